@@ -1,0 +1,1 @@
+"""Documents and the transcript: history, deltas and forks. Internal: import from `perdure`."""

@@ -1,0 +1,1 @@
+"""What the rest stands on: connections, tables and the codec. Internal: import from `perdure`."""

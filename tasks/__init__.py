@@ -1,0 +1,1 @@
+"""The task state machine. Internal: import from `perdure`."""
