@@ -1,0 +1,67 @@
+# Needs Python 3.11 or later. Every target does its own set-up, in .venv.
+#
+#   make demo      take the tour
+#   make test      run the tests; ARGS="-k abort -n0" goes to pytest
+#   make check     lint, formatting, types and import layers
+#   make format    fix what ruff can
+#   make install   only the set-up
+
+PYTHON ?= python3
+ARGS ?=
+
+VENV := .venv
+BIN := $(VENV)/bin
+PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --no-compile
+
+PACKAGE_FOLDERS := harness tasks docs_store migrations storage
+LIST_PACKAGE_FILES := find $(PACKAGE_FOLDERS) -name __pycache__ -prune -o -type f ! -name '.*' -print | sort
+
+.PHONY: install demo test check format always
+.DELETE_ON_ERROR:
+.NOTPARALLEL:
+
+install: $(VENV)/dev-tools.stamp $(VENV)/package.stamp
+
+demo: $(VENV)/package.stamp
+	@$(BIN)/python examples/tour.py
+
+test: install
+	$(BIN)/pytest --numprocesses=3 $(ARGS)
+
+check: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict --package perdure
+	$(BIN)/lint-imports --no-logo
+
+format: install
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+$(VENV)/created.stamp:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+		echo "perdure needs Python 3.11 or later, and '$(PYTHON)' is older or missing." >&2; \
+		echo "Name another one: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; \
+		exit 1; }
+	@echo "Creating $(VENV)"
+	@$(PYTHON) -m venv $(VENV)
+	@# With setuptools at hand, a relink needs no build environment and no network.
+	@$(PIP_INSTALL) --constraint requirements-dev.txt --upgrade setuptools
+	@touch $@
+
+$(VENV)/dev-tools.stamp: requirements-dev.txt $(VENV)/created.stamp
+	@echo "Installing the development tools"
+	@$(PIP_INSTALL) --requirement requirements-dev.txt
+	@touch $@
+
+# A strict editable install is a tree of links in build/, one per file, which lets type checkers
+# see the folders as one package. It goes stale when a file comes or goes, or build/ is deleted.
+$(VENV)/package.stamp: pyproject.toml $(VENV)/package-files.txt $(if $(wildcard build/__editable__.*),,always)
+	@echo "Installing perdure"
+	@$(PIP_INSTALL) --constraint requirements-dev.txt --no-build-isolation \
+		--config-settings editable_mode=strict --editable '.[local]'
+	@touch $@
+
+# Rewritten only when the list changes, so that its date tells make when that was.
+$(VENV)/package-files.txt: $(VENV)/created.stamp always
+	@$(LIST_PACKAGE_FILES) | cmp -s - $@ || $(LIST_PACKAGE_FILES) > $@
