@@ -1,0 +1,1 @@
+"""Servers and fault rigs that the tests share."""
