@@ -111,7 +111,13 @@ class LocalServer:
             "unix_socket_directories": str(sockets),
             "unix_socket_permissions": "0700",
         }
-        self._cluster.start(binaries, settings, _url(sockets))
+        try:
+            self._cluster.start(binaries, settings, _url(sockets))
+        except Unavailable:
+            # A server that is only slow is left to finish its recovery.
+            if not self._cluster.is_running() and not is_locked(self._users_lock):
+                shutil.rmtree(sockets)
+            raise
         return _url(sockets)
 
     def _make_socket_directory(self) -> Path:

@@ -1,0 +1,78 @@
+"""A throwaway Postgres on a loopback port, for tests that stop or crash their server."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from perdure.storage.postgres_binaries import find_binaries
+from perdure.storage.postgres_cluster import SUPERUSER, Cluster
+from tests.support.addresses import LOOPBACK, free_port
+
+
+class ThrowawayPostgres:
+    """Runs inside `with`, and keeps its `url` and its data across restarts.
+
+    Keyword arguments are server settings. Each method returns once it has taken effect.
+    """
+
+    def __init__(self, **settings):
+        chosen = os.environ.get("PERDURE_TEST_PG_BIN")
+        self.binaries = Path(chosen).absolute() if chosen else find_binaries()
+        self.port = free_port()
+        self.url = f"postgresql://{SUPERUSER}@{LOOPBACK}:{self.port}/postgres"
+        self._settings = {
+            "listen_addresses": LOOPBACK,
+            "port": self.port,
+            "unix_socket_directories": "",
+            **settings,
+        }
+
+    def __enter__(self):
+        self._directory = Path(tempfile.mkdtemp(prefix="perdure-throwaway-"))
+        # Without Linux's paths to descriptors, root's server has to walk through this folder.
+        self._directory.chmod(0o711)
+        self._cluster = Cluster(self._directory)
+        self.log = self._cluster.log
+        try:
+            self._cluster.create(self.binaries)
+            (self._cluster.data / "pg_hba.conf").write_text(f"host all all {LOOPBACK}/32 trust\n")
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *exc_info):
+        self.stop()
+        shutil.rmtree(self._directory)
+
+    def start(self):
+        assert not self._cluster.is_running(), "The server is running already."
+        self._cluster.start(self.binaries, self._settings, self.url)
+
+    def stop(self):
+        self._cluster.stop()
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    def crash(self):
+        kill_postgres(self._cluster)
+
+
+def kill_postgres(cluster):
+    """SIGKILL a running cluster's postmaster and all its children, as a power cut would."""
+    assert cluster.is_running(), "The server is not running."
+    postmaster = cluster.postmaster_pid()
+    # Frozen, it neither forks another child nor reacts to the death of one.
+    os.kill(postmaster, signal.SIGSTOP)
+    children = subprocess.run(["pgrep", "-P", str(postmaster)], capture_output=True).stdout.split()
+    for pid in [*map(int, children), postmaster]:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    cluster.wait_until_stopped()
