@@ -1,0 +1,193 @@
+"""A TCP proxy on loopback that breaks connections to Postgres on demand."""
+
+import re
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import attrs
+
+from tests.support.addresses import LOOPBACK, connection_parts, through_port
+
+READ_SIZE = 1 << 16
+READY_FOR_QUERY = re.compile(rb"Z\x00\x00\x00\x05[ITE]\Z")
+
+
+@attrs.frozen
+class Trap:
+    matches: Callable[[bytes], bool]
+    after_reply: bool
+    sprung: threading.Event = attrs.Factory(threading.Event)
+
+
+class Proxy:
+    """Runs inside `with`. Clients connect to `url`; `delay` is in seconds, each way.
+
+    A predicate sees the bytes of one read from a client, which for a short statement is all of
+    it. A statement that the driver has prepared is sent by name, without its text.
+    """
+
+    def __init__(self, upstream_url):
+        self.delay = 0.0
+        self.refused = threading.Event()
+        self._upstream = connection_parts(upstream_url)
+        self._listener = socket.create_server((LOOPBACK, 0))
+        self.port = self._listener.getsockname()[1]
+        self.url = through_port(upstream_url, self.port)
+        self._lock = threading.Lock()
+        self._links = set()
+        self._traps = []
+        self._refusing = False
+        self._closing = False
+        self._acceptor = threading.Thread(target=self._accept, daemon=True)
+
+    def __enter__(self):
+        self._acceptor.start()
+        return self
+
+    def __exit__(self, *exc_info):
+        self._closing = True
+        socket.create_connection((LOOPBACK, self.port)).close()  # Wakes the acceptor.
+        self._acceptor.join()
+        self._listener.close()
+        self.cut_all()
+
+    def cut_all(self):
+        """Cut every open connection."""
+        with self._lock:
+            for link in self._links:
+                link.cut()
+
+    def refuse(self):
+        """Turn new connections away until `admit`, setting `refused`. Open ones carry on."""
+        with self._lock:
+            self.refused.clear()
+            self._refusing = True
+
+    def admit(self):
+        with self._lock:
+            self._refusing = False
+
+    def cut_before(self, predicate):
+        """Cut the next connection to send matching bytes, which the server never sees.
+
+        Returns an event that is set at the cut.
+        """
+        return self._arm(Trap(predicate, after_reply=False))
+
+    def cut_after_reply(self, predicate):
+        """Let the server finish the next matching request, and cut instead of replying.
+
+        Returns an event that is set at the cut.
+        """
+        return self._arm(Trap(predicate, after_reply=True))
+
+    def _arm(self, trap):
+        with self._lock:
+            self._traps.append(trap)
+        return trap.sprung
+
+    def _take_trap(self, request):
+        with self._lock:
+            trap = next((trap for trap in self._traps if trap.matches(request)), None)
+            if trap:
+                self._traps.remove(trap)
+            return trap
+
+    def _accept(self):
+        while True:
+            client, _ = self._listener.accept()
+            if self._closing:
+                client.close()
+                return
+            with self._lock:
+                try:
+                    link = Link(client, self._connect_upstream())
+                except OSError:
+                    self.refused.set()
+                    client.close()
+                    continue
+                self._links.add(link)
+            threading.Thread(target=self._serve, args=[link], daemon=True).start()
+
+    def _connect_upstream(self):
+        if self._refusing:
+            raise ConnectionRefusedError
+        host, port = self._upstream["host"], self._upstream["port"]
+        if not host.startswith("/"):
+            return socket.create_connection((host, port))
+        server = socket.socket(socket.AF_UNIX)
+        try:
+            server.connect(f"{host}/.s.PGSQL.{port}")
+        except OSError:
+            server.close()
+            raise
+        return server
+
+    def _serve(self, link):
+        replies = threading.Thread(target=link.run, args=[self._pass_replies], daemon=True)
+        replies.start()
+        link.run(self._pass_requests)
+        replies.join()
+        with self._lock:
+            self._links.remove(link)
+        link.close()
+
+    def _pass_requests(self, link):
+        while request := link.client.recv(READ_SIZE):
+            trap = None if link.trap else self._take_trap(request)
+            if trap and not trap.after_reply:
+                trap.sprung.set()
+                return
+            link.trap = link.trap or trap
+            # If the server has gone, its last words are still on their way to the client.
+            with suppress(ConnectionError):
+                self._send(link.server, request)
+
+    def _pass_replies(self, link):
+        withheld = b""
+        while reply := link.server.recv(READ_SIZE):
+            if link.trap is None:
+                self._send(link.client, reply)
+                continue
+            # A notice can come long before the statement ends, so the first bytes prove nothing.
+            withheld += reply
+            if READY_FOR_QUERY.search(withheld[-6:]):
+                link.trap.sprung.set()
+                return
+
+    def _send(self, destination, data):
+        if delay := self.delay:
+            time.sleep(delay)
+        destination.sendall(data)
+
+
+class Link:
+    """One client's connection, and ours to the server on its behalf."""
+
+    def __init__(self, client, server):
+        self.client = client
+        self.server = server
+        self.trap = None
+        for end in (client, server):
+            if end.family != socket.AF_UNIX:
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    def run(self, direction):
+        """Pass bytes one way. When that ends, so does the other way."""
+        try:
+            with suppress(OSError):
+                direction(self)
+        finally:
+            self.cut()
+
+    def cut(self):
+        for end in (self.client, self.server):
+            with suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+    def close(self):
+        self.client.close()
+        self.server.close()
