@@ -4,6 +4,7 @@ import sys
 import types
 import typing
 from collections import abc
+from contextlib import suppress
 from enum import Enum, Flag
 from functools import lru_cache
 from typing import Any, ForwardRef, Literal, NamedTuple, TypeVar, get_args, get_origin
@@ -60,15 +61,12 @@ def form_for(annotation: Any, *, typed_fields: bool = True) -> Form:
 @lru_cache(maxsize=1024)
 def form_by_type(cls: type) -> Form:
     """The form for a value of class `cls` that has no declared type."""
-    try:
-        return form_for(cls)
-    except DefinitionError:
-        pass
-    try:
+    if cls is not object:  # as an annotation it means Any, which would lead back here
+        with suppress(DefinitionError):
+            return form_for(cls)
         # It is never read back as `cls`, so an ambiguous or unresolved annotation does no harm.
-        return form_for(cls, typed_fields=False)
-    except DefinitionError:
-        pass
+        with suppress(DefinitionError):
+            return form_for(cls, typed_fields=False)
     for base in (*SCALARS, list, tuple, set, frozenset, abc.Mapping):
         if issubclass(cls, base):
             return form_for(base)

@@ -1,5 +1,6 @@
 """Unions. Nothing stored says which member a value was, so its JSON alone must tell."""
 
+import math
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
@@ -18,13 +19,13 @@ class OneOf(Form):
         self.members = members
         self.name = " | ".join(member.name for member in members)
         self.kinds = frozenset().union(*(member.kinds for member in members))
+        self._optional = NONE in members
 
     def settle(self) -> None:
         """Order and check the members, once all their forms are complete."""
         self.members = sorted(dict.fromkeys(_alternatives(self)), key=_precedence)
-        self._optional = NONE in self.members
         for a, b in combinations(self.members, 2):
-            if {a, b} != {INT, FLOAT} and _confusable(a, b, frozenset()):
+            if not _told_apart_by_order(a, b) and _confusable(a, b, frozenset()):
                 raise DefinitionError(
                     f"in {self.name}, {a.name} and {b.name} cannot be told apart when stored. "
                     "Use one of them, or classes that each have a Literal field of their own value."
@@ -77,10 +78,21 @@ def _alternatives(form: Form) -> Iterator[Form]:
         yield form
 
 
-def _precedence(form: Form) -> tuple[bool, bool, int]:
+def _precedence(form: Form) -> tuple[bool, bool, float]:
     """Narrow members go first: float takes an int, and a class takes some of its fields."""
-    fields = len(form.fields) if isinstance(form, Record) else 0
+    fields = len(form.fields) if isinstance(form, Record) else math.inf
     return form is NONE or form is PLAIN, form is FLOAT, fields
+
+
+def _told_apart_by_order(first: Form, second: Form) -> bool:
+    """Whether `first` refuses all that `second` stores, so that trying it first is enough."""
+    if isinstance(first, Record) and isinstance(second, Record):
+        return _stores_every_field(first, second) and first.fields.keys() != second.fields.keys()
+    return first is INT and second is FLOAT
+
+
+def _stores_every_field(*records: Record) -> bool:
+    return all(record.cls is not dict and record.extra is None for record in records)
 
 
 def _confusable(a: Form, b: Form, seen: _Pairs) -> bool:
@@ -153,11 +165,9 @@ def _overlap(a: Form, b: Form, seen: _Pairs) -> bool:
 
 def _records_overlap(a: Record, b: Record, seen: _Pairs) -> bool:
     shared = a.fields.keys() & b.fields.keys()
-    if dict not in (a.cls, b.cls) and a.extra is None and b.extra is None:
-        # An instance is stored with all its fields, so their names alone can tell.
-        if a.fields.keys() != b.fields.keys():
-            return False
-    elif any(y.extra is None and not x.required <= shared for x, y in ((a, b), (b, a))):
+    if _stores_every_field(a, b) and len(shared) < min(len(a.fields), len(b.fields)):
+        return False
+    if any(y.extra is None and not x.required <= shared for x, y in ((a, b), (b, a))):
         return False
     if dict in (a.cls, b.cls):
         shared &= a.required | b.required
