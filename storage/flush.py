@@ -1,0 +1,148 @@
+"""The one statement that stores changes: any rows, of any number of families, in one round trip.
+
+It first takes each family whose version is still the one that the changes were decided on, and
+then writes the rows of those families only. A family that is locked or has moved on is skipped.
+"""
+
+import json
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from attrs import Factory, define
+from sqlalchemy import Column, DateTime, Table
+from sqlalchemy.dialects import postgresql
+
+from perdure.storage.ids import id_array
+from perdure.storage.receipts import WRITE_RECEIPT, Receipt
+from perdure.storage.records import Record
+from perdure.storage.sql import Sql
+from perdure.storage.tables import metadata
+
+_encode = json.JSONEncoder(
+    separators=(",", ":"), default=datetime.isoformat, check_circular=False
+).encode
+
+_CLOCK = "clock AS MATERIALIZED (SELECT $schema.now() AS now)"
+
+_TAKE_FAMILIES = """
+taken AS (
+    UPDATE $schema.families SET version = version + 1
+    WHERE id = ANY(ARRAY(
+        SELECT f.id
+        FROM json_to_recordset(CAST(:versions AS json)) AS x(id uuid, version bigint),
+        LATERAL (
+            SELECT id FROM $schema.families WHERE id = x.id AND version = x.version
+            FOR NO KEY UPDATE SKIP LOCKED
+        ) f
+    ))
+    RETURNING id
+)"""
+
+# An insert waits for an open transaction that holds the same handle. A batch must not, so it
+# gives up soon, and inserts in one order so that two batches do not wait for each other.
+_FOUND_FAMILIES = """
+founded AS (
+    INSERT INTO $schema.families (id, version, handle)
+    SELECT x.id, 1, x.handle
+    FROM json_to_recordset(CAST(:handles AS json)) AS x(id uuid, handle uuid)
+    WHERE (SELECT set_config('lock_timeout', '100ms', true)) IS NOT NULL
+    ORDER BY x.handle
+    ON CONFLICT (handle) WHERE handle IS NOT NULL DO NOTHING
+    RETURNING id
+)"""
+
+_SKIPPED = """
+skipped AS MATERIALIZED (
+    SELECT ARRAY(SELECT unnest(CAST(CAST(:families AS text) AS uuid[])) {except_held}) AS ids
+)"""
+
+
+def _value(column: Column[Any]) -> str:
+    name = f'x."{column.name}"'
+    if "stamp" in column.info:
+        return f"CASE WHEN {column.info['stamp']} THEN clock.now END"
+    if isinstance(column.type, DateTime):
+        return f"CASE WHEN {name} = 'epoch' THEN clock.now ELSE {name} END"
+    return name
+
+
+def _assignment(column: Column[Any]) -> str:
+    name = f'"{column.name}"'
+    if "stamp" in column.info:
+        return f"{name} = coalesce(r.{name}, excluded.{name})"
+    if "bulky" in column.info:
+        return f"{name} = coalesce(excluded.{name}, r.{name})"
+    return f"{name} = excluded.{name}"
+
+
+def _write(table: Table, part: str) -> str:
+    dialect = postgresql.dialect()  # type: ignore[no-untyped-call]
+    names = ", ".join(f'"{column.name}"' for column in table.columns)
+    sent = ", ".join(
+        f'"{column.name}" {column.type.compile(dialect)}'
+        for column in table.columns
+        if "stamp" not in column.info
+    )
+    statement = (
+        f"INSERT INTO $schema.{table.name} AS r ({names})"
+        f" SELECT {', '.join(map(_value, table.columns))}"
+        f" FROM json_to_recordset(CAST(:{part} AS json)) AS x({sent}), clock, skipped"
+        " WHERE x.family_id <> ALL(skipped.ids)"
+    )
+    if part.startswith("changed"):
+        # An upsert always goes by the key. A joined UPDATE could keep a plan that scans the table.
+        changes = ", ".join(_assignment(c) for c in table.columns if not c.primary_key)
+        statement += f" ON CONFLICT (id) DO UPDATE SET {changes}"
+    return f"{part} AS ({statement})"
+
+
+@cache
+def _statement(parts: frozenset[str]) -> str:
+    steps, except_held = [_CLOCK], ""
+    if "versions" in parts:
+        steps.append(_TAKE_FAMILIES)
+        except_held += " EXCEPT SELECT id FROM taken"
+    if "handles" in parts:
+        steps.append(_FOUND_FAMILIES)
+        except_held += " EXCEPT SELECT id FROM founded"
+    steps.append(_SKIPPED.format(except_held=except_held))
+    for name, table in metadata.tables.items():
+        steps += [_write(table, p) for p in (f"new_{name}", f"changed_{name}") if p in parts]
+    if "receipt" in parts:
+        steps.append(WRITE_RECEIPT)
+    notify = ", pg_notify(:channel, :hints)::text" if "hints" in parts else ""
+    return f"WITH {', '.join(steps)} SELECT ids::text[]{notify} FROM skipped"
+
+
+@define
+class Flush:
+    """The changes that one statement will store."""
+
+    _parts: dict[str, list[dict[str, Any]]] = Factory(dict)
+    _families: list[str] = Factory(list)
+
+    def take_family(self, id: str, version: int) -> None:
+        self._families.append(id)
+        self._parts.setdefault("versions", []).append({"id": id, "version": version})
+
+    def found_family(self, id: str, handle: str | None) -> None:
+        self._families.append(id)
+        self._parts.setdefault("handles", []).append({"id": id, "handle": handle})
+
+    def write(self, records: Iterable[Record], *, new: bool) -> None:
+        prefix = "new_" if new else "changed_"
+        for record in records:
+            self._parts.setdefault(prefix + record.table.name, []).append(record.row(new))
+
+    def send(self, sql: Sql, receipt: Receipt | None = None, hints: str | None = None) -> list[str]:
+        """Store the changes, and return the families that were skipped."""
+        parameters: dict[str, Any] = {part: _encode(rows) for part, rows in self._parts.items()}
+        parameters["families"] = id_array(self._families)
+        if receipt is not None:
+            parameters.update(receipt=receipt.id, receipt_number=receipt.number)
+        if hints:
+            parameters.update(channel=sql.schema, hints=hints)
+        skipped: list[str] = sql.value(_statement(frozenset(parameters)), **parameters)
+        return skipped

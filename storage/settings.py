@@ -1,0 +1,94 @@
+"""The settings of one harness."""
+
+import math
+import re
+from typing import Any, Literal
+
+from attrs import Attribute, field, frozen
+
+from perdure.storage.errors import DefinitionError
+
+_SCHEMA_NAME = re.compile(r"(?!pg_)[A-Za-z_][A-Za-z0-9_-]{0,62}")
+_ONE_DAY = 86_400
+# One statement carries a value several times over, and Postgres takes under 1 GiB in a message.
+_LARGEST_VALUE_LIMIT = 128 * 1024 * 1024
+
+
+def check_number(
+    value: object, what: str, *, least: float, most: float = math.inf, whole: bool = False
+) -> None:
+    kinds = int if whole else (int, float)
+    if isinstance(value, bool) or not isinstance(value, kinds) or not least <= value <= most:
+        noun = "a whole number" if whole else "a number"
+        bounds = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
+        raise DefinitionError(f"{what} is {value!r}. Give {noun} {bounds}.")
+
+
+def check_version(value: object, what: str) -> None:
+    check_number(value, what, least=1, most=2**31 - 1, whole=True)
+
+
+def check_choice(
+    value: object, what: str, choices: tuple[str, ...], error: type[Exception] = DefinitionError
+) -> None:
+    if value not in choices:
+        listed = ", ".join(repr(choice) for choice in choices)
+        raise error(f"{what} is {value!r}. Use one of {listed}.")
+
+
+def _number(least: float, most: float = math.inf, *, whole: bool = False) -> Any:
+    def validate(_: object, setting: "Attribute[Any]", value: object) -> None:
+        check_number(value, f"Settings.{setting.name}", least=least, most=most, whole=whole)
+
+    return validate
+
+
+def _one_of(*choices: Any) -> Any:
+    def validate(_: object, setting: "Attribute[Any]", value: object) -> None:
+        check_choice(value, f"Settings.{setting.name}", choices)
+
+    return validate
+
+
+def _schema_name(_: object, __: object, value: object) -> None:
+    if not isinstance(value, str) or not _SCHEMA_NAME.fullmatch(value):
+        raise DefinitionError(
+            f"Settings.schema is {value!r}. Use at most 63 ASCII letters, digits, hyphens and"
+            " underscores, beginning with a letter or an underscore, and not with 'pg_'."
+        )
+
+
+@frozen(kw_only=True)
+class Settings:
+    """How one process uses the store. Durations are seconds."""
+
+    schema: str = field(default="perdure", validator=_schema_name)
+    concurrency: int = field(default=100, validator=_number(1, whole=True))
+    lease: float = field(default=30, validator=_number(0.1, _ONE_DAY))
+    poll: float = field(default=1, validator=_number(0.001, _ONE_DAY))
+    drain: float = field(default=10, validator=_number(0))
+    restart_limit: int = field(default=5, validator=_number(1, whole=True))
+    orphan_after: float = field(default=900, validator=_number(0))
+    steering_mode: Literal["one_at_a_time", "all"] = field(
+        default="one_at_a_time", validator=_one_of("one_at_a_time", "all")
+    )
+    follow_up_mode: Literal["one_at_a_time", "all"] = field(
+        default="one_at_a_time", validator=_one_of("one_at_a_time", "all")
+    )
+    after_failed_run: Literal["continue", "withdraw"] = field(
+        default="continue", validator=_one_of("continue", "withdraw")
+    )
+    max_value_bytes: int = field(
+        default=32 * 1024 * 1024, validator=_number(1, _LARGEST_VALUE_LIMIT, whole=True)
+    )
+    pooler: bool = field(default=False, validator=_one_of(False, True))
+    connections: int = field(default=16, validator=_number(4, whole=True))
+
+
+def stall_timeout(settings: Settings) -> float:
+    """How long Postgres puts up with a stalled client: its locks must go before its lease does."""
+    return settings.lease * 0.8
+
+
+def lock_timeout(settings: Settings) -> float:
+    return min(5.0, settings.lease / 2)

@@ -1,0 +1,348 @@
+"""The schema.
+
+    families ─┬─ conversations ─┬─ entries       the transcript
+              │                 ├─ submissions   the inbox
+              │                 ├─ requests      request ids
+              │                 └─ tasks ─┬─ task_events   its history
+              │                           ├─ memos
+              │                           ├─ signals
+              │                           └─ waits         on tasks other than its children
+              └─ documents ─ revisions
+    workers ─ worker_tasks       who is alive, and what code they have
+    receipts                     how a commit went, for a client that lost the reply
+
+A family is an ownerless conversation and all that it owns, or one global document. Every write
+to a family's rows holds the lock on its `families` row and raises its version. That is the only
+lock order there is, so there are no foreign keys: they would add row locks of their own.
+
+Users' values are ASCII-escaped JSON in `text` columns, and SQL never looks inside them.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Float,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    Uuid,
+    text,
+)
+
+metadata = MetaData()
+Moment = DateTime(timezone=True)
+
+
+def _required(name: str, type: Any) -> Column[Any]:
+    return Column(name, type, nullable=False)
+
+
+def _key(name: str = "id", type: Any = Uuid) -> Column[Any]:
+    return Column(name, type, primary_key=True, autoincrement=False)
+
+
+def _bulky(name: str) -> Column[Any]:
+    """A value that may be large. An update that sends null leaves it as it is."""
+    return Column(name, Text, info={"bulky": True})
+
+
+def _stamp(name: str, when: str = "true") -> Column[Any]:
+    """The database's time at the first write of the row, `x`, for which `when` holds."""
+    return Column(name, Moment, nullable=when != "true", info={"stamp": when})
+
+
+def _partial(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    return Index(name, *columns, postgresql_where=text(where), unique=unique)
+
+
+families = Table(
+    "families",
+    metadata,
+    _key(),
+    _required("version", BigInteger),
+    # The hash of a conversation's name, or of the request id that started a task on its own.
+    Column("handle", Uuid),
+    _partial("families_by_handle", "handle", where="handle IS NOT NULL", unique=True),
+)
+
+conversations = Table(
+    "conversations",
+    metadata,
+    _key(),
+    _required("family_id", Uuid),
+    Column("name", Text),
+    Column("owner_id", Uuid),
+    Column("responder", Text),
+    # For a fork: where it was taken, and JSON pairs of an ancestor and the last of its positions
+    # that the fork sees, oldest first.
+    Column("parent_id", Uuid),
+    Column("fork_point", Text),
+    _required("lineage", Text),
+    # Entries, revisions and submissions take their positions from this counter.
+    _required("last_seq", BigInteger),
+    _required("holds", Integer),  # its own active tasks, less the background ones
+    Column("run_id", Uuid),
+    Column("run_answer_id", Uuid),
+    Column("run_stop", Text),  # why the run was told to stop: aborted or reset
+    _required("queued", Integer),
+    _stamp("created_at"),
+    _partial("conversations_by_owner", "owner_id", where="owner_id IS NOT NULL"),
+)
+
+tasks = Table(
+    "tasks",
+    metadata,
+    _key(),
+    _required("family_id", Uuid),
+    _required("conversation_id", Uuid),
+    Column("owner_id", Uuid),  # null: its conversation owns it
+    _required("background", Boolean),
+    _required("name", Text),
+    Column("version", Integer),  # null: started by name, and not yet run
+    # The task whose commit made it, under which identity, in which step and as which of its own.
+    Column("maker_id", Uuid),
+    Column("identity", Text),
+    _required("made_in", Integer),
+    _required("ordinal", Integer),
+    _required("status", Text),
+    _required("phase", Text),
+    _required("step", Integer),  # checkpoints passed
+    _required("events", Integer),
+    _required("made", Integer),
+    _required("last_made_in", Integer),
+    # A task is active while it is live or its subtree is. `holds` counts the active children and
+    # the busy conversations that it owns, so that a child's end needs no scan of its siblings.
+    _required("active", Boolean),
+    _required("holds", Integer),
+    _required("marked", Boolean),
+    _required("unwinding", Boolean),  # its abort handler has started
+    Column("orphan_reason", Text),
+    Column("policy", Text),
+    _required("awaiting", Integer),  # members yet to end before it wakes
+    Column("awaited_in", Integer),  # the step in which its owner waits on it
+    _required("has_waiters", Boolean),
+    _required("has_memos", Boolean),
+    _required("has_documents", Boolean),
+    # The queue: a task may be claimed from `run_at` on. Its lane is its version or a special
+    # one, so that a claim never reads past tasks that it cannot run.
+    Column("run_at", Moment),
+    _required("lane", Integer),
+    Column("unfit_workers", ARRAY(Uuid)),
+    Column("unfit_reason", Text),
+    Column("unfit_detail", Text),
+    Column("worker_id", Uuid),
+    _required("epoch", Integer),
+    _required("attempt", Integer),
+    _required("restarts", Integer),
+    _required("unsafe", Boolean),
+    _required("effects", Boolean),
+    Column("outcome_status", Text),
+    _bulky("input"),
+    _bulky("args"),
+    _bulky("counts"),  # how many tasks of each name it had made at its checkpoint
+    _bulky("wake"),  # what it waits or sleeps for; once it has resumed, why it did
+    _bulky("outcome"),
+    _stamp("created_at"),
+    _stamp("decided_at", "x.outcome_status IS NOT NULL"),
+    _stamp("ended_at", "x.status = 'terminal'"),
+    _partial("tasks_queue", "name", "lane", "run_at", "ordinal", where="run_at IS NOT NULL"),
+    _partial("tasks_running", "worker_id", where="worker_id IS NOT NULL"),
+    _partial("tasks_to_unwind", "name", where="marked AND run_at IS NOT NULL"),
+    _partial("tasks_active_roots", "conversation_id", where="active AND owner_id IS NULL"),
+    _partial("tasks_by_maker", "maker_id", "made_in", "ordinal", where="maker_id IS NOT NULL"),
+    Index("tasks_by_conversation", "conversation_id", "created_at", "ordinal", "id"),
+    Index("tasks_by_age", "created_at", "ordinal", "id"),
+)
+
+# A task's creation and outcome are on its own row; this is all that came between.
+task_events = Table(
+    "task_events",
+    metadata,
+    _key("task_id"),
+    _key("number", Integer),
+    _required("family_id", Uuid),
+    _required("type", Text),
+    _required("step", Integer),
+    _required("phase", Text),
+    Column("args", Text),
+    Column("counts", Text),
+    Column("detail", Text),
+    _stamp("at"),
+)
+
+memos = Table(
+    "memos",
+    metadata,
+    _key(),  # derived from the task and the name
+    _required("family_id", Uuid),
+    _required("task_id", Uuid),
+    _required("name", Text),
+    _required("value", Text),
+    Index("memos_by_task", "task_id"),
+)
+
+signals = Table(
+    "signals",
+    metadata,
+    _key(),  # derived from the task, the name and the key
+    _required("family_id", Uuid),
+    _required("task_id", Uuid),
+    _required("name", Text),
+    _required("key", Text),
+    _required("state", Text),  # sent, used or expired
+    Column("value", Text),
+    Index("signals_by_task", "task_id"),
+)
+
+waits = Table(
+    "waits",
+    metadata,
+    _key("member_id"),
+    _key("waiter_id"),
+    _key("step", Integer),
+    _required("family_id", Uuid),  # the waiter's
+    _required("due", Boolean),  # the member has ended in another family
+    _partial("waits_due", "family_id", where="due"),
+)
+
+entries = Table(
+    "entries",
+    metadata,
+    _key(),
+    _required("family_id", Uuid),
+    _required("conversation_id", Uuid),
+    _required("seq", BigInteger),
+    _required("kind", Text),
+    _required("data", Text),
+    Column("head", Uuid),
+    Column("by_task_id", Uuid),
+    _stamp("at"),
+    Index("entries_in_order", "conversation_id", "seq", unique=True),
+    Index("entries_by_time", "conversation_id", "at", "seq"),
+    _partial("entries_with_head", "conversation_id", "seq", where="head IS NOT NULL"),
+)
+
+submissions = Table(
+    "submissions",
+    metadata,
+    _key(),
+    _required("family_id", Uuid),
+    _required("conversation_id", Uuid),
+    _required("seq", BigInteger),
+    Column("request_id", Text),
+    _required("mode", Text),  # follow_up, steer, write or proceed
+    _required("status", Text),
+    _required("kind", Text),
+    _bulky("content"),
+    Column("head", Text),
+    Column("by_task_id", Uuid),
+    Column("entry_id", Uuid),
+    Column("run_id", Uuid),
+    Column("answer_id", Uuid),
+    Column("reason", Text),
+    Column("detail", Text),
+    _stamp("created_at"),
+    _partial("submissions_queued", "conversation_id", "mode", "seq", where="status = 'queued'"),
+    _partial("submissions_placed", "conversation_id", where="status = 'placed'"),
+)
+
+requests = Table(
+    "requests",
+    metadata,
+    _key(),  # derived from the conversation and the request id
+    _required("family_id", Uuid),
+    _required("purpose", Text),  # what it was used for, as an error message would say it
+    _required("target_id", Uuid),  # the submission or the task
+    _required("fingerprint", Uuid),  # of the content
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    _key(),  # derived from the scope's id, the kind and the key
+    _required("family_id", Uuid),
+    _required("scope", Text),
+    Column("scope_id", Uuid),
+    _required("kind", Text),
+    Column("key", Text),
+    _required("history", Text),
+    _required("fork", Text),
+    # The newest revision, the snapshot that it builds on, and the cost of reading from there.
+    _required("number", Integer),
+    _required("base", Integer),
+    _required("chain_cost", BigInteger),
+    _required("version", Integer),
+    _required("retired", Boolean),
+    Index("documents_by_scope", "scope_id"),
+    Index("documents_by_kind", "kind"),
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    _key("document_id"),
+    _key("number", Integer),
+    _required("id", Uuid),
+    _required("family_id", Uuid),
+    _required("base", Integer),  # its own number for a snapshot; else the body is a delta
+    Column("body", Text),  # null: retired
+    _required("version", Integer),
+    # Its position in the conversation, and the first position of its commit. It counts from the
+    # latter, so every entry of that commit sees it.
+    _required("seq", BigInteger),
+    _required("since", BigInteger),
+    Column("by_task_id", Uuid),
+    _stamp("at"),
+    Index("revisions_by_id", "id", unique=True),
+    Index("revisions_by_position", "document_id", "since", "number"),
+    Index("revisions_by_time", "document_id", "at", "number"),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    _key(),
+    _required("host", Text),
+    _required("pid", Integer),
+    _required("state", Text),  # live, stopped or dead
+    _required("lease", Float),
+    Column("lock_key", BigInteger),  # the advisory lock of its heartbeat; null behind a pooler
+    _required("started_at", Moment),
+    _required("beat_at", Moment),
+    _partial("workers_live", "id", where="state = 'live'"),
+)
+
+worker_tasks = Table(
+    "worker_tasks",
+    metadata,
+    _key("name", Text),
+    _key("worker_id"),
+    _required("version", Integer),
+    _required("migrates", Boolean),
+)
+
+# One row for each connection that commits.
+receipts = Table(
+    "receipts",
+    metadata,
+    _key(),
+    _required("number", BigInteger),
+    _required("skipped", ARRAY(Uuid)),  # families that its last commit left out
+    _required("closed", Boolean),  # it has been asked about, and may commit no more
+    _required("at", Moment),
+)
+
+# A revision that older code can live with says so here, so that a rolling deploy keeps working.
+compatibility = Table(
+    "compatibility",
+    metadata,
+    _key("revision", Text),
+    _required("oldest_code", Text),  # the oldest head revision whose code can use it
+)

@@ -1,0 +1,267 @@
+"""Transactions that are safe from cancellation: our own, and a savepoint in a caller's."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeAlias, TypeVar
+
+from psycopg.pq import TransactionStatus
+from sqlalchemy import event, exc
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
+
+from perdure.storage.connecting import PLANNER_SETTINGS, session_settings, set_statements
+from perdure.storage.database import RETRY_PAUSE, Database, give_back, our_errors, sqlstate
+from perdure.storage.errors import (
+    CommitConflict,
+    InvalidValue,
+    PerdureError,
+    Refused,
+    Unavailable,
+)
+from perdure.storage.flush import Flush
+from perdure.storage.receipts import Receipt, close_receipt, next_receipt
+from perdure.storage.settings import lock_timeout
+from perdure.storage.sql import Sql
+from perdure.storage.work import expect_all_held
+
+T = TypeVar("T")
+HostTransaction: TypeAlias = AsyncConnection | AsyncSession
+
+_NO_TRANSACTION = "25P01"
+_DEFAULT_PLANNER = set_statements(dict.fromkeys(PLANNER_SETTINGS, "DEFAULT"), local=True)
+_OUR_PLANNER = set_statements(PLANNER_SETTINGS, local=True)
+
+_ENTER_HOST = """
+WITH before AS MATERIALIZED (
+    SELECT current_setting('transaction_isolation') AS isolation,
+        current_setting('lock_timeout') AS lock_timeout
+)
+SELECT isolation, lock_timeout, set_config('lock_timeout', :timeout, true) FROM before
+"""
+_LEAVE_HOST = "SELECT set_config('lock_timeout', :timeout, true)"
+
+
+class InDoubt(Exception):
+    """The connection was lost with a commit on its way. `resolve` finds out what happened."""
+
+    def __init__(self, receipt: Receipt) -> None:
+        self.receipt = receipt
+
+    async def resolve(self, database: Database) -> list[str] | None:
+        """The families that it skipped, or None if it was not stored. Waits for the database."""
+
+        def ask(sql: Sql) -> list[str] | None:
+            begin(sql, database)
+            skipped = close_receipt(sql, self.receipt)
+            sql.run("COMMIT")
+            return skipped
+
+        while True:
+            try:
+                return await database.run_once(ask)
+            except (Unavailable, CommitConflict):
+                database.check_open()
+                await asyncio.sleep(RETRY_PAUSE)
+
+
+def begin(sql: Sql, database: Database) -> None:
+    statement = "BEGIN ISOLATION LEVEL READ COMMITTED"
+    if database.settings.pooler:
+        statement += "; " + set_statements(session_settings(database.settings), local=True)
+    sql.run(statement)
+
+
+def _commit(sql: Sql, receipt: Receipt, last_statement: Callable[[], T]) -> T:
+    try:
+        return last_statement()
+    except exc.DBAPIError as error:
+        if error.connection_invalidated:
+            raise InDoubt(receipt) from None
+        raise
+
+
+async def send_alone(database: Database, flush: Flush, hints: str | None) -> list[str]:
+    """Commit a flush that is the whole transaction, and return the families that it skipped."""
+
+    def send(sql: Sql) -> list[str]:
+        receipt = next_receipt(sql)
+        if not database.settings.pooler:
+            return _commit(sql, receipt, lambda: flush.send(sql, receipt, hints))
+        begin(sql, database)
+        skipped = flush.send(sql, receipt, hints)
+        _commit(sql, receipt, lambda: sql.run("COMMIT"))
+        return skipped
+
+    return await database.run_once(send)
+
+
+class Transaction(ABC):
+    """Call these from a task that `Database.spawn` made, one at a time, and always `close`."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._connection: AsyncConnection | None = None
+
+    @property
+    def connection(self) -> AsyncConnection:
+        assert self._connection is not None
+        return self._connection
+
+    async def run(self, function: Callable[[Sql], T]) -> T:
+        if self.connection.invalidated:
+            raise Unavailable(
+                "The connection was lost in the middle of this commit, and nothing was stored."
+                " Try it again."
+            )
+        return await self._database.run_on(self.connection, function)
+
+    @abstractmethod
+    async def open(self) -> None: ...
+
+    @abstractmethod
+    def lend(self, sql: Sql) -> None:
+        """Get ready for the user's own SQL."""
+
+    @abstractmethod
+    def take_back(self, sql: Sql) -> None:
+        """Check that the user's SQL left the transaction usable."""
+
+    @abstractmethod
+    def commit(self, sql: Sql, flush: Flush | None, hints: str | None) -> None: ...
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+
+class OwnTransaction(Transaction):
+    _has_slot = False
+    _lent = False
+    _ended_by_user = False
+
+    def __init__(self, database: Database, *, may_wait: bool = True) -> None:
+        super().__init__(database)
+        self._may_wait = may_wait
+
+    async def open(self) -> None:
+        if self._may_wait:
+            self._has_slot = await self._database.transaction_slots.enter()
+            if not self._has_slot:
+                raise CommitConflict(
+                    "This process has as many commits open as it has connections, and none ended"
+                    " in time. Nothing was stored. Keep commit blocks short, or raise"
+                    " Settings.connections."
+                )
+        self._connection = await self._database.check_out()
+        await self.run(lambda sql: begin(sql, self._database))
+
+    def _refuse_to_end(self, *_: Any) -> NoReturn:
+        self._ended_by_user = True
+        raise Refused(
+            "The connection from tx.connection() is committed or rolled back with its block."
+            " Leave the block to commit, raise to roll back, or use begin_nested()."
+        )
+
+    def lend(self, sql: Sql) -> None:
+        if not self._lent:
+            self._lent = True
+            sql.run(_DEFAULT_PLANNER)
+            event.listen(sql.connection, "commit", self._refuse_to_end)
+
+    def take_back(self, sql: Sql) -> None:
+        if not self._lent:
+            return
+        driver: Any = sql.connection.connection.driver_connection
+        status = driver.info.transaction_status
+        if status == TransactionStatus.INERROR:
+            raise Refused(
+                "A statement on tx.connection() failed, so Postgres stores nothing of this commit."
+                " To carry on after an error, run the statement inside begin_nested()."
+            )
+        if self._ended_by_user or status != TransactionStatus.INTRANS:
+            self._refuse_to_end()
+        sql.run(_OUR_PLANNER)
+
+    def commit(self, sql: Sql, flush: Flush | None, hints: str | None) -> None:
+        if flush is None and not self._lent:
+            sql.run("ROLLBACK")
+            return
+        receipt = next_receipt(sql)
+        expect_all_held((flush or Flush()).send(sql, receipt, hints))
+        _commit(sql, receipt, lambda: sql.run("COMMIT"))
+
+    async def close(self) -> None:
+        try:
+            if self._connection is not None:
+                if self._ended_by_user:
+                    await self._connection.invalidate()
+                await give_back(self._connection)
+        finally:
+            if self._has_slot:
+                self._database.transaction_slots.leave()
+
+
+class Savepoint(Transaction):
+    """Part of a caller's transaction. A failure rolls back to here and leaves the rest usable."""
+
+    _in_savepoint = False
+    _host_lock_timeout = "0"
+
+    def __init__(self, database: Database, host: HostTransaction) -> None:
+        if not isinstance(host, AsyncConnection | AsyncSession):
+            raise InvalidValue(
+                f"`connection` is a {type(host).__name__}. Pass SQLAlchemy's AsyncConnection or"
+                " AsyncSession."
+            )
+        super().__init__(database)
+        self._host = host
+
+    async def open(self) -> None:
+        self._database.check_open()
+        host = self._host
+        with our_errors():
+            self._connection = await host.connection() if isinstance(host, AsyncSession) else host
+        await self.run(self._enter)
+
+    def _enter(self, sql: Sql) -> None:
+        try:
+            sql.run("SAVEPOINT perdure")
+        except exc.DBAPIError as error:
+            if sqlstate(error) != _NO_TRANSACTION:
+                raise
+            raise Refused(
+                "`connection` is in autocommit mode, so there is no transaction to join. Pass a"
+                " READ COMMITTED connection, or leave `connection` out."
+            ) from None
+        self._in_savepoint = True
+        timeout = f"{lock_timeout(self._database.settings) * 1000:.0f}"
+        ((isolation, self._host_lock_timeout, _),) = sql.rows(_ENTER_HOST, timeout=timeout)
+        if isolation != "read committed":
+            raise Refused(
+                f"`connection` is in a {isolation.upper()} transaction, whose snapshot would hide"
+                " other commits to the conversation. Use READ COMMITTED."
+            )
+
+    def lend(self, sql: Sql) -> None:
+        """The connection is the user's already."""
+
+    def take_back(self, sql: Sql) -> None:
+        """Whatever the user did to their own transaction, the next statement reports."""
+
+    def commit(self, sql: Sql, flush: Flush | None, hints: str | None) -> None:
+        if flush is not None:
+            expect_all_held(flush.send(sql, None, hints))
+        sql.run(_LEAVE_HOST, timeout=self._host_lock_timeout)
+        sql.run("RELEASE SAVEPOINT perdure")
+        self._in_savepoint = False
+
+    async def close(self) -> None:
+        def roll_back(sql: Sql) -> None:
+            sql.run("ROLLBACK TO SAVEPOINT perdure")
+            sql.run("RELEASE SAVEPOINT perdure")
+
+        if self._in_savepoint:
+            self._in_savepoint = False
+            try:
+                await self.run(roll_back)
+            except PerdureError:
+                return  # the caller's transaction is gone, and our part with it
