@@ -1,0 +1,138 @@
+"""`Doc`, which names a document and its type, and `Revision`, one of its past values."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
+
+from attrs import frozen
+
+from perdure.storage.codec import JSON, Codec, codec_for
+from perdure.storage.errors import DefinitionError, InvalidValue, VersionError
+from perdure.storage.ids import TaskId
+from perdure.storage.json_text import Json, clone
+from perdure.storage.names import check_name
+from perdure.storage.records import DocumentRow
+from perdure.storage.settings import check_choice, check_version
+
+T = TypeVar("T")
+
+
+class NewerDocument(VersionError):
+    """Newer code has written this document. A task that meets one is handed to a newer worker."""
+
+
+class Doc(Generic[T]):
+    """A kind of document. With a key, it is a family of them."""
+
+    def __init__(
+        self,
+        kind: str,
+        type: type[T],
+        *,
+        version: int = 1,
+        scope: Literal["global", "conversation", "task"] = "conversation",
+        history: Literal["latest", "rewindable"] = "latest",
+        fork: Literal["initial", "current", "as_of"] = "initial",
+        initial: Callable[[], T] | None = None,
+        migrate: Callable[[Json, int], Json] | None = None,
+    ) -> None:
+        self.kind = check_name(kind, "a document's kind")
+        check_version(version, f"The version of document {kind}")
+        check_choice(scope, f"The scope of document {kind}", ("global", "conversation", "task"))
+        check_choice(history, f"The history of document {kind}", ("latest", "rewindable"))
+        check_choice(fork, f"The fork policy of document {kind}", ("initial", "current", "as_of"))
+        if fork != "initial" and scope != "conversation":
+            raise DefinitionError(
+                f"Document {kind} has fork={fork!r} and scope={scope!r}, but only conversations"
+                " are forked. Use scope='conversation', or leave `fork` out."
+            )
+        if fork == "as_of" and history != "rewindable":
+            raise DefinitionError(
+                f"Document {kind} has fork='as_of', which needs its past values."
+                " Add history='rewindable'."
+            )
+        for name, function in (("initial", initial), ("migrate", migrate)):
+            if function is not None and not callable(function):
+                raise DefinitionError(f"`{name}` of document {kind} must be a function.")
+        self.version = version
+        self.scope = scope
+        self.history = history
+        self.fork = fork
+        self._codec: Codec[T] = codec_for(type)
+        self._initial: Callable[[], T] = initial or type
+        self._migrate = migrate
+
+    def __repr__(self) -> str:
+        return f"Doc({self.kind!r}, version={self.version}, scope={self.scope!r})"
+
+
+@frozen(kw_only=True)
+class Revision(Generic[T]):
+    """A document's value after one commit. `value` is None where it was retired."""
+
+    id: str
+    value: T | None
+    version: int
+    at: datetime
+    by_task_id: TaskId[Any] | None
+
+
+Point: TypeAlias = str | Revision[Any] | datetime
+
+
+def kind_of(doc: Doc[Any] | str) -> str:
+    return doc.kind if isinstance(doc, Doc) else check_name(doc, "a document's kind")
+
+
+def check_policies(doc: Doc[Any] | str, stored: DocumentRow) -> None:
+    if not isinstance(doc, Doc):
+        return
+    for policy in ("scope", "history", "fork"):
+        ours, theirs = getattr(doc, policy), getattr(stored, policy)
+        if ours != theirs:
+            raise DefinitionError(
+                f"Document {doc.kind} is defined with {policy}={ours!r} but stored with"
+                f" {policy}={theirs!r}. Restore the definition, or give the new one another kind."
+            )
+
+
+def initial_value(doc: Doc[T]) -> T:
+    what = f"the initial value of document {doc.kind}"
+    try:
+        value = doc._initial()
+    except TypeError as error:
+        raise DefinitionError(
+            f"Document {doc.kind} has no initial value ({error}). Give its fields defaults, or"
+            " pass initial=."
+        ) from error
+    # A copy, in case `initial` returns the same object every time.
+    return doc._codec.from_json(doc._codec.to_json(value, what), what)
+
+
+def encode(doc: Doc[Any] | str, value: object, limit: int | None = None) -> Json:
+    codec = doc._codec if isinstance(doc, Doc) else JSON
+    return codec.to_json(value, f"document {kind_of(doc)}", limit=limit)
+
+
+def decode(doc: Doc[Any] | str, data: Json, version: int) -> Any:
+    """A stored value as the definition's type and version. It shares nothing with `data`."""
+    what = f"document {kind_of(doc)}"
+    if not isinstance(doc, Doc):
+        return JSON.from_json(data, what)
+    if version == doc.version:
+        return doc._codec.from_json(data, what)
+    stored = f"Document {doc.kind} is stored at version {version}, and this code has {doc.version}"
+    if version > doc.version:
+        raise NewerDocument(f"{stored}. Deploy the newer code here.")
+    if doc._migrate is None:
+        raise VersionError(f"{stored}. Give the Doc a `migrate` function.")
+    try:
+        migrated = doc._migrate(clone(data), version)
+    except Exception as error:
+        raise VersionError(
+            f"{stored}, whose `migrate` raised {type(error).__name__}. Mend that function."
+        ) from error
+    try:
+        return doc._codec.from_json(migrated, what)
+    except InvalidValue as error:
+        raise VersionError(f"{stored}, whose `migrate` gave a misfit. {error}") from None

@@ -1,0 +1,168 @@
+"""The documents that one commit has open."""
+
+from typing import Any
+
+from attrs import define
+
+from perdure.docs_store import revisions
+from perdure.docs_store.addresses import Address, Home, address_of, check_scope
+from perdure.docs_store.definition import (
+    Doc,
+    Point,
+    check_policies,
+    decode,
+    encode,
+    initial_value,
+    kind_of,
+)
+from perdure.docs_store.points import value_at
+from perdure.docs_store.reading import require_rewindable
+from perdure.docs_store.revisions import Stored, write_revision
+from perdure.storage.errors import NotFound, Refused
+from perdure.storage.json_text import same
+from perdure.storage.records import ConversationRow, DocumentRow, TaskRow
+from perdure.storage.work import Work
+
+_ABSENT: Any = object()
+
+
+@define
+class _Draft:
+    doc: Doc[Any] | str
+    address: Address
+    document: DocumentRow
+    conversation: ConversationRow | None
+    task: TaskRow | None
+    stored: Stored | None
+    version: int
+    value: Any = _ABSENT
+    touched: bool = False
+    # The stored value as this code would write it, so that a migration alone is not an edit.
+    unedited: Any = _ABSENT
+
+    def load(self) -> None:
+        if self.stored is not None and self.unedited is _ABSENT:
+            value = decode(self.doc, self.stored.data, self.stored.version)
+            self.unedited = encode(self.doc, value)
+            if not self.touched:
+                self.value = value
+        self.touched = True
+
+
+class Drafts:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._open: dict[Address, _Draft] = {}
+
+    def open(self, work: Work, doc: Doc[Any] | str, key: str | None, of: str | None) -> Any:
+        draft = self._draft(work, doc, key, of)
+        draft.load()
+        if draft.value is _ABSENT:
+            if not isinstance(doc, Doc):
+                raise _needs_definition(doc)
+            draft.value = initial_value(doc)
+        return draft.value
+
+    def rewind(
+        self, work: Work, doc: Doc[Any] | str, to: Point, key: str | None, of: str | None
+    ) -> Any:
+        draft = self._draft(work, doc, key, of)
+        require_rewindable(work.sql, doc, draft.document)
+        draft.load()
+        conversation = None if draft.task else draft.conversation
+        old = value_at(work.sql, draft.address, conversation, to)
+        if old is None:
+            draft.value = _ABSENT
+            return None
+        draft.value = decode(draft.doc, old.data, old.version)
+        if not isinstance(draft.doc, Doc):
+            draft.version = old.version
+        return draft.value
+
+    def retire(self, work: Work, doc: Doc[Any] | str, key: str | None, of: str | None) -> None:
+        draft = self._draft(work, doc, key, of)
+        draft.value, draft.touched = _ABSENT, True
+
+    def save(self, work: Work) -> None:
+        limit = work.settings.max_value_bytes
+        for draft in self._open.values():
+            if not draft.touched or (draft.value is _ABSENT and draft.stored is None):
+                continue
+            value = None
+            if draft.value is not _ABSENT:
+                value = Stored(encode(draft.doc, draft.value, limit), draft.version)
+                if draft.unedited is not _ABSENT and same(value.data, draft.unedited):
+                    continue
+            if draft.task is not None:
+                draft.task.has_documents = True
+                work.save(draft.task)
+            write_revision(
+                work,
+                draft.document,
+                draft.conversation,
+                value,
+                previous=draft.stored,
+                by_task_id=self._home.task_id,
+                limit=limit,
+            )
+
+    def _draft(self, work: Work, doc: Doc[Any] | str, key: str | None, of: str | None) -> _Draft:
+        address = address_of(work.sql, doc, key, of, self._home)
+        if address is None:
+            raise _needs_definition(kind_of(doc))
+        draft = self._open.get(address)
+        if draft is None:
+            draft = self._open[address] = _lock_and_read(work, doc, address)
+        check_policies(doc, draft.document)
+        if _shape(doc) != _shape(draft.doc):
+            raise Refused(
+                f"This commit has document {address.kind} open under another definition. Use one"
+                " Doc for it throughout the commit."
+            )
+        return draft
+
+
+def _shape(doc: Doc[Any] | str) -> object:
+    return (doc._codec, doc.version) if isinstance(doc, Doc) else None
+
+
+def _needs_definition(kind: str) -> NotFound:
+    return NotFound(
+        f"There is no such document {kind}, and a name alone cannot create one. Pass its Doc."
+    )
+
+
+def _lock_and_read(work: Work, doc: Doc[Any] | str, address: Address) -> _Draft:
+    task = conversation = None
+    if address.scope_id is None:
+        family_id = work.found_family(address.id)
+    elif address.scope == "task":
+        task = work.find(TaskRow, address.scope_id)
+        if task.status == "terminal":
+            raise Refused(
+                f"Task {task.label} has ended, and its documents with it. Keep what must outlive"
+                " a task in a conversation's document."
+            )
+        conversation = work.get(ConversationRow, task.conversation_id, task.family_id)
+        family_id = task.family_id
+    else:
+        conversation = work.find(ConversationRow, address.scope_id)
+        family_id = conversation.family_id
+    document = work.look_up(DocumentRow, address.id, family_id)
+    if document is None:
+        if not isinstance(doc, Doc):
+            raise _needs_definition(address.kind)
+        check_scope(work.sql, doc)
+        document = DocumentRow(
+            id=address.id,
+            family_id=family_id,
+            scope=address.scope,
+            scope_id=address.scope_id,
+            kind=address.kind,
+            key=address.key,
+            history=doc.history,
+            fork=doc.fork,
+        )
+    stored = None if document.retired else revisions.latest(work.sql, document.id)
+    version = doc.version if isinstance(doc, Doc) else document.version
+    return _Draft(doc, address, document, conversation, task, stored, version)

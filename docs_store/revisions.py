@@ -1,0 +1,123 @@
+"""A document's history: snapshots, each followed by a chain of deltas.
+
+A snapshot is taken when reading the chain would cost more than reading the document twice. That
+bounds every read, and each snapshot is paid for by the deltas before it.
+"""
+
+from datetime import datetime
+
+from attrs import frozen
+
+from perdure.docs_store.delta import diff, patch
+from perdure.storage.ids import new_id
+from perdure.storage.json_text import Json, dump, load
+from perdure.storage.records import ConversationRow, DocumentRow, RevisionRow, TaskRow
+from perdure.storage.sql import Sql
+from perdure.storage.work import Work
+
+# Fetching and applying one more delta costs about as much as reading this many bytes.
+_ROW_COST = 128
+
+_READ = """
+SELECT target.version, (
+    SELECT string_agg(body, ',' ORDER BY number) FROM $schema.revisions
+    WHERE document_id = :id AND number BETWEEN target.base AND target.number
+)
+FROM (
+    SELECT version, base, number FROM $schema.revisions WHERE document_id = :id {which} LIMIT 1
+) target
+"""
+_LATEST = _READ.format(which="ORDER BY number DESC")
+_BY_NUMBER = _READ.format(which="AND number = :number")
+_AT_POSITION = _READ.format(which="AND since <= :seq ORDER BY since DESC, number DESC")
+_AT_MOMENT = _READ.format(which="AND at <= :moment ORDER BY at DESC, number DESC")
+
+_DROP_BEFORE = "DELETE FROM $schema.revisions WHERE document_id = :id AND number < :number"
+
+
+@frozen
+class Stored:
+    data: Json
+    version: int
+
+
+def _read(sql: Sql, statement: str, **parameters: object) -> Stored | None:
+    row = sql.row(statement, **parameters)
+    if row is None or row[1] is None:
+        return None
+    data, *deltas = load(f"[{row[1]}]")
+    for delta in deltas:
+        data = patch(data, delta)
+    return Stored(data, row[0])
+
+
+def latest(sql: Sql, document_id: str) -> Stored | None:
+    return _read(sql, _LATEST, id=document_id)
+
+
+def by_number(sql: Sql, document_id: str, number: int) -> Stored | None:
+    return _read(sql, _BY_NUMBER, id=document_id, number=number)
+
+
+def at_position(sql: Sql, document_id: str, seq: int) -> Stored | None:
+    return _read(sql, _AT_POSITION, id=document_id, seq=seq)
+
+
+def at_moment(sql: Sql, document_id: str, moment: datetime) -> Stored | None:
+    return _read(sql, _AT_MOMENT, id=document_id, moment=moment)
+
+
+def write_revision(
+    work: Work,
+    document: DocumentRow,
+    conversation: ConversationRow | None,
+    value: Stored | None,
+    *,
+    previous: Stored | None = None,
+    by_task_id: str | None = None,
+    limit: int | None = None,
+) -> None:
+    """Make `value` the document's newest revision. None retires it."""
+    body = (
+        None if value is None else dump(value.data, limit=limit, what=f"document {document.kind}")
+    )
+    document.number += 1
+    base, cost = document.number, len(body or "")
+    if value is not None and previous is not None:
+        delta = dump(diff(previous.data, value.data))
+        chain_cost = document.chain_cost + len(delta) + _ROW_COST
+        if chain_cost <= 2 * cost:
+            body, base, cost = delta, document.base, chain_cost
+    if base == document.number > 1 and document.history == "latest":
+        work.flushed().run(_DROP_BEFORE, id=document.id, number=base)
+    document.base, document.chain_cost, document.retired = base, cost, value is None
+    if value is not None:
+        document.version = value.version
+    if document.number == 1:
+        work.add(document)
+    else:
+        work.save(document)
+    if conversation is None:
+        seq = since = document.number
+    else:
+        seq, since = work.next_position(conversation), work.commit_start(conversation)
+    work.add(
+        RevisionRow(
+            document_id=document.id,
+            number=document.number,
+            id=new_id(),
+            family_id=document.family_id,
+            base=base,
+            body=body,
+            version=document.version,
+            seq=seq,
+            since=since,
+            by_task_id=by_task_id,
+        )
+    )
+
+
+def retire_documents_of(work: Work, task: TaskRow) -> None:
+    conversation = work.get(ConversationRow, task.conversation_id, task.family_id)
+    for document in work.select(DocumentRow, "scope_id = :id AND NOT retired", id=task.id):
+        write_revision(work, document, conversation, None, by_task_id=task.id)
