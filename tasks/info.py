@@ -1,0 +1,195 @@
+"""Tasks as users see them: their state, their outcomes and their history."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
+
+from attrs import frozen
+
+from perdure.storage.codec import Codec
+from perdure.storage.ids import TaskId, id_array, not_found
+from perdure.storage.json_text import Json, load
+from perdure.storage.records import Status, TaskRow, select_list
+from perdure.storage.sql import IDS, Sql
+from perdure.tasks.outcomes import Outcome, StoredOutcome
+from perdure.tasks.phases import FIRST_PHASE, Checkpoint
+from perdure.tasks.signals import SignalKey, sleep_terms
+from perdure.tasks.workers import Blockage, blockage, capabilities
+
+R = TypeVar("R")
+
+# The type of a task's result, from its name and version, as far as this process knows it.
+ResultTypes: TypeAlias = Callable[[str, int | None], Codec[Any]]
+
+_DESCRIBE = f"""
+SELECT created_at, ended_at, input, outcome,
+    CASE WHEN outcome_status IS NULL THEN args END,
+    CASE WHEN status = 'sleeping' THEN wake END,
+    {select_list(TaskRow)}
+FROM $schema.tasks r WHERE {{where}}
+"""
+_PAGE = 500
+_AGE = "r.created_at, r.ordinal, r.id"
+_AFTER = f"({_AGE}) > (SELECT created_at, ordinal, id FROM $schema.tasks WHERE id = :after)"
+_ENDINGS = f"""
+SELECT id::text, name, version, status = 'terminal', outcome_status,
+    CASE WHEN status = 'terminal' THEN outcome END
+FROM $schema.tasks WHERE id = ANY({IDS})
+"""
+_LIFE = (
+    "SELECT created_at, decided_at, outcome_status, phase, events FROM $schema.tasks WHERE id = :id"
+)
+_EVENTS = """
+SELECT type, at, phase, args, detail FROM $schema.task_events
+WHERE task_id = :id AND number <= :events ORDER BY number
+"""
+
+
+@frozen(kw_only=True)
+class TaskInfo(Generic[R]):
+    id: TaskId[R]
+    name: str
+    version: int  # 0 for a task started by name, until a worker gives it one
+    conversation_id: str
+    owner_id: TaskId[Any] | None
+    identity: str | None  # under its owner, for a child
+    background: bool
+    created_at: datetime
+    ended_at: datetime | None
+    input: Json
+    status: Status
+    awaiting_signals: Sequence[SignalKey]
+    state: Checkpoint | None
+    outcome: Outcome[R] | None
+    abort_requested: bool
+    blocked: str | None
+    blocked_detail: str | None
+    restarts: int
+
+
+@frozen(kw_only=True)
+class TaskEvent:
+    """One step in a task's life. `args` is given where the step stored a checkpoint."""
+
+    type: Literal[
+        "created",
+        "checkpoint",
+        "wait",
+        "sleep",
+        "woke",
+        "retry",
+        "restart",
+        "migrated",
+        "abort",
+        "outcome",
+    ]
+    at: datetime
+    phase: str
+    args: Json = None
+    detail: Json = None
+
+
+@frozen
+class Ending:
+    name: str
+    version: int | None
+    outcome: StoredOutcome
+
+    def read(self, types: ResultTypes) -> Outcome[Any]:
+        return self.outcome.read(types(self.name, self.version), self.name)
+
+
+def read_endings(sql: Sql, ids: list[str]) -> dict[str, Ending | None]:
+    """For each of these tasks that exists, how it ended, or None while it is live."""
+    return {
+        id: Ending(name, version, StoredOutcome(status, text)) if terminal else None
+        for id, name, version, terminal, status, text in sql.rows(_ENDINGS, ids=id_array(ids))
+    }
+
+
+def find_blockages(sql: Sql, tasks: list[TaskRow]) -> dict[str, Blockage]:
+    live = [task for task in tasks if task.outcome_status is None]
+    known = capabilities(sql, {task.name for task in live})
+    found = {task.id: blockage(task, known[task.name]) for task in live}
+    return {id: why for id, why in found.items() if why is not None}
+
+
+def describe_tasks(
+    sql: Sql, types: ResultTypes, where: str, **parameters: Any
+) -> list[TaskInfo[Any]]:
+    rows = sql.rows(_DESCRIBE.format(where=where), **parameters)
+    tasks = [TaskRow(*row[6:]) for row in rows]
+    blockages = find_blockages(sql, tasks)
+    return [
+        _describe(task, blockages.get(task.id), types, *row[:6])
+        for task, row in zip(tasks, rows, strict=True)
+    ]
+
+
+def list_tasks(
+    sql: Sql, types: ResultTypes, filters: dict[str, str], after: str | None
+) -> list[TaskInfo[Any]]:
+    """A page of tasks, oldest first. `filters` maps columns to the values that they must have."""
+    conditions = [f"{column} = :{column}" for column in filters]
+    if after is not None:
+        conditions.append(_AFTER)
+    where = f"{' AND '.join(conditions) or 'true'} ORDER BY {_AGE} LIMIT {_PAGE}"
+    return describe_tasks(sql, types, where, after=after and str(after), **filters)
+
+
+def _describe(
+    task: TaskRow,
+    blocked: Blockage | None,
+    types: ResultTypes,
+    created_at: datetime,
+    ended_at: datetime | None,
+    input: str,
+    outcome: str,
+    args: str | None,
+    sleep: str | None,
+) -> TaskInfo[Any]:
+    decided = task.outcome_status and StoredOutcome(task.outcome_status, outcome)
+    return TaskInfo(
+        id=TaskId(task.id),
+        name=task.name,
+        version=task.version or 0,
+        conversation_id=task.conversation_id,
+        owner_id=TaskId(task.owner_id) if task.owner_id else None,
+        identity=task.identity if task.owner_id else None,
+        background=task.background,
+        created_at=created_at.astimezone(UTC),
+        ended_at=ended_at and ended_at.astimezone(UTC),
+        input=load(input),
+        status=task.status,
+        awaiting_signals=sleep_terms(load(sleep))[0] if sleep and not task.marked else [],
+        state=Checkpoint(phase=task.phase, args=load(args)) if args else None,
+        outcome=decided.read(types(task.name, task.version), task.name) if decided else None,
+        abort_requested=task.marked,
+        blocked=blocked.reason if blocked else None,
+        blocked_detail=blocked.detail if blocked else None,
+        restarts=task.restarts,
+    )
+
+
+def read_history(sql: Sql, id: str) -> list[TaskEvent]:
+    life = sql.row(_LIFE, id=id)
+    if life is None:
+        raise not_found("task", id)
+    created_at, decided_at, outcome, last_phase, count = life
+    events = [TaskEvent(type="created", at=created_at.astimezone(UTC), phase=FIRST_PHASE, args={})]
+    events += [
+        TaskEvent(
+            type=type,
+            at=at.astimezone(UTC),
+            phase=phase,
+            args=args and load(args),
+            detail=detail and load(detail),
+        )
+        for type, at, phase, args, detail in sql.rows(_EVENTS, id=id, events=count)
+    ]
+    if outcome is not None:
+        at = decided_at.astimezone(UTC)
+        events.append(
+            TaskEvent(type="outcome", at=at, phase=last_phase, detail={"status": outcome})
+        )
+    return events

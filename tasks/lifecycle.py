@@ -1,0 +1,112 @@
+"""A task's creation, outcome and end, and all that follows from them in the same commit."""
+
+from attrs import frozen
+
+from perdure.docs_store.revisions import retire_documents_of
+from perdure.storage.errors import Refused
+from perdure.storage.records import ConversationRow, TaskRow
+from perdure.tasks.outcomes import Orphaned, StoredOutcome
+from perdure.tasks.ownership import count_activity, is_under_abort, mark_subtrees
+from perdure.tasks.waits import member_ended, member_went_bad
+from perdure.tasks.work import TaskWork, hint_for
+
+
+@frozen
+class NewTask:
+    id: str
+    name: str
+    version: int | None
+    input: str
+    child: bool = False  # of its maker; otherwise its conversation owns it
+    background: bool = False
+    identity: str | None = None
+
+    def named(self, id: str, identity: str | None) -> "NewTask":
+        return NewTask(
+            id, self.name, self.version, self.input, self.child, self.background, identity
+        )
+
+
+def refuse_if_closed(owner: TaskRow, what: str) -> None:
+    if owner.marked or owner.outcome_status is not None:
+        state = "is being aborted" if owner.marked else "has its outcome"
+        raise Refused(
+            f"{owner.label} {state}, so it cannot own a new {what}. Let a conversation own the"
+            ' work: pass owner="conversation" to create_task, or owned=False for a conversation.'
+        )
+
+
+def create_task(
+    work: TaskWork,
+    conversation: ConversationRow,
+    new: NewTask,
+    maker: TaskRow | None = None,
+    made_in: int = 0,
+) -> TaskRow:
+    task = TaskRow(new.id, conversation.family_id, conversation.id, new.name, new.version)
+    task.background, task.identity = new.background, new.identity
+    if maker is not None:
+        if new.child:
+            refuse_if_closed(maker, "child")
+            task.owner_id = maker.id
+        maker.made += 1
+        maker.last_made_in = max(maker.last_made_in, made_in)
+        work.save(maker)
+        task.maker_id, task.made_in, task.ordinal = maker.id, made_in, maker.made
+    task.unsent = {"input": new.input, "args": "{}", "counts": "{}", "wake": "null"}
+    task.body = dict(task.unsent)
+    task.marked = not new.child and is_under_abort(work, task)
+    work.add(task)
+    work.enqueue(task)
+    count_activity(work, task, +1)
+    return task
+
+
+def decide(work: TaskWork, task: TaskRow, outcome: StoredOutcome) -> None:
+    """Fix a task's outcome. It ends when its subtree has."""
+    task.status, task.outcome_status = "completing", outcome.status
+    task.write("outcome", outcome.text)
+    task.worker_id = task.run_at = None
+    work.save(task)
+    work.unsettled.append(task)
+    if outcome.status != "completed":
+        mark_subtrees(work, [task])
+        member_went_bad(work, task)
+
+
+def settle(work: TaskWork) -> None:
+    """Move on every task that a change may have freed. A loop, since trees can be very deep."""
+    while work.unsettled:
+        task = work.unsettled.pop()
+        if task.status == "completing":
+            if not task.holds:
+                _end(work, task)
+        elif task.marked and task.status not in ("running", "terminal"):
+            _unwind_when_free(work, task)
+
+
+def _unwind_when_free(work: TaskWork, task: TaskRow) -> None:
+    if task.holds:
+        task.run_at = None
+        work.save(task)
+    elif task.orphan_reason is not None:
+        decide(work, task, StoredOutcome.of(Orphaned(reason=task.orphan_reason)))
+    elif task.run_at is None:
+        work.enqueue(task)
+
+
+def _end(work: TaskWork, task: TaskRow) -> None:
+    task.status = "terminal"
+    work.save(task)
+    work.ended.append(task)
+    if not work.is_new(task):
+        work.hints.add(hint_for(task.id))
+    if task.has_documents:
+        retire_documents_of(work, task)
+    member_ended(work, task)
+    if task.owner_id is None:
+        conversation = work.conversation_of(task)
+        # Before the count drops, so that the conversation is never idle between two runs.
+        if conversation.run_id == task.id:
+            work.inbox.run_ended(work, conversation, task)
+    count_activity(work, task, -1)

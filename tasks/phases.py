@@ -1,0 +1,131 @@
+"""Phases: reading their types from their signatures, and their arguments as stored."""
+
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, get_type_hints
+
+from attrs import field, frozen
+
+from perdure.storage.codec import Codec, codec_for
+from perdure.storage.errors import DefinitionError, InvalidValue
+from perdure.storage.json_text import Json, dump
+
+FIRST_PHASE = "start"
+
+
+@frozen(kw_only=True)
+class Checkpoint:
+    """A phase and its arguments: where a task goes on from."""
+
+    phase: str
+    args: Mapping[str, Any]
+    _task_name: str | None = field(default=None, eq=False, repr=False)
+
+
+class UndefinedName(DefinitionError):
+    """An annotation names something that is not defined, or not yet."""
+
+
+class Annotations:
+    """A function's parameters, whose annotations may name classes defined further down."""
+
+    def __init__(self, function: Callable[..., Any], label: str) -> None:
+        if not inspect.iscoroutinefunction(function):
+            raise DefinitionError(f"{label} must be an `async def` function.")
+        self.parameters = list(inspect.signature(function).parameters.values())
+        self._function = function
+        self._label = label
+        self._locals = _defining_locals(function)
+        if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in self.parameters):
+            raise DefinitionError(f"{label} takes *args or **kwargs. Name each parameter.")
+        if not self.parameters or self.parameters[0].kind == inspect.Parameter.KEYWORD_ONLY:
+            raise DefinitionError(
+                f"{label} takes no runtime. Begin its parameters with `rt: Runtime[I, R]`."
+            )
+
+    def type_of(self, name: str) -> Any:
+        """One annotation at a time, so that one which we never read cannot get in the way."""
+        annotation = inspect.get_annotations(self._function).get(name, Any)
+        holder = type("Holder", (), {"__annotations__": {name: annotation}})
+        names = {**inspect.unwrap(self._function).__globals__, **self._locals}
+        try:
+            return get_type_hints(holder, names, {})[name]
+        except NameError as error:
+            raise UndefinedName(
+                f"The annotation of `{name}` in {self._label} cannot be read: {error}. perdure"
+                " reads it at run time, so import that name outside `if TYPE_CHECKING`."
+            ) from None
+
+    def codec_of(self, annotation: Any, what: str) -> Codec[Any]:
+        try:
+            return codec_for(annotation)
+        except DefinitionError as error:
+            raise DefinitionError(f"{self._label} cannot store {what}. {error}") from None
+
+
+def _defining_locals(function: Callable[..., Any]) -> dict[str, Any]:
+    """Under `from __future__ import annotations`, a nested function's types are only there."""
+    if "<locals>" not in getattr(function, "__qualname__", "") or not any(
+        isinstance(annotation, str) for annotation in inspect.get_annotations(function).values()
+    ):
+        return {}
+    frame: Any = sys._getframe()
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("perdure."):
+        frame = frame.f_back
+    return {} if frame is None else dict(frame.f_locals)
+
+
+class Phase:
+    def __init__(self, task_name: str, name: str, function: Callable[..., Any]) -> None:
+        self.name = name
+        self.function = function
+        self.label = f"Phase `{name}` of {task_name}"
+        self.annotations = Annotations(function, self.label)
+        self._task_name = task_name
+        self._signature = inspect.Signature(self.annotations.parameters[1:])
+        if any(p.kind == p.POSITIONAL_ONLY for p in self._signature.parameters.values()):
+            raise DefinitionError(
+                f"{self.label} has a positional-only argument, but arguments are stored by name."
+                " Remove the `/`."
+            )
+
+    @cached_property
+    def codecs(self) -> dict[str, Codec[Any]]:
+        return {
+            name: self.annotations.codec_of(
+                self.annotations.type_of(name), f"its argument `{name}`"
+            )
+            for name in self._signature.parameters
+        }
+
+    def checkpoint(self, /, *args: Any, **kwargs: Any) -> Checkpoint:
+        try:
+            bound = self._signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise InvalidValue(
+                f"{self.label} cannot take these arguments: {error}. Pass its parameters after"
+                " the runtime, and not the runtime itself."
+            ) from None
+        bound.apply_defaults()
+        return Checkpoint(phase=self.name, args=bound.arguments, task_name=self._task_name)
+
+    def _what(self, name: str) -> str:
+        return f"the argument `{name}` of {self._task_name}'s phase `{self.name}`"
+
+    def encode(self, args: Mapping[str, Any], limit: int) -> str:
+        data = {
+            name: self.codecs[name].to_json(value, self._what(name), limit=limit)
+            for name, value in self.checkpoint(**args).args.items()
+        }
+        return dump(data, limit=limit, what=f"the checkpoint `{self.name}` of {self._task_name}")
+
+    def decode(self, stored: Mapping[str, Json]) -> Checkpoint:
+        codecs = self.codecs
+        # An unknown name goes through, for `checkpoint` to report.
+        args = {
+            name: codecs[name].from_json(data, self._what(name)) if name in codecs else data
+            for name, data in stored.items()
+        }
+        return self.checkpoint(**args)

@@ -1,0 +1,204 @@
+"""Claiming tasks from the queue, and fitting each to this worker's code."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from attrs import frozen
+
+from perdure.storage.codec import to_plain_json
+from perdure.storage.errors import InvalidValue
+from perdure.storage.failures import describe
+from perdure.storage.json_text import dump, load
+from perdure.storage.log import log
+from perdure.storage.records import TaskRow
+from perdure.tasks.definition import StoredTask, Task
+from perdure.tasks.lifecycle import decide
+from perdure.tasks.outcomes import Aborted, StoredOutcome
+from perdure.tasks.phases import Checkpoint
+from perdure.tasks.signals import resume_sleeper
+from perdure.tasks.transitions import Fence, Step, set_aside
+from perdure.tasks.waits import resume_waiter
+from perdure.tasks.work import STARTING_COLUMNS, TaskWork
+
+# The lock is on the family, and the task is read again once it is held. OFFSET 0 keeps the order
+# of the index below the lock, so that no more families are locked than the limit lets through.
+_LOCK_DUE = """
+WITH due AS MATERIALIZED (
+    SELECT head.*
+    FROM json_to_recordset(CAST(:lanes AS json)) AS l(name text, lane int, version int),
+    LATERAL (
+        SELECT t.id, t.run_at, t.ordinal, f.id AS family_id, f.version
+        FROM (
+            SELECT id, family_id, run_at, ordinal FROM $schema.tasks
+            WHERE name = l.name AND lane = l.lane AND run_at <= (SELECT $schema.now())
+                AND coalesce(version, 0) <= l.version
+                AND (unfit_workers IS NULL OR CAST(:worker_id AS uuid) <> ALL(unfit_workers))
+            ORDER BY run_at, ordinal OFFSET 0
+        ) t,
+        LATERAL (
+            SELECT id, version FROM $schema.families WHERE id = t.family_id
+            FOR NO KEY UPDATE SKIP LOCKED
+        ) f
+        LIMIT :room
+    ) head
+)
+SELECT id::text, family_id::text, version, $schema.now() FROM due
+ORDER BY run_at, ordinal LIMIT :room
+"""
+
+
+@frozen
+class Claim:
+    """A task as it stood when this worker started it."""
+
+    definition: Task[Any, Any]
+    fence: Fence
+    conversation_id: str
+    input_text: str
+    input: Any
+    at: Step
+    checkpoint: Checkpoint
+    step: int
+    wake: str
+    attempt: int
+    restarts: int
+    suspect: bool
+    unwinding: bool
+    made_before: bool  # it has made tasks, whose keys are then used up
+    is_rerun: bool  # it has made tasks in this step before
+
+
+class _Unfit(Exception):
+    """This worker's code cannot go on from what is stored."""
+
+
+def lock_due_tasks(
+    work: TaskWork,
+    worker_id: str,
+    definitions: Mapping[str, Task[Any, Any]],
+    lanes: Iterable[tuple[str, int]],
+    room: int,
+) -> list[TaskRow]:
+    """The tasks that have been due longest in these lanes, in families that nobody holds."""
+    asked = [{"name": n, "lane": lane, "version": definitions[n].version} for n, lane in lanes]
+    rows = work.sql.rows(_LOCK_DUE, lanes=json.dumps(asked), worker_id=worker_id, room=room)
+    for _, family_id, version, _ in rows:
+        work.locked(family_id, version)
+    work.preload(TaskRow, [(id, family_id) for id, family_id, _, _ in rows])
+    tasks = [(work.get(TaskRow, id, family_id), now) for id, family_id, _, now in rows]
+    due = [task for task, now in tasks if task.run_at is not None and task.run_at <= now]
+    work.load_bodies(due, STARTING_COLUMNS)
+    return due
+
+
+def can_start_from_cache(task: TaskRow) -> bool:
+    return (
+        all(column in task.body for column in STARTING_COLUMNS)
+        and not task.marked
+        and (task.status == "pending" or (task.status == "waiting" and task.policy != "any"))
+    )
+
+
+def _migrate(task: TaskRow, definition: Task[Any, Any], limit: int) -> tuple[str, str, str]:
+    """The input, phase and arguments in the definition's version."""
+    input, args = task.body["input"], task.body["args"]
+    if task.version is None or task.version == definition.version:
+        return input, task.phase, args
+    if definition._migration is None:
+        raise _Unfit(f"Version {definition.version} has no migration from version {task.version}.")
+    stored = StoredTask(version=task.version, input=load(input), phase=task.phase, args=load(args))
+    try:
+        migrated = definition._migration(stored)
+        what = f"the migrated {task.name}"
+        return (
+            dump(to_plain_json(migrated.input, what, limit), limit=limit, what=what),
+            str(migrated.phase),
+            dump(to_plain_json(dict(migrated.args), what, limit), limit=limit, what=what),
+        )
+    except Exception as error:
+        message, error_type, _ = describe(error)
+        raise _Unfit(
+            f"The migration from version {task.version} did not return a StoredTask."
+            f" {error_type}: {message}"
+        ) from None
+
+
+def _decode(
+    definition: Task[Any, Any], input: str, phase: str, args: str
+) -> tuple[Any, Checkpoint]:
+    if phase not in definition._phases:
+        raise _Unfit(f"Version {definition.version} has no phase named {phase!r}.")
+    value = definition._codecs[0].load(input, f"the input of {definition.name}")
+    return value, definition._phases[phase].decode(load(args))
+
+
+def start(
+    work: TaskWork, task: TaskRow, definition: Task[Any, Any], worker_id: str
+) -> Claim | None:
+    """Make a due task run here. None if it was ended or set aside instead."""
+    work.load_bodies([task], STARTING_COLUMNS)
+    try:
+        input_text, phase, args = _migrate(task, definition, work.settings.max_value_bytes)
+        input, checkpoint = _decode(definition, input_text, phase, args)
+    except (_Unfit, InvalidValue) as error:
+        if task.version is None:
+            decide(work, task, StoredOutcome.of_error(error))
+            return None
+        set_aside(work, task, worker_id, "migration_failed", str(error))
+        log.warning("task does not fit this worker's code", task=task.name, task_id=task.id)
+        return None
+
+    if task.version not in (None, definition.version):
+        task.phase = phase
+        task.write("input", input_text)
+        task.write("args", args)
+        detail_of_migration = {"from": task.version, "to": definition.version}
+        work.record_event(task, "migrated", detail_of_migration, with_checkpoint=True)
+    task.version = definition.version
+    task.unfit_workers = task.unfit_reason = task.unfit_detail = None
+    options = definition._options
+    task.unsafe = options.unsafe
+    task.effects = options.effects or options.unsafe or definition._abort_handler is not None
+    if task.marked and definition._abort_handler is None:
+        decide(work, task, aborted())
+        return None
+
+    _resume(work, task)
+    task.status, task.worker_id, task.run_at = "running", worker_id, None
+    task.epoch += 1
+    work.save(task)
+    return Claim(
+        definition=definition,
+        fence=Fence(task.id, task.family_id, task.epoch),
+        conversation_id=task.conversation_id,
+        input_text=input_text,
+        input=input,
+        at=Step(phase, args, task.body["counts"]),
+        checkpoint=checkpoint,
+        step=task.step,
+        wake=task.body["wake"],
+        attempt=task.attempt,
+        restarts=task.restarts,
+        suspect=task.suspect,
+        unwinding=task.unwinding,
+        made_before=task.made > 0,
+        is_rerun=task.last_made_in == task.step,
+    )
+
+
+def aborted() -> StoredOutcome:
+    return StoredOutcome.of(Aborted(reason="abort requested"))
+
+
+def _resume(work: TaskWork, task: TaskRow) -> None:
+    if task.marked:
+        if not task.unwinding:
+            # The handler gets attempts and restarts of its own, whatever the phase used up.
+            task.unwinding, task.attempt, task.restarts = True, 1, 0
+            task.write("wake", "null")
+            work.record_event(task, "abort")
+    elif task.status == "sleeping":
+        resume_sleeper(work, task)
+    elif task.status == "waiting":
+        resume_waiter(work, task)
