@@ -10,6 +10,8 @@ from psycopg import sql
 
 from tests.support.shared_database import shared_database
 
+pytest_plugins = ["tests.support.harness_fixtures"]
+
 REPOSITORY = Path(__file__).parent.parent
 DATABASE_URL = pytest.StashKey[str]()
 

@@ -1,0 +1,280 @@
+"""Running one claimed task, phase after phase, until it leaves this process."""
+
+import asyncio
+import random
+from collections.abc import Callable
+from typing import Any, Literal, Protocol, TypeAlias
+
+from attrs import evolve
+from structlog.typing import FilteringBoundLogger
+
+from perdure._attempt import Attempt, log_for
+from perdure._committer import Committer
+from perdure._runtime import Runtime
+from perdure._task_tx import failure
+from perdure.docs_store.definition import NewerDocument
+from perdure.storage.database import RETRY_PAUSE
+from perdure.storage.errors import CommitConflict, CommitUnknown, InvalidValue, Unavailable
+from perdure.storage.failures import describe
+from perdure.storage.json_text import load
+from perdure.storage.records import TaskRow
+from perdure.tasks import transitions
+from perdure.tasks.definition import backoff
+from perdure.tasks.identities import made_in_step
+from perdure.tasks.lifecycle import decide
+from perdure.tasks.outcomes import Fail, Faulted, StoredOutcome
+from perdure.tasks.starting import Claim, aborted
+from perdure.tasks.work import TaskWork
+
+Ending: TypeAlias = Callable[[TaskWork, TaskRow], None]
+Interruption: TypeAlias = Literal["abort", "timeout", "handover"]
+
+_LOST_TRANSACTION = (Unavailable, CommitConflict, CommitUnknown)
+
+
+class Host(Protocol):
+    """The worker, as its executions see it."""
+
+    committer: Committer
+    slots: asyncio.Semaphore
+    stopping: bool
+    id: str
+
+    def room_changed(self, change: int) -> None: ...
+
+    def cleared(self, execution: "Execution") -> None:
+        """The task has made progress, so it is no longer suspected of causing crashes."""
+
+
+def _sole_cause(error: BaseException) -> BaseException:
+    """Task groups wrap errors. One that decides the task's fate must do so from inside one too."""
+    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+        error = error.exceptions[0]
+    return error
+
+
+def _is_lost_transaction(error: BaseException) -> bool:
+    if isinstance(error, BaseExceptionGroup):
+        return all(map(_is_lost_transaction, error.exceptions))
+    return isinstance(error, _LOST_TRANSACTION)
+
+
+def _deciding(outcome: StoredOutcome) -> Ending:
+    return lambda work, task: decide(work, task, outcome)
+
+
+def _cutting_off(*, crashed: bool = False, delay: float = 0) -> Ending:
+    return lambda work, task: transitions.cut_off(work, task, crashed=crashed, delay=delay)
+
+
+class Execution:
+    def __init__(self, host: Host, claim: Claim, predecessor: "Execution | None") -> None:
+        self.claim = claim
+        self.task: asyncio.Task[None] | None = None
+        self._host = host
+        self._store = host.committer.store
+        self._predecessor = predecessor
+        self._interruption: Interruption | None = None
+        self._in_user_code = False
+        self._timers: list[asyncio.TimerHandle] = []
+        self._seat_is_free = False
+
+    @property
+    def log(self) -> FilteringBoundLogger:
+        return log_for(self.claim)
+
+    def offer(self, free: bool) -> None:
+        if free != self._seat_is_free:
+            self._seat_is_free = free
+            self._host.room_changed(+1 if free else -1)
+
+    def interrupt(self, why: Interruption) -> None:
+        already = self._interruption
+        if already in (None, "timeout") or why == "handover":
+            self._interruption = why
+        if self._in_user_code and self.task is not None and already != self._interruption:
+            self.task.cancel()
+            self._later(self._store.settings.drain, self._warn_of_stubborn_code)
+
+    def _later(self, seconds: float, callback: Callable[..., None], *args: Any) -> None:
+        self._timers.append(asyncio.get_running_loop().call_later(seconds, callback, *args))
+
+    def _warn_of_stubborn_code(self) -> None:
+        self.log.warning("task code ignores its cancellation; let CancelledError through")
+
+    async def run(self) -> None:
+        await self._outlast_predecessor()
+        async with self._host.slots:
+            ending = await self._run_phases()
+        if ending is not None:
+            self.offer(True)
+            await self._store_ending(ending)
+
+    def abandon(self) -> asyncio.Future[None]:
+        """Hand the task over without waiting for its code. The fence keeps that code out."""
+        commit = self._store_ending(_cutting_off())
+        commit.add_done_callback(asyncio.Future.exception)
+        return commit
+
+    async def _outlast_predecessor(self) -> None:
+        """A phase may run on after committing a wait. Its task's abort handler must not meet it."""
+        earlier, self._predecessor = self._predecessor, None
+        if earlier is not None and earlier.task is not None and self.claim.unwinding:
+            earlier.interrupt("abort")
+            await asyncio.wait([earlier.task])
+
+    async def _run_phases(self) -> Ending | None:
+        """Returns what is left to store."""
+        while True:
+            claim, earlier = self.claim, {}
+            if claim.is_rerun:
+                earlier = await self._store.database.read_patiently(
+                    lambda sql: made_in_step(sql, self.claim.fence.task_id, self.claim.step)
+                )
+            if self._interruption is not None or self._host.stopping:
+                return transitions.release
+            attempt = Attempt(self._host.committer, self, claim, earlier)
+            returned, error = await self._call(attempt)
+            await attempt.finish()
+            if attempt.parked:
+                self._report_late_error(error)
+                return None
+            if ending := self._ending(attempt, returned, attempt.doom or error):
+                return ending
+            try:
+                self.claim = self._next_phase(attempt)
+            except InvalidValue as misfit:
+                return _deciding(StoredOutcome.of_error(misfit))
+            if claim.suspect:
+                self._host.cleared(self)
+
+    async def _call(self, attempt: Attempt) -> tuple[object, BaseException | None]:
+        claim, definition = attempt.claim, attempt.claim.definition
+        assert self.task is not None
+        if definition._options.timeout is not None:
+            self._later(definition._options.timeout, self.interrupt, "timeout")
+        self._in_user_code = True
+        try:
+            if claim.unwinding and definition._abort_handler is not None:
+                await definition._abort_handler(Runtime(attempt))
+                return None, None
+            phase = definition._phases[claim.at.phase].function
+            return await phase(Runtime(attempt), **claim.checkpoint.args), None
+        except (KeyboardInterrupt, SystemExit, GeneratorExit):
+            raise
+        except BaseException as error:
+            if self._interruption is None and self.task.cancelling():
+                self._interruption = "handover"  # as when the event loop shuts down
+            return None, error
+        finally:
+            self._in_user_code = False
+            while self._timers:
+                self._timers.pop().cancel()
+            while self.task.cancelling():
+                self.task.uncancel()
+
+    def _next_phase(self, attempt: Attempt) -> Claim:
+        claim, definition = attempt.claim, attempt.claim.definition
+        return evolve(
+            claim,
+            input=definition._codecs[0].load(claim.input_text, f"the input of {definition.name}"),
+            at=attempt.at,
+            checkpoint=definition._phases[attempt.at.phase].decode(load(attempt.at.args)),
+            step=claim.step + attempt.checkpoints,
+            wake="null",
+            attempt=1,
+            restarts=0,
+            suspect=False,
+            made_before=claim.made_before or claim.is_rerun or attempt.made_tasks,
+            is_rerun=False,
+        )
+
+    def _report_late_error(self, error: BaseException | None) -> None:
+        if error is not None and self._interruption is None:
+            message, error_type, _ = describe(error)
+            self.log.warning(
+                "phase raised after its last commit, which stands",
+                error_type=error_type,
+                error=repr(message[:200]),
+            )
+
+    def _ending(
+        self, attempt: Attempt, returned: object, error: BaseException | None
+    ) -> Ending | None:
+        """What follows a phase that did not park its task. None: the next phase."""
+        claim = attempt.claim
+        if self._interruption == "timeout":
+            self._interruption = None
+            timeout = TimeoutError(
+                f"Phase `{claim.at.phase}` of {claim.definition.name} ran past its timeout of"
+                f" {claim.definition._options.timeout} s."
+            )
+            timeout.__cause__ = error
+            # It was cut off, so an unsafe task must not run again.
+            unsafe = claim.definition._options.unsafe and not claim.unwinding
+            return self._after_error(attempt, timeout, may_retry=not unsafe)
+        if self._interruption is not None:
+            return _cutting_off()
+        if error is not None:
+            return self._after_error(attempt, error, may_retry=error is not attempt.doom)
+        if claim.unwinding:
+            return _deciding(aborted())
+        if returned is None and attempt.progressed:
+            return None
+        mistake = (
+            "returned on the checkpoint it began with. Before returning, call rt.complete,"
+            " rt.fail, rt.checkpoint, rt.wait or rt.sleep."
+            if returned is None
+            else "returned a value, which nothing stores. Call `await rt.complete(value)` instead,"
+            " or `await rt.checkpoint(…)` to go to another phase."
+        )
+        message = f"Phase `{claim.at.phase}` of {claim.definition.name} {mistake}"
+        self.log.warning("task faulted", error_type="NoProgress")
+        fault = Faulted(message=message, error_type="NoProgress", traceback="")
+        return _deciding(StoredOutcome.of(fault))
+
+    def _after_error(self, attempt: Attempt, error: BaseException, *, may_retry: bool) -> Ending:
+        cause = _sole_cause(error)
+        message, error_type, _ = describe(cause)
+        if isinstance(cause, Fail):
+            limit = self._store.settings.max_value_bytes
+            try:
+                return _deciding(failure(cause.message, cause.detail, limit))
+            except Exception:
+                self.log.warning("the detail of Fail cannot be stored, and is left out")
+                return _deciding(failure(message, None, 2**20))
+        if _is_lost_transaction(cause):
+            self.log.warning("phase lost its transaction", error_type=error_type)
+            return _cutting_off(delay=RETRY_PAUSE * random.uniform(0.1, 1))
+        if isinstance(cause, NewerDocument):
+            self.log.warning("task met a newer document, and is left for a newer worker")
+            return self._handing_over(message)
+        if isinstance(cause, transitions.Superseded | transitions.Marked):
+            return _cutting_off()
+        number = 1 if attempt.checkpoints else attempt.claim.attempt
+        delay = backoff(attempt.claim.definition._options.retry, number, cause)
+        if may_retry and delay is not None:
+            self.log.info("task will be retried", error_type=error_type, attempt=number)
+            detail = {"error_type": error_type, "message": message}
+            return lambda work, task: transitions.retry(work, task, delay, detail)
+        self.log.warning("task faulted", error_type=error_type)
+        return _deciding(StoredOutcome.of_error(error))
+
+    def _handing_over(self, why: str) -> Ending:
+        worker_id = self._host.id
+
+        def hand_over(work: TaskWork, task: TaskRow) -> None:
+            transitions.cut_off(work, task, crashed=False)
+            if task.outcome_status is None:
+                transitions.set_aside(work, task, worker_id, "task_too_old", why)
+
+        return hand_over
+
+    def _store_ending(self, ending: Ending) -> asyncio.Future[None]:
+        fence = self.claim.fence
+
+        def end(work: TaskWork) -> None:
+            if task := fence.holds(work):
+                (transitions.release if transitions.awaits_unwinding(task) else ending)(work, task)
+
+        return self._host.committer.submit(fence.family_id, end, fence.task_id)

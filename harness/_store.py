@@ -1,0 +1,98 @@
+"""What everything of one harness shares: its connections, caches, waiters and worker."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+from weakref import WeakValueDictionary
+
+from perdure import _inbox
+from perdure._hints import Hints
+from perdure._submission_info import read_settled
+from perdure._waiting import Awaited
+from perdure.storage.codec import JSON, Codec
+from perdure.storage.database import Database
+from perdure.storage.ids import id_array
+from perdure.storage.settings import lock_timeout
+from perdure.storage.sql import IDS, Sql
+from perdure.storage.turnstile import Turnstile
+from perdure.storage.work import FamilyCache
+from perdure.tasks.definition import Task
+from perdure.tasks.info import Ending, read_endings
+from perdure.tasks.lifecycle import settle
+from perdure.tasks.outcomes import StoredOutcome
+from perdure.tasks.starting import Claim
+from perdure.tasks.work import QUEUE_HINT, TaskWork
+
+Operation = Callable[[TaskWork], Any]
+
+_IDLE = f"SELECT id::text, holds = 0 FROM $schema.conversations WHERE id = ANY({IDS})"
+
+
+class Runner(Protocol):
+    """The worker, as commits see it."""
+
+    def admit(self, work: TaskWork, claims: list[Claim]) -> None:
+        """Start, in this commit, those of its due tasks for which there is room."""
+
+    def launch(self, claims: list[Claim]) -> None: ...
+
+    def forget(self, claims: list[Claim]) -> None: ...
+
+
+def _read_idle(sql: Sql, ids: list[str]) -> dict[str, bool | None]:
+    return {id: idle or None for id, idle in sql.rows(_IDLE, ids=id_array(ids))}
+
+
+class Store:
+    def __init__(self, database: Database, definitions: dict[str, Task[Any, Any]]) -> None:
+        self.database = database
+        self.settings = database.settings
+        self.definitions = definitions
+        self.runner: Runner | None = None
+        self.hints = Hints(database)
+        self.task_ends = Awaited(database, self.hints, "task", read_endings)
+        self.settlements = Awaited(database, self.hints, "submission", read_settled)
+        self.idleness = Awaited(database, self.hints, "conversation", _read_idle)
+        self._cache = FamilyCache()
+        self._gates: WeakValueDictionary[str, Turnstile] = WeakValueDictionary()
+
+    def result_type(self, name: str, version: int | None) -> Codec[Any]:
+        definition = self.definitions.get(name)
+        known = definition is not None and definition.version == version
+        return definition._codecs[1] if definition and known else JSON
+
+    def gate(self, family_id: str) -> Turnstile:
+        """One transaction at a time waits for a family, so a busy one cannot drain the pool."""
+        gate = self._gates.get(family_id)
+        if gate is None:
+            gate = self._gates[family_id] = Turnstile(1, lock_timeout(self.settings))
+        return gate
+
+    def new_work(self, sql: Sql | None) -> TaskWork:
+        return TaskWork(sql, self.settings, self._cache, _inbox)
+
+    def conclude(self, work: TaskWork, claims: list[Claim] | None) -> None:
+        """The last step before a commit is stored. It may add to `claims`, unless that is None."""
+        settle(work)
+        if self.runner is not None and claims is not None and work.enqueued:
+            self.runner.admit(work, claims)
+        if any(task.run_at is not None for task in work.enqueued):
+            work.hints.add(QUEUE_HINT)
+
+    def stored(self, work: TaskWork, claims: list[Claim]) -> None:
+        for task in work.ended:
+            if self.task_ends.is_awaited(task.id) and "outcome" in task.body:
+                outcome = StoredOutcome(str(task.outcome_status), task.body["outcome"])
+                self.task_ends.resolve(task.id, Ending(task.name, task.version, outcome))
+        work.recache()
+        if self.runner is not None and claims:
+            self.runner.launch(claims)
+        if work.hints:
+            self.hints.deliver(work.hints)
+
+    def not_stored(self, claims: list[Claim]) -> None:
+        if self.runner is not None and claims:
+            self.runner.forget(claims)
+
+    def stop_waiting(self) -> None:
+        for part in (self.task_ends, self.settlements, self.idleness, self.hints):
+            part.close()

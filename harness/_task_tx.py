@@ -1,0 +1,260 @@
+"""`TaskTx`: a commit of a running task, which may also say what the task does next."""
+
+import asyncio
+import math
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
+
+from attrs import frozen
+
+from perdure import _inbox
+from perdure._attempt import Attempt
+from perdure._blocks import Block
+from perdure._tx import Tx
+from perdure.docs_store.addresses import Home
+from perdure.docs_store.entries import unknown_point
+from perdure.storage.codec import to_plain_json
+from perdure.storage.errors import InvalidValue, Refused
+from perdure.storage.ids import TaskId, new_id, try_parse_id
+from perdure.storage.json_text import Json
+from perdure.storage.names import check_name
+from perdure.storage.records import TaskRow
+from perdure.storage.settings import check_choice
+from perdure.tasks import transitions
+from perdure.tasks.identities import key_used_twice, task_id_for
+from perdure.tasks.lifecycle import NewTask, create_task, decide
+from perdure.tasks.outcomes import Failed, StoredOutcome
+from perdure.tasks.ownership import mark
+from perdure.tasks.phases import Checkpoint
+from perdure.tasks.signals import SignalKey
+from perdure.tasks.transitions import Step
+from perdure.tasks.work import TaskWork
+
+R = TypeVar("R")
+Policy: TypeAlias = Literal["all_settled", "fail_fast", "any"]
+
+_LATEST_DEADLINE = datetime(9999, 1, 1, tzinfo=UTC)
+_EARLIEST_DEADLINE = datetime(2000, 1, 1, tzinfo=UTC)
+_LONGEST_SLEEP = 5000 * 365 * 86_400
+
+
+@frozen
+class _Next:
+    call: str
+    apply: Callable[[TaskWork, TaskRow, Step], None]
+    phase: str = ""
+    args: str = ""
+
+
+def failure(
+    message: object, detail: object, limit: int, reason: str | None = None
+) -> StoredOutcome:
+    if not isinstance(message, str):
+        raise InvalidValue(
+            f"A failure's message is a {type(message).__name__}. Pass a str, and put data in"
+            " `detail`."
+        )
+    message = to_plain_json(message, "the failure's message", limit)
+    detail = to_plain_json(detail, "the failure's detail", limit)
+    return StoredOutcome.of(Failed(message=str(message), detail=detail), reason)
+
+
+def check_seconds(seconds: object, what: str) -> float:
+    if isinstance(seconds, bool) or not isinstance(seconds, int | float) or seconds != seconds:
+        raise InvalidValue(f"{what} is {seconds!r}. Give a number of seconds.")
+    if seconds > _LONGEST_SLEEP or seconds == -math.inf:
+        raise InvalidValue(f"{what} is beyond the calendar. Give a finite number of seconds.")
+    return max(0, seconds)
+
+
+class TaskTx(Tx, Generic[R]):
+    """A commit holds at most one of `checkpoint`, `wait`, `sleep`, `complete` and `fail`."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        fence = attempt.claim.fence
+        block = Block(attempt.committer, fence.family_id, fence=fence)
+        super().__init__(block, fence.family_id, Home(attempt.claim.conversation_id, fence.task_id))
+        self._attempt = attempt
+        self._next: _Next | None = None
+        self._answer_id: str | None = None
+        self._placed_reset = False
+        self._identities: list[str] = []
+        self._keyed: list[tuple[str, str]] = []
+        self._misuse: Refused | None = None
+
+    def checkpoint(self, at: Checkpoint) -> None:
+        """Store where the task goes on from. That phase starts when this one returns."""
+        self._set_next(_Next("checkpoint", transitions.checkpoint, *self._attempt.encode(at)))
+
+    def wait(
+        self, on: Sequence[TaskId[Any]], *, then: Checkpoint, policy: Policy = "all_settled"
+    ) -> None:
+        """Give up the process until these tasks have ended."""
+        check_choice(policy, "`policy`", ("all_settled", "fail_fast", "any"), InvalidValue)
+        if isinstance(on, str):
+            raise InvalidValue("`on` is one id. Pass a list of them: wait([id], then=…).")
+        members = list(dict.fromkeys(map(self._member_id, on)))
+
+        def wait(work: TaskWork, task: TaskRow, step: Step) -> None:
+            transitions.wait(work, task, members, policy, step)
+
+        self._set_next(_Next("wait", wait, *self._attempt.encode(then)))
+
+    def sleep(
+        self,
+        seconds: float | None = None,
+        *,
+        until: datetime | None = None,
+        signals: Sequence[SignalKey] = (),
+        then: Checkpoint,
+    ) -> None:
+        """Give up the process until a deadline passes or one of these signals comes."""
+        if not isinstance(signals, Sequence) or not all(isinstance(k, SignalKey) for k in signals):
+            raise InvalidValue("`signals` takes a list of keys, such as [approval.key()].")
+        keys = list(dict.fromkeys(signals))
+        if seconds is not None and until is not None:
+            raise self._refuse("A sleep has one deadline. Give `seconds` or `until`, not both.")
+        if seconds is None and until is None and not keys:
+            raise self._refuse("This sleep would never end. Give `seconds`, `until` or `signals`.")
+        length = None if seconds is None else timedelta(seconds=check_seconds(seconds, "`seconds`"))
+        if until is not None:
+            if not isinstance(until, datetime) or until.utcoffset() is None:
+                raise InvalidValue("`until` must be a datetime with a time zone, such as UTC.")
+            until = min(max(until, _EARLIEST_DEADLINE), _LATEST_DEADLINE).astimezone(UTC)
+
+        def sleep(work: TaskWork, task: TaskRow, step: Step) -> None:
+            deadline = until if length is None else work.now() + length
+            transitions.sleep(work, task, deadline, keys, step)
+
+        self._set_next(_Next("sleep", sleep, *self._attempt.encode(then)))
+
+    def complete(self, result: R) -> None:
+        self._end("complete", self._attempt.completion(result))
+
+    def fail(self, message: str, detail: Json = None, *, reason: str | None = None) -> None:
+        """`reason` is what a responder's inputs are told, in place of "failed"."""
+        if reason is not None:
+            check_name(reason, "a failure's reason")
+        self._end("fail", failure(message, detail, self._settings.max_value_bytes, reason))
+
+    async def boundary(self) -> list[Any]:
+        """In a responder: place the queued writes and steers, and return the steers' contents."""
+        text = await self._block.read(lambda work: _inbox.boundary(work, self._task(work)))
+        self._placed_reset = text is None
+        definition = self._attempt.claim.definition
+        return list(definition._codecs[0].load(text or "[]", f"a steer of {definition.name}"))
+
+    def answer(self, entry_id: str) -> None:
+        """In a responder, beside `complete`: this entry is the answer, so none is appended."""
+        self._block.check_open()
+        self._answer_id = try_parse_id(entry_id)
+        if self._answer_id is None:
+            raise unknown_point(entry_id, "entry")
+
+    # ---- Internals ----
+
+    def _task(self, work: TaskWork) -> TaskRow:
+        return work.get(TaskRow, self._attempt.claim.fence.task_id, self._family_id)
+
+    def _refuse(self, message: str) -> Refused:
+        """A refusal that stands even if the block catches it."""
+        self._misuse = Refused(message)
+        return self._misuse
+
+    def _member_id(self, id: object) -> str:
+        parsed = try_parse_id(id)
+        if parsed is None:
+            raise self._refuse(
+                f"A task cannot wait on {str(id)[:60]!r}, which is not a task id. Pass what"
+                " create_task returned, or a handle's `id`."
+            )
+        return parsed
+
+    def _end(self, call: str, outcome: StoredOutcome) -> None:
+        self._set_next(_Next(call, lambda work, task, _: decide(work, task, outcome)))
+
+    def _set_next(self, next: _Next) -> None:
+        self._block.check_open()
+        if self._next is not None:
+            raise self._refuse(
+                f"This commit has both `{self._next.call}` and `{next.call}`, but a task has one"
+                " next state. Keep one of them."
+            )
+        if self._attempt.claim.unwinding and next.call in ("wait", "sleep"):
+            raise self._refuse(
+                f"An abort handler cannot {next.call}. For undoing that takes time, create a task"
+                ' with owner="conversation".'
+            )
+        self._next = next
+
+    def _create_task(self, new: NewTask, key: str | None, conversation_id: str) -> str:
+        attempt = self._attempt
+        identity = attempt.take_identity(new, key)
+        id = new_id() if identity is None else task_id_for(attempt.claim.fence.task_id, identity)
+        if identity is not None:
+            self._identities.append(identity)
+            if attempt.made_earlier(identity, new):
+                return id
+            if key is not None and attempt.claim.made_before:
+                self._keyed.append((id, identity))
+        named = new.named(id, identity)
+
+        def create(work: TaskWork) -> None:
+            self._check_keys(work, id)
+            conversation = self._row(work, conversation_id)
+            create_task(work, conversation, named, self._task(work), attempt.step)
+
+        self._block.buffer(create)
+        return id
+
+    def _check_keys(self, work: TaskWork, id: str) -> None:
+        """Look, in one query for the whole commit, for keys that an earlier phase used."""
+        if self._keyed and self._keyed[0][0] == id:
+            keyed = dict(self._keyed)
+            if taken := work.find_all(TaskRow, keyed):
+                raise key_used_twice(keyed[next(iter(taken))])
+            # A buffered commit may be applied more than once. One under the lock is not.
+            if self._block.has_read:
+                self._keyed = []
+
+    def _not_stored(self) -> None:
+        self._attempt.identities.give_back(self._identities)
+        self._identities = []
+
+    def _problem(self) -> Exception | None:
+        if self._answer_id is not None and (self._next is None or self._next.call != "complete"):
+            return Refused("tx.answer() names a run's answer. Call tx.complete() in that commit.")
+        return self._misuse or self._attempt.refusal()
+
+    async def _commit(self) -> None:
+        attempt, next = self._attempt, self._next
+        if problem := self._problem():
+            self._not_stored()
+            await self._block.abandon(problem)
+            raise problem
+        if next is not None and next.call == "checkpoint" and attempt.is_at(next.phase, next.args):
+            next = None
+        step = Step(next.phase, next.args, attempt.counts()) if next and next.phase else attempt.at
+        parks = next is not None and next.call != "checkpoint" and not self._placed_reset
+
+        def finish(work: TaskWork) -> None:
+            self._drafts.save(work)
+            task = self._task(work)
+            if parks and self._answer_id is not None:
+                _inbox.set_answer(work, task, self._answer_id)
+            if next is not None and (parks or next.call == "checkpoint"):
+                next.apply(work, task, step)
+            if self._placed_reset:
+                mark(work, [task])
+
+        def note(commit: asyncio.Future[None]) -> None:
+            if commit.cancelled() or commit.exception() is not None:
+                self._not_stored()
+            elif next is not None and next.phase:
+                attempt.passed(step)
+
+        commit = self._block.commit(finish)
+        commit.add_done_callback(note)
+        attempt.track(commit, parks=parks)
+        await self._block.outcome_of(commit)

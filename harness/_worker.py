@@ -1,0 +1,309 @@
+"""The worker: it claims due tasks, runs them, and looks after those of dead workers."""
+
+import asyncio
+import contextvars
+import math
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any
+
+from perdure._committer import Committer
+from perdure._execution import Execution
+from perdure._heartbeat import Heartbeat
+from perdure._hints import EVERYTHING
+from perdure._session import Session
+from perdure._store import Operation
+from perdure._waiting import Alarm
+from perdure.storage.database import RETRY_PAUSE
+from perdure.storage.errors import CommitConflict, CommitUnknown, Unavailable
+from perdure.storage.log import log
+from perdure.storage.records import AT_ONCE, SET_ASIDE_LANE, SUSPECT_LANE, TaskRow
+from perdure.tasks.aborting import orphan_unserved
+from perdure.tasks.lifecycle import settle
+from perdure.tasks.starting import Claim, can_start_from_cache, lock_due_tasks, start
+from perdure.tasks.survey import find_chores, queue_heads
+from perdure.tasks.transitions import recover
+from perdure.tasks.waits import deliver_due_waits
+from perdure.tasks.work import CHORES_HINT, QUEUE_HINT, TaskWork
+from perdure.tasks.workers import describe_code
+
+# How long new work may take freed room ahead of tasks that have been due for longer.
+_QUEUE_JUMPING = 0.1
+# After the drain, how long cancelled phases get to return, and their tasks to be handed over.
+_HANDOVER = 2.0
+
+
+class Worker:
+    def __init__(self, committer: Committer, on_death: Callable[[BaseException], None]) -> None:
+        self.committer = committer
+        self.id = ""
+        self.stopping = False
+        self._store = store = committer.store
+        self._settings = store.settings
+        self._on_death = on_death
+        self._code = describe_code(store.definitions)
+        self._context = contextvars.copy_context()
+        self._clock = asyncio.get_running_loop().time
+        self._heartbeat = Heartbeat(store.database, self._code, self)
+        self._server: asyncio.Task[None] | None = None
+        self._alarm = Alarm()
+        # `_room` decides what is claimed. It counts a task's place as free a moment early, while
+        # its last commit is in flight, so `slots` is what limits the phases that really run.
+        self._room = self._settings.concurrency
+        self.slots = asyncio.Semaphore(self._settings.concurrency)
+        self._executions: dict[asyncio.Task[None], Execution] = {}
+        self._newest: dict[str, Execution] = {}
+        self._suspect: Execution | None = None
+        self._due_lanes: list[tuple[str, int]] = []
+        self._claimed_at = self._chores_at = self._survey_at = 0.0
+        self._claim_pause = 0.0
+        self._set_aside_due = False
+        self._chores_in_hand: set[tuple[str, str]] = set()
+
+    async def start(self) -> None:
+        try:
+            self.id = await self._heartbeat.start()
+        except BaseException:
+            self._heartbeat.stop()
+            raise
+        self._store.runner = self
+        self._store.hints.subscribe(self._hear)
+        self._store.hints.listen()
+        self._server = self._store.database.spawn(self._serve())
+        self._server.add_done_callback(self._check_survival)
+
+    # ---- Looking for work ----
+
+    def _hear(self, hints: Collection[str]) -> None:
+        if CHORES_HINT in hints or EVERYTHING in hints:
+            self._chores_at = 0
+        elif QUEUE_HINT in hints:
+            self._survey_at = 0
+        else:
+            return
+        self._alarm.ring()
+
+    def room_changed(self, change: int) -> None:
+        self._room += change
+        if change > 0 and self._due_lanes:
+            self._alarm.ring()
+
+    async def _serve(self) -> None:
+        while True:
+            try:
+                polled = self._clock() >= self._chores_at
+                if polled:
+                    await self._do_chores()
+                if not self.stopping and (polled or self._clock() >= self._survey_at):
+                    await self._survey(with_set_aside=polled)
+                if self._due_lanes and self._room > 0 and not self.stopping:
+                    await self._claim()
+                    continue
+            except (Unavailable, CommitConflict):
+                self._store.database.check_open()
+                self._chores_at = 0
+                await asyncio.sleep(RETRY_PAUSE)
+                continue
+            survey_at = math.inf if self.stopping else self._survey_at
+            await self._alarm.sleep_until(min(self._chores_at, survey_at))
+
+    async def _survey(self, *, with_set_aside: bool) -> None:
+        self._survey_at = math.inf
+        look_aside = with_set_aside or self._set_aside_due
+        heads = await self._store.database.read(
+            lambda sql: queue_heads(sql, self.id, self._code, with_set_aside=look_aside)
+        )
+        self._set_aside_due = any(lane == SET_ASIDE_LANE for _, lane in heads)
+        if self._suspect is not None:
+            heads = {head: wait for head, wait in heads.items() if head[1] != SUSPECT_LANE}
+        if not self._due_lanes:
+            self._claimed_at = self._clock()
+        self._due_lanes = [head for head, wait in heads.items() if wait <= 0]
+        next_due = min((wait for wait in heads.values() if wait > 0), default=math.inf)
+        self._survey_at = min(self._survey_at, self._clock() + next_due)
+
+    async def _claim(self) -> None:
+        suspects = [head for head in self._due_lanes if head[1] == SUSPECT_LANE]
+        others = [head for head in self._due_lanes if head[1] != SUSPECT_LANE]
+        session = Session(self._store, None)
+
+        def claim(work: TaskWork) -> tuple[int, bool]:
+            definitions, found = self._store.definitions, []
+            # Suspects run one at a time, so that only the one that kills its process pays for it.
+            if suspects and self._room > 0:
+                found += lock_due_tasks(work, self.id, definitions, suspects, 1)
+            room = self._room - len(found)
+            if others and room > 0:
+                found += lock_due_tasks(work, self.id, definitions, others, room)
+            filled = len(found) >= self._room
+            for task in found:
+                if self._room > 0 and not self.stopping:
+                    self._start(work, task, session.claims)
+            return len(found), filled
+
+        try:
+            async with self.committer.turn:
+                found, filled = await session.commit(claim, give_up=lambda: None)
+        finally:
+            await session.close()
+        self._claimed_at = self._clock()
+        self._due_lanes = others if filled else []
+        # What is due and cannot be had is in a locked family. Look again, but not in a spin.
+        self._claim_pause = 0 if found else min(max(2 * self._claim_pause, 0.005), RETRY_PAUSE)
+        if suspects or not filled:
+            self._survey_at = min(self._survey_at, self._clock() + self._claim_pause)
+
+    def _start(self, work: TaskWork, task: TaskRow, claims: list[Claim]) -> None:
+        if task.run_at is None or (task.marked and task.holds):
+            return  # what was started just before it, in this commit, has changed its state
+        if claim := start(work, task, self._store.definitions[task.name], self.id):
+            claims.append(claim)
+            self._room -= 1
+        settle(work)
+
+    def admit(self, work: TaskWork, claims: list[Claim]) -> None:
+        if self.stopping or (self._due_lanes and self._clock() > self._claimed_at + _QUEUE_JUMPING):
+            return
+        for task in list(work.enqueued):
+            if self._room <= 0:
+                return
+            definition = self._store.definitions.get(task.name)
+            if (
+                definition is not None
+                and task.run_at == AT_ONCE
+                and task.version in (None, definition.version)
+                and not (task.suspect or task.unfit_workers)
+                and (work.connected or can_start_from_cache(task))
+            ):
+                self._start(work, task, claims)
+
+    # ---- Running ----
+
+    def forget(self, claims: list[Claim]) -> None:
+        self.room_changed(len(claims))
+
+    def launch(self, claims: list[Claim]) -> None:
+        for claim in claims:
+            task_id = claim.fence.task_id
+            execution = self._newest[task_id] = Execution(self, claim, self._newest.get(task_id))
+            task = execution.task = asyncio.get_running_loop().create_task(
+                execution.run(),
+                name=f"perdure {claim.definition.name} {task_id}",
+                context=self._context.copy(),
+            )
+            self._executions[task] = execution
+            task.add_done_callback(self._execution_ended)
+            if claim.suspect:
+                self._suspect = execution
+
+    def cleared(self, execution: Execution) -> None:
+        if self._suspect is execution:
+            self._suspect = None
+            self._hear([QUEUE_HINT])
+
+    def _execution_ended(self, task: asyncio.Task[None]) -> None:
+        execution = self._executions.pop(task)
+        if self._newest.get(execution.claim.fence.task_id) is execution:
+            del self._newest[execution.claim.fence.task_id]
+        execution.offer(True)
+        self.cleared(execution)
+        self._check_survival(task)
+
+    # ---- Chores ----
+
+    async def _do_chores(self) -> None:
+        self._chores_at = self._clock() + self._settings.poll
+        chores = await self._store.database.read(
+            lambda sql: find_chores(sql, self.id, self._code, self._settings.orphan_after)
+        )
+        for task_id, epoch in chores.marked:
+            execution = self._newest.get(task_id)
+            if execution is not None and execution.claim.fence.epoch == epoch:
+                execution.interrupt("abort")
+        for family_id, tasks in chores.abandoned.items():
+            self._delegate(
+                "recover", family_id, partial(recover, family_id=family_id, abandoned=tasks)
+            )
+        for family_id in chores.due_waits:
+            self._delegate("wake", family_id, partial(deliver_due_waits, family_id=family_id))
+        for family_id, ids in chores.orphans.items():
+            self._delegate(
+                "orphan", family_id, partial(orphan_unserved, family_id=family_id, task_ids=ids)
+            )
+
+    def _delegate(self, chore: str, family_id: str, operation: Operation) -> None:
+        """Chores are not awaited, since one in a locked family must not hold up the rest."""
+
+        def done(commit: asyncio.Future[Any]) -> None:
+            self._chores_in_hand.discard((chore, family_id))
+            if isinstance(commit.exception(), Unavailable | CommitConflict | CommitUnknown | None):
+                # More of the same may have come up meanwhile, and been passed over.
+                self._chores_at = min(self._chores_at, self._clock() + RETRY_PAUSE)
+                self._alarm.ring()
+            else:
+                self._check_survival(commit)
+
+        if (chore, family_id) not in self._chores_in_hand:
+            self._chores_in_hand.add((chore, family_id))
+            self.committer.submit(family_id, operation).add_done_callback(done)
+
+    # ---- What the heartbeat reports ----
+
+    def rejoined(self, id: str) -> None:
+        self.id = id
+        self._hand_over_all()
+        self._hear([CHORES_HINT])
+
+    def found_dead_worker(self) -> None:
+        self._hear([CHORES_HINT])
+
+    def loop_is_blocked(self, culprit: asyncio.Task[Any] | None, seconds: float) -> None:
+        execution = self._executions.get(culprit) if culprit else None
+        who = execution.log if execution else log.bind(asyncio_task=culprit and culprit.get_name())
+        who.warning(
+            "the event loop is blocked; move blocking calls to a thread", seconds=round(seconds, 1)
+        )
+
+    # ---- Stopping ----
+
+    def _check_survival(self, part: asyncio.Future[Any]) -> None:
+        if not part.cancelled() and (error := part.exception()) is not None:
+            self.died(error)
+        elif part is self._server:
+            self.died(RuntimeError("The worker's loop was cancelled."))
+
+    def died(self, error: BaseException) -> None:
+        """A worker that cannot do its job must not look alive, or nobody else would do it."""
+        if not self.stopping:
+            self.stopping = True
+            self._heartbeat.stop()
+            self._hand_over_all()
+            self._on_death(error)
+
+    def _hand_over_all(self) -> None:
+        for execution in self._executions.values():
+            execution.interrupt("handover")
+
+    async def _wait_for_executions(self, seconds: float) -> None:
+        deadline = self._clock() + seconds
+        while self._executions and self._clock() < deadline:
+            await asyncio.wait(self._executions, timeout=min(deadline - self._clock(), 86_400))
+
+    async def stop(self) -> None:
+        """Claim no more, let running phases finish for `drain` seconds, and hand over the rest."""
+        self.stopping = True
+        try:
+            async with asyncio.timeout(_HANDOVER), self.committer.turn:
+                pass  # a batch or a claim in flight may be starting tasks
+        except TimeoutError:
+            pass
+        await self._wait_for_executions(self._settings.drain)
+        self._hand_over_all()
+        await self._wait_for_executions(_HANDOVER)
+        # What is left ignores its cancellation, or cannot reach the database.
+        handovers = [execution.abandon() for execution in self._executions.values()]
+        if handovers:
+            await asyncio.wait(handovers, timeout=_HANDOVER)
+        if self._server is not None:
+            self._server.cancel()
+        await asyncio.wait([self._heartbeat.stop()], timeout=_HANDOVER)
