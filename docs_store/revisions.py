@@ -4,6 +4,7 @@ A snapshot is taken when reading the chain would cost more than reading the docu
 bounds every read, and each snapshot is paid for by the deltas before it.
 """
 
+import zlib
 from datetime import datetime
 
 from attrs import frozen
@@ -39,6 +40,10 @@ _DROP_BEFORE = "DELETE FROM $schema.revisions WHERE document_id = :id AND number
 class Stored:
     data: Json
     version: int
+
+
+def checksum(text: str | None) -> int:
+    return zlib.crc32((text or "").encode())
 
 
 def _read(sql: Sql, statement: str, **parameters: object) -> Stored | None:
@@ -81,6 +86,7 @@ def write_revision(
     body = (
         None if value is None else dump(value.data, limit=limit, what=f"document {document.kind}")
     )
+    whole_checksum = checksum(body)
     document.number += 1
     base, cost = document.number, len(body or "")
     if value is not None and previous is not None:
@@ -109,6 +115,7 @@ def write_revision(
             family_id=document.family_id,
             base=base,
             body=body,
+            checksum=whole_checksum,
             version=document.version,
             seq=seq,
             since=since,

@@ -281,6 +281,7 @@ class RevisionRow(Record):
     family_id: str
     base: int
     body: str | None
+    checksum: int
     version: int
     seq: int
     since: int

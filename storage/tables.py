@@ -293,6 +293,7 @@ revisions = Table(
     _required("family_id", Uuid),
     _required("base", Integer),  # its own number for a snapshot; else the body is a delta
     Column("body", Text),  # null: retired
+    _required("checksum", BigInteger),  # of the whole value, so that its rebuilding can be checked
     _required("version", Integer),
     # Its position in the conversation, and the first position of its commit. It counts from the
     # latter, so every entry of that commit sees it.

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from psycopg import sql
 
+from tests.support.invariants import violations
 from tests.support.shared_database import shared_database
 
 pytest_plugins = ["tests.support.harness_fixtures"]
@@ -59,11 +60,13 @@ def anyio_backend():
 
 
 @pytest.fixture
-def schema(database_url):
-    """The name of a schema that does not exist yet, and is dropped after the test."""
+def schema(request, database_url):
+    """The name of a schema that does not exist yet. After the test it is checked and dropped."""
     name = f"test_{uuid.uuid4().hex[:16]}"
     yield name
+    broken = [] if request.node.get_closest_marker("damages") else violations(database_url, name)
     with psycopg.connect(database_url, autocommit=True) as connection:
         # A transaction that the test leaked should fail it, not hang the run.
         connection.execute("SET lock_timeout = '20s'")
         connection.execute(sql.SQL("DROP SCHEMA IF EXISTS {} CASCADE").format(sql.Identifier(name)))
+    assert broken == []

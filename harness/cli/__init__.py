@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from perdure._invariants import Violation, find_violations
 from perdure._opening import URL_VARIABLE, open_database
 from perdure.migrations.schema import HEAD, ensure_schema
 from perdure.storage.errors import PerdureError
@@ -48,6 +49,25 @@ def migrate(
         if changed
         else f"Schema {schema} is up to date."
     )
+
+
+@app.command()
+def check(
+    database: DatabaseOption = None, schema: SchemaOption = "perdure", pooler: PoolerOption = False
+) -> None:
+    """Report any broken invariant, and exit with 1 if there is one. Workers may keep running."""
+
+    async def run() -> list[Violation]:
+        async with open_database(database, Settings(schema=schema, pooler=pooler)) as opened:
+            await ensure_schema(opened, migrate=False)
+            return await opened.read(find_violations)
+
+    violations = asyncio.run(run())
+    for violation in violations:
+        print(f"{violation.invariant} {violation.id}: {violation.message}")
+    if violations:
+        raise typer.Exit(1)
+    print(f"Schema {schema} is sound.")
 
 
 def main() -> None:

@@ -219,6 +219,7 @@ CREATE TABLE $schema.revisions (
     family_id UUID NOT NULL,
     base INTEGER NOT NULL,
     body TEXT,
+    checksum BIGINT NOT NULL,
     version INTEGER NOT NULL,
     seq BIGINT NOT NULL,
     since BIGINT NOT NULL,
