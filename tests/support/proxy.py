@@ -20,6 +20,10 @@ class Trap:
     matches: Callable[[bytes], bool]
     after_reply: bool
     sprung: threading.Event = attrs.Factory(threading.Event)
+    stay_away: bool = False
+    # For one that holds a request instead of cutting:
+    released: threading.Event | None = None
+    answered: threading.Event = attrs.Factory(threading.Event)
 
 
 class Proxy:
@@ -39,6 +43,7 @@ class Proxy:
         self._lock = threading.Lock()
         self._links = set()
         self._traps = []
+        self._holds = []
         self._refusing = False
         self._closing = False
         self._acceptor = threading.Thread(target=self._accept, daemon=True)
@@ -53,12 +58,21 @@ class Proxy:
         self._acceptor.join()
         self._listener.close()
         self.cut_all()
+        for trap in self._holds:
+            trap.released.set()
 
     def cut_all(self):
         """Cut every open connection."""
         with self._lock:
             for link in self._links:
                 link.cut()
+
+    def cut_clients(self):
+        """Hang up on every client. A request that is being held can still reach the server."""
+        with self._lock:
+            for link in self._links:
+                with suppress(OSError):
+                    link.client.shutdown(socket.SHUT_RDWR)
 
     def refuse(self):
         """Turn new connections away until `admit`, setting `refused`. Open ones carry on."""
@@ -70,19 +84,26 @@ class Proxy:
         with self._lock:
             self._refusing = False
 
-    def cut_before(self, predicate):
+    def cut_before(self, predicate, *, stay_away=False):
         """Cut the next connection to send matching bytes, which the server never sees.
 
-        Returns an event that is set at the cut.
+        Returns an event that is set at the cut. `stay_away` also does `refuse` and `cut_all`.
         """
-        return self._arm(Trap(predicate, after_reply=False))
+        return self._arm(Trap(predicate, after_reply=False, stay_away=stay_away))
 
-    def cut_after_reply(self, predicate):
+    def cut_after_reply(self, predicate, *, stay_away=False):
         """Let the server finish the next matching request, and cut instead of replying.
 
-        Returns an event that is set at the cut.
+        Returns an event that is set at the cut. `stay_away` also does `refuse` and `cut_all`.
         """
-        return self._arm(Trap(predicate, after_reply=True))
+        return self._arm(Trap(predicate, after_reply=True, stay_away=stay_away))
+
+    def hold(self, predicate):
+        """Keep the next matching request back. Returns a trap, whose `released` lets it go on."""
+        trap = Trap(predicate, after_reply=False, released=threading.Event())
+        self._holds.append(trap)
+        self._arm(trap)
+        return trap
 
     def _arm(self, trap):
         with self._lock:
@@ -138,8 +159,15 @@ class Proxy:
     def _pass_requests(self, link):
         while request := link.client.recv(READ_SIZE):
             trap = None if link.trap else self._take_trap(request)
-            if trap and not trap.after_reply:
+            if trap and trap.released:
                 trap.sprung.set()
+                trap.released.wait()
+                link.awaited = trap.answered
+                self._send(link.server, request)
+                trap.answered.wait()
+                continue
+            if trap and not trap.after_reply:
+                self._spring(trap)
                 return
             link.trap = link.trap or trap
             # If the server has gone, its last words are still on their way to the client.
@@ -149,14 +177,21 @@ class Proxy:
     def _pass_replies(self, link):
         withheld = b""
         while reply := link.server.recv(READ_SIZE):
+            link.awaited.set()
             if link.trap is None:
                 self._send(link.client, reply)
                 continue
             # A notice can come long before the statement ends, so the first bytes prove nothing.
             withheld += reply
             if READY_FOR_QUERY.search(withheld[-6:]):
-                link.trap.sprung.set()
+                self._spring(link.trap)
                 return
+
+    def _spring(self, trap):
+        if trap.stay_away:
+            self.refuse()
+            self.cut_all()
+        trap.sprung.set()
 
     def _send(self, destination, data):
         if delay := self.delay:
@@ -171,6 +206,7 @@ class Link:
         self.client = client
         self.server = server
         self.trap = None
+        self.awaited = threading.Event()  # set by the next reply, or the cut
         for end in (client, server):
             if end.family != socket.AF_UNIX:
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -184,6 +220,7 @@ class Link:
             self.cut()
 
     def cut(self):
+        self.awaited.set()
         for end in (self.client, self.server):
             with suppress(OSError):
                 end.shutdown(socket.SHUT_RDWR)
