@@ -1,0 +1,104 @@
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.programs import run_program, scratch_database
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+@pytest.fixture
+def run_example(database_url, tmp_path):
+    """Runs an example from another folder, and returns its lines with spaces collapsed."""
+    with scratch_database(database_url) as url:
+
+        def run_example(name):
+            finished = run_program(sys.executable, EXAMPLES / name, cwd=tmp_path, url=url)
+            assert finished.stderr == ""
+            return [" ".join(line.split()) for line in finished.stdout.splitlines() if line]
+
+        yield run_example
+
+
+def after(lines, heading, count):
+    start = next(index for index, line in enumerate(lines) if heading in line) + 1
+    return lines[start : start + count]
+
+
+def test_a_declined_or_cancelled_checkout_refunds_its_payments_and_ends_last(run_example):
+    lines = run_example("1_checkout.py")
+
+    refunded = "aborted: abort requested bank: asked 1x, charged 1x, refunded"
+    assert after(lines, "The bank declines one", 5) == [
+        "checkout failed: a payment did not go through",
+        f"|- payment, visa {refunded}",
+        f"|- payment, mastercard {refunded}",
+        "|- payment, amex failed: declined bank: asked 1x, charged 0x",
+        f"`- payment, gift card {refunded}",
+    ]
+    checkout, *payments = after(lines, "the customer cancels", 5)
+    assert checkout == "checkout aborted: abort requested"
+    assert all(line.endswith(refunded) for line in payments)
+    assert after(lines, "The children unwound first", 5)[4].startswith("checkout ")
+
+
+def test_a_killed_workers_checkout_is_finished_with_each_card_charged_once(run_example):
+    lines = run_example("2_killed_worker.py")
+
+    assert "It is killed with SIGKILL (exit status -9)." in lines
+    assert after(lines, "A new worker", 6) == [
+        "checkout completed",
+        "|- payment, visa completed bank: asked 1x, charged 1x",
+        "|- payment, mastercard completed bank: asked 1x, charged 1x",
+        "|- payment, amex completed bank: asked 2x, charged 1x",
+        "`- payment, gift card completed bank: asked 2x, charged 1x",
+        "paid in all $27.50",
+    ]
+    restarted = ["restart" in line for line in after(lines, "each payment's history", 4)]
+    assert restarted == [False, False, True, True]
+
+
+def test_a_repeated_request_is_answered_once_and_a_withdrawn_follow_up_never(run_example):
+    lines = run_example("3_submissions.py")
+
+    first, again = after(lines, "then retries it", 2)
+    id = first.split()[1]
+    assert (first, again) == (f"first {id} duplicate=False", f"again {id} duplicate=True")
+    assert after(lines, "busy", 2) == ["follow-up queued", "after abort() unanswered: aborted"]
+    assert after(lines, "The transcript", 9) == ["input deploy v2", "answer done: deploy v2"]
+
+
+def test_a_fork_diverges_from_its_original_however_often_the_example_runs(run_example):
+    lines = run_example("4_forked_todos.py")
+
+    assert "added 'build' Todos(items=['design', 'build'])" in lines
+    assert after(lines, "A fork at", 1) == ["fork Todos(items=['design', 'build'])"]
+    assert after(lines, "Each side", 2) == [
+        "original Todos(items=['design', 'build', 'ship', 'apologise'])",
+        "fork Todos(items=['design', 'build', 'test'])",
+    ]
+    assert run_example("4_forked_todos.py") == lines
+
+
+def test_a_faulted_and_an_orphaned_task_each_show_their_reason(run_example):
+    lines = run_example("5_bad_endings.py")
+
+    assert "report.average faulted: ZeroDivisionError: division by zero" in lines
+    assert "report.retired pending, blocked: missing_task" in lines
+    assert "report.retired orphaned: missing_task" in lines
+
+
+def test_the_tour_runs_every_example_with_no_url_and_no_logs(tmp_path):
+    finished = run_program(sys.executable, EXAMPLES / "tour.py", cwd=tmp_path)
+
+    assert re.findall(r"^(\d)\. ", finished.stdout, re.MULTILINE) == list("12345")
+    assert "That is the tour." in finished.stdout
+    assert not re.search(r"\[(debug|info|warning|error) *\]", finished.stdout + finished.stderr)
+    assert [path.name for path in tmp_path.iterdir()] == [".perdure"]
+
+
+def test_no_example_can_shadow_a_module():
+    importable = [path.stem for path in EXAMPLES.glob("*.py") if path.stem.isidentifier()]
+    assert all(name.startswith("tour") for name in importable)
