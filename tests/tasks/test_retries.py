@@ -142,3 +142,15 @@ async def test_a_task_group_that_raises_is_retried_under_the_policy(launch):
         await rt.complete(runs)
 
     assert await result(await launch(subject)) == [1, 2]
+
+
+async def test_an_unsafe_task_is_not_retried_after_its_timeout(launch):
+    runs = []
+
+    @task("subject", timeout=0.05, retry=Retry(delay=0), replay="unsafe")
+    async def subject(rt):
+        runs.append(rt.attempt)
+        await asyncio.Event().wait()
+
+    assert await ending(await launch(subject)) != "completed"
+    assert runs == [1]

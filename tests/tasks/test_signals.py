@@ -3,7 +3,9 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 
+import psycopg
 import pytest
+from psycopg import sql
 
 from perdure import Expired, InvalidValue, NotFound, Received, Refused, Wake, task
 from tests.support.harness_fixtures import until_status
@@ -63,13 +65,13 @@ async def test_a_sleep_without_keys_wakes_for_time(launch, sleep):
     assert wakes == [Wake(reason="time"), [None, None]]
 
 
-async def test_a_sleep_lasts_until_its_deadline_by_the_databases_clock(launch):
+async def test_a_sleep_lasts_until_its_deadline(launch):
     subject, _ = sleeping({"seconds": 0.3})
     handle = await launch(subject)
     await result(handle)
     events = {event.type: event for event in await handle.history()}
     deadline = datetime.fromisoformat(events["sleep"].detail["until"])
-    assert (deadline - events["sleep"].at).total_seconds() == pytest.approx(0.3, abs=0.2)
+    assert (deadline - events["created"].at).total_seconds() >= 0.3
     assert events["woke"].at >= deadline
 
 
@@ -208,3 +210,17 @@ async def test_a_commit_may_signal_the_key_that_it_sleeps_on(launch):
 
     last = add_last_phase(subject)
     assert await result(await launch(subject)) == "resumed"
+
+
+async def test_time_is_the_databases(launch, database_url, schema):
+    subject, wakes = sleeping({"seconds": 86_400})
+    handle = await launch(subject, poll=0.05)
+    await until_status(handle, "sleeping")
+    skip_a_week = sql.SQL(
+        "CREATE OR REPLACE FUNCTION {}.now() RETURNS timestamptz LANGUAGE sql"
+        " AS $$SELECT clock_timestamp() + interval '7 days'$$"
+    )
+    with psycopg.connect(database_url) as connection:
+        connection.execute(skip_a_week.format(sql.Identifier(schema)))
+    await result(handle)
+    assert wakes[0].reason == "time"
