@@ -307,6 +307,7 @@ def test_a_recursive_alias_works():
         Box[int] | Box[int | None],
         list[Point] | list[Mark],
         Any | Price,
+        Sequence[int] | list[float | None] | Literal[0],
     ],
 )
 def test_a_union_whose_members_look_alike_is_refused(annotation):
@@ -389,3 +390,22 @@ def test_pydantic_is_not_imported_for_users_who_have_not():
         "to_plain_json([{1}], 'it', 99); assert 'pydantic' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_global_cattrs_converter_is_neither_used_nor_changed():
+    program = (
+        "import cattrs; cattrs.register_structure_hook(int, lambda *_: 0);"
+        "from perdure.storage.codec import codec_for;"
+        "assert codec_for(list[int]).from_json([1], 'it') == [1];"
+        "assert cattrs.structure(None, str) == 'None'"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_an_enum_of_ints_or_strs_is_as_strict_as_any_other():
+    for cls, wrong in (enum.IntEnum("Level", "LOW"), True), (enum.StrEnum("Tone", "LOW"), None):
+        codec = codec_for(cls)
+        assert codec.from_json(codec.to_json(cls.LOW, "it"), "it") is cls.LOW
+        for convert in codec.to_json, codec.from_json:
+            with pytest.raises(InvalidValue):
+                convert(wrong, "it")

@@ -13,18 +13,23 @@
 | date, time, datetime, timedelta             | an ISO 8601 string, such as "P1DT90.5S"      |
 | a union                                     | whatever its member is stored as             |
 | Any, object                                 | plain JSON, as it is                         |
+
+`annotations` and `classes` say what a type is. `converters` has cattrs find and cache its hooks,
+which `scalars` and `containers` supply. `definitions` and `unions` refuse a type that cannot be
+stored, and `limits` checks a value's size and depth before any hook sees it.
 """
 
-from collections.abc import Hashable
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from perdure.storage import json_text
-from perdure.storage.codec_annotations import form_by_type, form_for
-from perdure.storage.codec_containers import PLAIN
-from perdure.storage.codec_form import Form, Misfit, TooDeep, TooLarge, Writing
+from perdure.storage.codec.annotations import show
+from perdure.storage.codec.converters import reader_for, write_by_class, writer_for
+from perdure.storage.codec.definitions import storable
+from perdure.storage.codec.limits import Survey, TooDeep, TooLarge, check_depth
+from perdure.storage.codec.misfit import Hook, Misfit
 from perdure.storage.errors import InvalidValue
-from perdure.storage.json_text import Json
+from perdure.storage.json_text import MAX_DEPTH, Json
 
 T = TypeVar("T")
 
@@ -34,33 +39,40 @@ _POSTGRES_FIELD_LIMIT = 2**30
 class Codec(Generic[T]):
     """Converts the values of one type. `what` names the value in errors: "the input of x"."""
 
-    def __init__(self, form: Form) -> None:
-        self._form = form
+    def __init__(self, annotation: Any) -> None:
+        self._hint = storable(annotation)
+        self._write = writer_for(self._hint)
+        self._read = reader_for(self._hint)
 
     def __repr__(self) -> str:
-        return f"<Codec for {self._form.name}>"
+        return f"<Codec for {show(self._hint)}>"
 
     def to_json(self, value: T, what: str, *, limit: int | None = None) -> Json:
         """Check `value` against the type. The result shares nothing mutable with it."""
-        writing = Writing(_POSTGRES_FIELD_LIMIT if limit is None else limit)
-        return _to_json(self._form, value, what, writing)
+        return _to_json(self._write, value, what, _POSTGRES_FIELD_LIMIT if limit is None else limit)
 
     def from_json(self, data: Json, what: str) -> T:
         """Check `data` against the type. The result shares nothing mutable with it."""
+        return self._from_json(data, what, may_be_deep=isinstance(data, (list, dict)))
+
+    def dump(self, value: T, what: str, limit: int) -> str:
+        data = _write(self._write, value, what, Survey(limit))
+        return json_text.dump(data, limit=limit, what=what)
+
+    def load(self, text: str, what: str) -> T:
+        may_be_deep = text.count("[") + text.count("{") > MAX_DEPTH
+        return self._from_json(json_text.load(text), what, may_be_deep=may_be_deep)
+
+    def _from_json(self, data: Json, what: str, *, may_be_deep: bool) -> T:
         try:
-            value: T = self._form.read(data, 0)
+            if may_be_deep:
+                check_depth(data)
+            value: T = self._read(data)
         except Misfit as misfit:
             raise _invalid("read", what, misfit) from misfit.__cause__
         except (TooDeep, RecursionError):
             raise json_text.too_deep(what) from None
         return value
-
-    def dump(self, value: T, what: str, limit: int) -> str:
-        data = _write(self._form, value, what, Writing(limit))
-        return json_text.dump(data, limit=limit, what=what)
-
-    def load(self, text: str, what: str) -> T:
-        return self.from_json(json_text.load(text), what)
 
 
 def codec_for(annotation: Any) -> Codec[Any]:
@@ -68,41 +80,42 @@ def codec_for(annotation: Any) -> Codec[Any]:
     try:
         hash(annotation)
     except TypeError:  # Annotated may carry anything
-        return Codec(form_for(annotation))
+        return Codec(annotation)
     return _cached_codec(annotation)
 
 
 def to_plain_json(value: object, what: str, limit: int) -> Json:
     """The JSON of a value that has no declared type, going by the classes of its parts."""
-    return _to_json(PLAIN, value, what, Writing(limit, form_by_type))
+    return _to_json(write_by_class, value, what, limit)
 
 
-@lru_cache(maxsize=4096)
-def _cached_codec(annotation: Hashable) -> Codec[Any]:
-    return Codec(form_for(annotation))
+def _to_json(write: Hook, value: object, what: str, limit: int) -> Json:
+    data = _write(write, value, what, survey := Survey(limit))
+    if survey.may_be_too_large():
+        json_text.dump(data, limit=limit, what=what)
+    return data
 
 
-def _to_json(form: Form, value: object, what: str, writing: Writing) -> Json:
-    data = _write(form, value, what, writing)
-    if (writing.size + 2) * Writing.MAX_UNDERCOUNT > writing.limit:
-        json_text.dump(data, limit=writing.limit, what=what)
-    return json_text.clone(data) if writing.repeats else data
-
-
-def _write(form: Form, value: object, what: str, writing: Writing) -> Json:
+def _write(write: Hook, value: object, what: str, survey: Survey) -> Json:
     try:
-        return form.write(value, writing, 0)
+        survey.visit(value)
+        data = write(value)
+        if survey.met_opaque:
+            check_depth(data)
     except Misfit as misfit:
         raise _invalid("store", what, misfit) from misfit.__cause__
     except TooLarge:
-        raise json_text.too_large(what, writing.limit) from None
+        raise json_text.too_large(what, survey.limit) from None
     except (TooDeep, RecursionError):
         raise json_text.too_deep(what) from None
+    return data
 
 
 def _invalid(verb: str, what: str, misfit: Misfit) -> InvalidValue:
     where = f"at {misfit.path}, " if misfit.steps else ""
     return InvalidValue(f"Cannot {verb} {what}: {where}{misfit.problem}. {misfit.advice}")
 
+
+_cached_codec = lru_cache(maxsize=4096)(Codec[Any])
 
 JSON: Codec[Json] = codec_for(Any)
