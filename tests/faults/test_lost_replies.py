@@ -14,8 +14,16 @@ ENTRY = "marker-of-the-commit"
 SOON = 15
 
 
-def is_buffered_commit(request):
-    return ENTRY.encode() in request
+def sent_alone():
+    """Matches a commit that is one statement, and so only if no transaction has begun."""
+    began = False
+
+    def matches(request):
+        nonlocal began
+        began = began or b"BEGIN" in request
+        return not began and ENTRY.encode() in request
+
+    return matches
 
 
 def is_commit(request):
@@ -26,6 +34,18 @@ def cut(proxy, moment, predicate, *, stay_away=False):
     """Returns an event that is set at the cut."""
     trap = proxy.cut_after_reply if moment == "after" else proxy.cut_before
     return trap(predicate, stay_away=stay_away)
+
+
+async def cached_conversation(harness):
+    """A harness keeps a busy conversation's row, and can then commit to it in one statement."""
+    conversation = await harness.conversation()
+    await conversation.start(echo, 1)
+    return conversation
+
+
+async def append(conversation):
+    async with conversation.commit() as tx:
+        tx.append(ENTRY)
 
 
 async def sprung(event):
@@ -46,12 +66,11 @@ async def remote(proxy, client, open_client):
 @either_moment
 @pytest.mark.parametrize("cached", [True, False], ids=["cached", "uncached"])
 async def test_a_clients_buffered_commit_is_stored_once(proxy, remote, client, moment, cached):
-    made = await (remote if cached else client).conversation()
+    made = await cached_conversation(remote if cached else client)
     conversation = await remote.conversation(id=made.id)
-    was_cut = cut(proxy, moment, is_buffered_commit if cached else is_commit)
+    was_cut = cut(proxy, moment, sent_alone() if cached else is_commit)
 
-    async with conversation.commit() as tx:
-        tx.append(ENTRY)
+    await append(conversation)
 
     assert was_cut.is_set()
     assert await kinds_of_entries(conversation) == [ENTRY]
@@ -59,7 +78,7 @@ async def test_a_clients_buffered_commit_is_stored_once(proxy, remote, client, m
 
 @either_moment
 async def test_a_start_without_a_request_id_makes_one_task(proxy, remote, moment):
-    was_cut = cut(proxy, moment, is_buffered_commit)
+    was_cut = cut(proxy, moment, sent_alone())
 
     handle = await remote.start(ENTRY, 1)
 
@@ -70,14 +89,10 @@ async def test_a_start_without_a_request_id_makes_one_task(proxy, remote, moment
 
 @either_moment
 async def test_each_commit_of_a_batch_is_stored_once(proxy, remote, client, moment):
-    conversations = [await remote.conversation() for _ in range(6)]
+    conversations = [await cached_conversation(remote) for _ in range(6)]
     # The batch skips this one, which has changed since it was cached.
     await (await client.conversation(id=conversations[0].id)).write("other")
-    was_cut = cut(proxy, moment, is_buffered_commit)
-
-    async def append(conversation):
-        async with conversation.commit() as tx:
-            tx.append(ENTRY)
+    was_cut = cut(proxy, moment, sent_alone())
 
     await asyncio.gather(*map(append, conversations))
 
@@ -127,7 +142,7 @@ async def test_a_reading_commit_is_unknown_while_the_database_stays_away(
 
 @either_moment
 async def test_repeating_the_request_id_settles_an_unknown_commit(proxy, remote, moment):
-    cut(proxy, moment, is_buffered_commit, stay_away=True)
+    cut(proxy, moment, sent_alone(), stay_away=True)
 
     with pytest.raises(CommitUnknown, match="request id"):
         await asyncio.wait_for(remote.start(ENTRY, 1, request_id="order"), SOON)
@@ -153,9 +168,9 @@ async def test_a_repeat_while_the_database_is_still_away_is_unavailable_and_does
 async def test_a_commit_that_reaches_the_server_after_it_was_called_lost_is_not_stored_twice(
     proxy, remote
 ):
-    conversation = await remote.conversation()
-    late = proxy.hold(is_buffered_commit)
-    writing = asyncio.create_task(conversation.write(ENTRY))
+    conversation = await cached_conversation(remote)
+    late = proxy.hold(sent_alone())
+    writing = asyncio.create_task(append(conversation))
     await sprung(late.sprung)
     retry = proxy.hold(lambda request: b"ORDER BY id FOR NO KEY UPDATE" in request)
 
@@ -174,6 +189,8 @@ async def test_a_commit_that_reaches_the_server_after_it_was_called_lost_is_not_
 
 @task("faults.buffered")
 async def buffered(rt: Runtime[Stage, None]):
+    async with rt.commit() as tx:
+        tx.append("warms the cache")
     rt.input.note("started")
     await rt.input.cue("commit")
     async with rt.commit() as tx:
@@ -224,10 +241,10 @@ async def test_a_tasks_buffered_commit_is_stored_once_with_no_rerun(
     conversation = await client.conversation()
     handle = await conversation.start(buffered, stage)
 
-    await cut_a_tasks_commit(proxy, stage, moment, is_buffered_commit, away)
+    await cut_a_tasks_commit(proxy, stage, moment, sent_alone(), away)
 
     await handle.result(PATIENCE)
-    assert await kinds_of_entries(conversation) == [ENTRY]
+    assert await kinds_of_entries(conversation) == ["warms the cache", ENTRY]
     assert (stage.count("started"), stage.count("next phase")) == (1, 1)
 
 
