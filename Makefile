@@ -2,12 +2,18 @@
 #
 #   make demo      take the tour
 #   make test      run the tests; ARGS="-k abort -n0" goes to pytest
+#   make chaos     run under faults, then audit; SEED=, and the minimums SECONDS=, FAULTS=, TASKS=
+#   make mutants   remove each safeguard from a copy of the source, and see the tests notice
 #   make check     lint, formatting, types and import layers
 #   make format    fix what ruff can
 #   make install   only the set-up
 
 PYTHON ?= python3
 ARGS ?=
+SEED ?= 1
+SECONDS ?= 60
+FAULTS ?= 0
+TASKS ?= 0
 
 VENV := .venv
 BIN := $(VENV)/bin
@@ -16,7 +22,7 @@ PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --no
 PACKAGE_FOLDERS := harness tasks docs_store migrations storage
 LIST_PACKAGE_FILES := find $(PACKAGE_FOLDERS) -name __pycache__ -prune -o -type f ! -name '.*' -print | sort
 
-.PHONY: install demo test check format always
+.PHONY: install demo test chaos mutants check format always
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -27,6 +33,13 @@ demo: $(VENV)/package.stamp
 
 test: install
 	$(BIN)/pytest --numprocesses=3 $(ARGS)
+
+chaos: install
+	@$(BIN)/python -m tests.chaos --seed $(SEED) --seconds $(SECONDS) \
+		--min-faults $(FAULTS) --min-tasks $(TASKS)
+
+mutants: install
+	@$(BIN)/python -m tests.chaos.mutants $(ARGS)
 
 check: install
 	$(BIN)/ruff check .

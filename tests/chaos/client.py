@@ -1,0 +1,96 @@
+"""A client: it makes up orders, and writes down each before it is sent and each reply after."""
+
+import asyncio
+import itertools
+import random
+
+from perdure import CommitConflict, CommitUnknown, Unavailable
+from tests.chaos import journal
+from tests.chaos.jobs import JOBS
+
+_REPEATED_SHARE = 0.1
+
+
+async def persist(call):
+    """Repeat a call until the database answers it."""
+    while True:
+        try:
+            return await call()
+        except (Unavailable, CommitConflict, CommitUnknown):
+            await asyncio.sleep(0.1)
+
+
+class Client:
+    def __init__(self, harness, name, folder, seed):
+        self.harness = harness
+        self._name, self._folder, self._seed = name, folder, seed
+        self._conversations = {}
+
+    # ---- For jobs ----
+
+    def saw(self, order, what, value):
+        journal.own.write("reply", order=order["id"], what=what, value=value)
+
+    async def request(self, order, what, call):
+        """Make a request until it is acknowledged. A handle is written down as its id."""
+        reply = await persist(call)
+        value = getattr(reply, "id", reply)
+        duplicate = getattr(reply, "duplicate", False)
+        journal.own.write(
+            "acknowledged", order=order["id"], what=what, value=value, duplicate=duplicate
+        )
+        return reply
+
+    async def start(self, task, order):
+        return await self.request(
+            order, "start", lambda: self.harness.start(task, order, request_id=order["id"])
+        )
+
+    async def await_outcome(self, order, handle):
+        self.saw(order, "ending", (await handle.wait()).status)
+
+    async def conversation(self, name, **options):
+        if name not in self._conversations:
+            found = await persist(lambda: self.harness.conversation(name, **options))
+            self._conversations[name] = found
+        return self._conversations[name]
+
+    # ---- Sending ----
+
+    async def run(self, stop):
+        """Send orders until `stop` is set, and see them all to their end."""
+        records = list(journal.read_journal(self._folder / f"{self._name}.journal"))
+        orders = [record["order"] for record in records if record["type"] == "order"]
+        finished = {record["order"] for record in records if record["type"] == "finished"}
+        numbers = itertools.count(len(orders))
+        # What a killed predecessor left unfinished takes up lanes, so that kills add no load.
+        unfinished = [order for order in orders if order["id"] not in finished]
+        async with asyncio.TaskGroup() as group:
+            for name, job in JOBS.items():
+                backlog = [order for order in unfinished if order["job"] == name]
+                for _ in range(job.LANES):
+                    group.create_task(self._run_lane(name, backlog, numbers, stop))
+
+    async def _run_lane(self, job, backlog, numbers, stop):
+        while backlog:
+            await self._send(backlog.pop())
+        while not stop.is_set():
+            id = f"{self._name}/{next(numbers)}"
+            chance = random.Random(f"{self._seed}/{id}")
+            order = {"id": id, "job": job, **JOBS[job].plan(chance)}
+            journal.own.write("order", order=order)
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._send(order))
+                if chance.random() < _REPEATED_SHARE:
+                    for repeat in self._newest_orders():
+                        group.create_task(JOBS[repeat["job"]].send(self, repeat))
+
+    async def _send(self, order):
+        await JOBS[order["job"]].send(self, order)
+        journal.own.write("finished", order=order["id"])
+
+    def _newest_orders(self):
+        """One of each client. Its first sending is likely still under way, so the two race."""
+        for path in self._folder.glob("client-*.journal"):
+            records = journal.read_journal(path, tail_only=True)
+            yield from [record["order"] for record in records if record["type"] == "order"][-1:]

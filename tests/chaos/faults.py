@@ -1,0 +1,90 @@
+"""The faults, dealt from a shuffled deck so that even a short run has every kind. They overlap."""
+
+import asyncio
+import random
+import signal
+from collections import Counter
+from functools import partial
+
+from tests.chaos.process import LEASE
+from tests.support.proxy import Proxy
+
+MEAN_PAUSE = 0.5
+_TRAP_PATIENCE = 2
+
+_COMMIT = b"COMMIT"
+_WRITE = b'"family_id"'  # in the rows of any write; outside a transaction, that is its commit too
+
+
+class Faults:
+    def __init__(self, seed, postgres, workers, clients):
+        self.counts = Counter()  # only those that struck
+        self._random = random.Random(seed)
+        self._postgres = postgres
+        self._crashing = asyncio.Lock()
+        everyone = [*workers, *clients]
+        # Each kind: its cards in the deck, what it does, and to whom. The first worker is never
+        # killed, so that its memory tells of the whole run.
+        self.kinds = {
+            "worker killed": (5, self._kill, workers[1:]),
+            "client killed": (2, self._kill, clients),
+            "worker frozen past its lease": (4, self._freeze, workers),
+            "client frozen": (1, self._freeze, clients),
+            "all connections of a process cut": (8, self._cut_all, everyone),
+            "cut before a write": (4, partial(self._trap, Proxy.cut_before, _WRITE), everyone),
+            "cut after a write": (7, partial(self._trap, Proxy.cut_after_reply, _WRITE), everyone),
+            "cut before COMMIT": (3, partial(self._trap, Proxy.cut_before, _COMMIT), everyone),
+            "cut after COMMIT": (5, partial(self._trap, Proxy.cut_after_reply, _COMMIT), everyone),
+            "Postgres crashed": (1, self._crash, everyone),
+        }
+
+    async def deal(self, stop):
+        """Cause faults until `stop` is set, and return when the last has passed."""
+        deck = []
+        async with asyncio.TaskGroup() as group:
+            while not stop.is_set():
+                if not deck:
+                    deck = [kind for kind, (cards, *_) in self.kinds.items() for _ in range(cards)]
+                    self._random.shuffle(deck)
+                group.create_task(self._cause(deck.pop(), random.Random(self._random.random())))
+                await asyncio.sleep(self._random.uniform(0, 2 * MEAN_PAUSE))
+
+    async def _cause(self, kind, chance):
+        _, fault, members = self.kinds[kind]
+        while not (victims := [member for member in members if member.available]):
+            await asyncio.sleep(0.05)
+        victim = chance.choice(victims)
+        if not victim.died and await fault(victim, chance):
+            self.counts[kind] += 1
+
+    async def _kill(self, victim, chance):
+        await victim.start()
+        return True
+
+    async def _freeze(self, victim, chance):
+        victim.available = False
+        victim.process.send_signal(signal.SIGSTOP)
+        await asyncio.sleep(LEASE * chance.uniform(1.2, 1.8))
+        victim.process.send_signal(signal.SIGCONT)
+        victim.available = True
+        return True
+
+    async def _cut_all(self, victim, chance):
+        victim.proxy.cut_all()
+        return not self._crashing.locked()
+
+    async def _trap(self, cut, needle, victim, chance):
+        armed = True
+        sprung = cut(victim.proxy, lambda request: armed and needle in request)
+        for _ in range(_TRAP_PATIENCE * 10):
+            await asyncio.sleep(0.1)
+            if sprung.is_set():
+                return True
+        armed = False
+        return False
+
+    async def _crash(self, victim, chance):
+        async with self._crashing:
+            await asyncio.to_thread(self._postgres.crash)
+            await asyncio.to_thread(self._postgres.start)
+        return True

@@ -1,0 +1,58 @@
+"""A worker or client as the run sees it: a process, its successors, and their proxy."""
+
+import asyncio
+import subprocess
+from contextlib import AsyncExitStack, suppress
+
+from tests.support.processes import python_process, read_until
+from tests.support.proxy import Proxy
+
+
+class Member:
+    def __init__(self, name, database_url, folder, seed):
+        self.name = name
+        self.available = False  # it is at work, and neither frozen nor being replaced
+        self.proxy = Proxy(database_url)
+        self._arguments = ["-m", "tests.chaos.process", name, self.proxy.url, folder, str(seed)]
+        self._log = folder / f"{name}.log"
+        self._life = AsyncExitStack()
+
+    async def __aenter__(self):
+        self.proxy.__enter__()
+        return self
+
+    async def __aexit__(self, *exc_info):
+        await self._life.aclose()
+        self.proxy.__exit__()
+
+    async def start(self):
+        """Start the process, after killing the one before it."""
+        self.available = False
+        await self._life.aclose()
+        with self._log.open("ab") as log:
+            self.process = await self._life.enter_async_context(
+                python_process(*self._arguments, stderr=log)
+            )
+        with suppress(AssertionError):  # `died` reports it
+            await read_until(self.process, "ready")
+        self.available = True
+
+    @property
+    def died(self):
+        return self.available and self.process.returncode is not None
+
+    async def stop(self, patience):
+        """Let it finish what it has begun. Returns what went wrong, if anything did."""
+        self.process.stdin.close()
+        try:
+            code = await asyncio.wait_for(self.process.wait(), patience)
+        except TimeoutError:
+            return f"{self.name} is stuck: it had not finished {patience} s after the last fault"
+        if code:
+            last_words = "\n".join(self._log.read_text().splitlines()[-12:])
+            return f"{self.name} exited with {code}:\n{last_words}"
+        return None
+
+    def resident_megabytes(self):
+        command = ["ps", "-o", "rss=", "-p", str(self.process.pid)]
+        return int(subprocess.run(command, capture_output=True).stdout or 0) / 1024
