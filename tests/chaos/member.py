@@ -1,6 +1,7 @@
 """A worker or client as the run sees it: a process, its successors, and their proxy."""
 
 import asyncio
+import os
 import subprocess
 from contextlib import AsyncExitStack, suppress
 
@@ -29,9 +30,11 @@ class Member:
         """Start the process, after killing the one before it."""
         self.available = False
         await self._life.aclose()
+        # Without cached bytecode, restarts would take most of the processor.
+        environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
         with self._log.open("ab") as log:
             self.process = await self._life.enter_async_context(
-                python_process(*self._arguments, stderr=log)
+                python_process(*self._arguments, stderr=log, env=environment)
             )
         with suppress(AssertionError):  # `died` reports it
             await read_until(self.process, "ready")

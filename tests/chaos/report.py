@@ -19,7 +19,8 @@ class Sample:
 class Report:
     seed: int
     faults: Counter
-    tasks: Counter  # by how they ended
+    tasks: Counter  # by name
+    endings: Counter
     orders: Counter
     requests: int
     repeats: int
@@ -37,6 +38,7 @@ class Report:
             lines += [f"{count:>9,}  {kind}" for kind, count in counts.most_common()]
         lines += [
             "",
+            "Endings: " + ", ".join(f"{n:,} {end}" for end, n in self.endings.most_common()),
             f"Requests acknowledged: {self.requests:,}, of which {self.repeats:,} as repeats",
             "",
             "Resident memory of the worker that is never killed:",

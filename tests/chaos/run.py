@@ -59,7 +59,8 @@ async def run_chaos(folder, *, seed, seconds, min_faults=0, min_tasks=0):
     return Report(
         seed=seed,
         faults=faults.counts,
-        tasks=Counter(info.outcome.status if info.outcome else info.status for info in tasks),
+        tasks=Counter(info.name for info in tasks),
+        endings=Counter(info.outcome.status if info.outcome else info.status for info in tasks),
         orders=Counter(order["job"] for order in evidence.orders),
         requests=len(requests),
         repeats=sum(request["duplicate"] for request in requests),

@@ -9,5 +9,5 @@ async def test_nothing_is_lost_doubled_or_stuck_under_constant_faults(tmp_path):
 
     assert report.problems == [], str(report)
     assert {"worker killed", "worker frozen past its lease", "Postgres crashed"} <= {*report.faults}
-    assert {"completed", "failed", "aborted"} == {*report.tasks}
+    assert {"completed", "failed", "aborted"} == {*report.endings}
     assert report.repeats > 0

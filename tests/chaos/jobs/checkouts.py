@@ -10,7 +10,7 @@ from tests.chaos import journal
 from tests.chaos.ledger import post
 
 LANES = 8
-SCREENINGS = 3
+SCREENINGS = 8
 
 confirmed = Signal("chaos.confirmed", bool)
 
