@@ -63,8 +63,8 @@ REPEATS = (
     "::test_racing_repeats_make_one_thing_that_outlives_its_harness"
 )
 STALE_CACHE = (
-    "tests/documents/test_entries.py"
-    "::test_a_reader_that_follows_concurrent_writers_sees_each_entry_once"
+    "tests/chaos/test_stale_cache.py"
+    "::test_a_commit_decided_from_cached_rows_sees_another_processs_change"
 )
 
 MUTANTS = {
