@@ -3,11 +3,12 @@
 The names here are the public API. The submodules are internal, but for what the manual names.
 """
 
+from perdure._context import Context
 from perdure._conversation import Conversation, ForkPoint
 from perdure._handles import Submission, TaskHandle
 from perdure._harness import Harness
 from perdure._requests import Mismatch
-from perdure._runtime import Context, Runtime
+from perdure._runtime import Runtime
 from perdure._submission_info import SubmissionInfo
 from perdure._task_tx import Policy, TaskTx
 from perdure._tx import Tx
@@ -33,6 +34,7 @@ from perdure.storage.records import Status
 from perdure.storage.settings import Settings
 from perdure.storage.transactions import HostTransaction
 from perdure.tasks.definition import Retry, StoredTask, Task, task
+from perdure.tasks.functions import durable, transaction
 from perdure.tasks.info import TaskEvent, TaskInfo
 from perdure.tasks.outcomes import (
     Aborted,
@@ -45,13 +47,18 @@ from perdure.tasks.outcomes import (
     TaskError,
 )
 from perdure.tasks.phases import Checkpoint
+from perdure.tasks.reports import Call, CallDiff, Comparison, RunReport
 from perdure.tasks.signals import Delivery, Expired, Received, Signal, SignalKey, Wake
+from perdure.tasks.usage import Usage
 
 __all__ = [
     "Aborted",
+    "Call",
+    "CallDiff",
     "Checkpoint",
     "CommitConflict",
     "CommitUnknown",
+    "Comparison",
     "Completed",
     "Context",
     "Conversation",
@@ -82,6 +89,7 @@ __all__ = [
     "RequestConflict",
     "Retry",
     "Revision",
+    "RunReport",
     "Runtime",
     "Settings",
     "Signal",
@@ -99,7 +107,10 @@ __all__ = [
     "TaskTx",
     "Tx",
     "Unavailable",
+    "Usage",
     "VersionError",
     "Wake",
+    "durable",
     "task",
+    "transaction",
 ]

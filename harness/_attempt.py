@@ -1,14 +1,18 @@
 """One run of one phase or abort handler: what it began with, and what it has committed."""
 
 import asyncio
-from typing import Any, Protocol
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
 
 from structlog.typing import FilteringBoundLogger
 
 from perdure._committer import Committer
+from perdure._seat import Seat
 from perdure.storage.errors import InvalidValue, Refused
+from perdure.storage.ids import new_id
 from perdure.storage.json_text import load, same
 from perdure.storage.log import log
+from perdure.storage.records import TaskRow
 from perdure.tasks.identities import (
     CHILD,
     DETACHED,
@@ -16,19 +20,44 @@ from perdure.tasks.identities import (
     DivergedRerun,
     Earlier,
     Identities,
+    task_id_for,
 )
 from perdure.tasks.lifecycle import NewTask
+from perdure.tasks.making import Birth, Notes
 from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.phases import Checkpoint
+from perdure.tasks.replay import Origin, Replay
 from perdure.tasks.starting import Claim
 from perdure.tasks.transitions import Step
+from perdure.tasks.work import Stage, TaskWork
+
+T = TypeVar("T")
 
 
-class Seat(Protocol):
-    """The worker's room for one task."""
+class Unstored(Protocol):
+    """A call that runs here and is not stored yet."""
 
-    def offer(self, free: bool) -> None:
-        """The task is about to leave, so the commit in which it does may fill its place."""
+    birth: Birth
+
+    def store(self) -> asyncio.Future[Any]: ...
+
+
+class Host(Protocol):
+    """The worker, as running tasks see it."""
+
+    committer: Committer
+    slots: asyncio.Semaphore
+    stopping: bool
+    id: str
+    room: int
+
+    def room_changed(self, change: int) -> None: ...
+
+    def run_unstored(self, claim: Claim) -> Callable[[], None]:
+        """Returns a function that stops it."""
+
+    def cleared(self, task_id: str) -> None:
+        """The task cannot be what kills this process next, so another suspect may run."""
 
 
 def log_for(claim: Claim) -> FilteringBoundLogger:
@@ -42,21 +71,38 @@ def log_for(claim: Claim) -> FilteringBoundLogger:
 
 class Attempt:
     def __init__(
-        self, committer: Committer, seat: Seat, claim: Claim, earlier: dict[str, Earlier]
+        self,
+        host: Host,
+        seat: Seat,
+        notes: Notes,
+        claim: Claim,
+        earlier: dict[str, Earlier],
+        origin: Origin | None,
     ) -> None:
-        self.committer = committer
+        self.host = host
+        self.committer = host.committer
+        self.seat = seat
+        self.notes = notes
         self.claim = claim
-        self.step = claim.step
         self.at = claim.at  # the last checkpoint committed
         self.checkpoints = 0
         self.identities = Identities(claim.at.counts, earlier)
-        self.made_tasks = False
+        self.made = 0
+        self.unstored: set[Unstored] = set()
         self.parked = False  # it has committed an outcome, a wait or a sleep
         self.over = False
         self.doom: Exception | None = None  # an error that faults the task, caught or not
-        self._seat = seat
+        self._replay = None if origin is None else Replay(origin, earlier)
         self._in_flight: set[asyncio.Future[Any]] = set()
         self._main = asyncio.current_task()
+
+    @property
+    def stage(self) -> Stage:
+        return Stage(self.claim.step, self.made)
+
+    @property
+    def in_main_task(self) -> bool:
+        return asyncio.current_task() is self._main
 
     # ---- Checkpoints and outcomes ----
 
@@ -94,25 +140,53 @@ class Attempt:
         return self.checkpoints > 0 and not self.is_at(began.phase, began.args)
 
     def counts(self) -> str:
-        unchanged = not self.made_tasks and not self.identities.earlier
+        unchanged = not self.made and not self.identities.earlier
         return self.at.counts if unchanged else self.identities.counts()
 
     # ---- The tasks that it makes ----
 
-    def take_identity(self, new: NewTask, key: str | None) -> str | None:
+    def identify(self, new: NewTask, key: str | None) -> Earlier | None:
+        """Give a new task its identity and id. Returns the task, if it has been made before."""
+        claim = self.claim
+        new.identity = self._take_identity(new, key)
+        self.made += 1
+        new.made_in, new.ordinal = claim.step, self.made
+        if new.identity is None:
+            new.id = new_id()
+            return None
+        new.id = task_id_for(claim.fence.task_id, new.identity)
+        try:
+            if new.child:
+                self.follow_source(new.name, new.identity)
+            earlier = self.identities.earlier.get(new.identity)
+            new.key_may_be_used = earlier is None and key is not None and claim.made_before
+            new.dormant = earlier is not None and earlier.reuse == "dormant"
+            if earlier is None or new.dormant:
+                return None
+            self._compare(new, earlier)
+        except DivergedRerun as error:
+            self.doom = error
+            raise
+        return earlier
+
+    def follow_source(self, name: str, identity: str | None) -> None:
+        if self._replay is not None:
+            self._replay.check(name, identity)
+
+    def _take_identity(self, new: NewTask, key: str | None) -> str | None:
         """None for a task that is no child and that a rerun could not find again."""
         name = self.claim.definition.name
         if new.child and self.claim.unwinding:
             raise Refused(
-                f"The abort handler of {name} cannot create a child. Pass"
-                ' owner="conversation" to create_task.'
+                f"The abort handler of {name} cannot create a child or make a call. Use"
+                ' create_task with owner="conversation".'
             )
-        self.made_tasks = True
-        elsewhere = asyncio.current_task() is not self._main
-        if key is None and (elsewhere or self.checkpoints):
+        if key is None and (self.checkpoints or not self.in_main_task):
             if not new.child:
                 return None
-            when = "in another asyncio task" if elsewhere else "after committing a checkpoint"
+            when = (
+                "after committing a checkpoint" if self.checkpoints else "in another asyncio task"
+            )
             raise Refused(
                 f"{name} makes a {new.name} {when}, where a rerun could number it otherwise and"
                 " so mistake one child for another. Give it a `key=`."
@@ -120,12 +194,33 @@ class Attempt:
         prefix = CHILD if new.child else UNWINDING if self.claim.unwinding else DETACHED
         return self.identities.take(prefix, new.name, key)
 
-    def made_earlier(self, identity: str, new: NewTask) -> bool:
-        try:
-            return self.identities.exists(identity, new.version, new.input)
-        except DivergedRerun as error:
-            self.doom = error
-            raise
+    def _compare(self, new: NewTask, earlier: Earlier) -> None:
+        path = earlier.input_differs_at(new.version, new.input)
+        if earlier.reuse is None:
+            if path is not None:
+                raise DivergedRerun(
+                    f"This rerun reached {new.identity} with another input than before, at {path}."
+                    " Keep values that change between runs in `memo`, or tell the tasks apart"
+                    " with `key=`."
+                )
+            return
+        stale = path is not None
+        if (new.ordinal, stale) != (earlier.ordinal, earlier.reuse == "stale"):
+            self.notes.reached[new.id] = new.ordinal, stale
+        if stale and self._replay is not None and self._replay.origin.on_stale == "fault":
+            raise DivergedRerun(
+                f"This fork would reuse {new.identity}, which is stale: its input now differs at"
+                f' {path}. Cut before that call, or pass on_stale="reuse".'
+            )
+        if stale and earlier.reuse != "stale":
+            log_for(self.claim).warning("fork reuses a stale call", call=new.identity)
+
+    def unreached(self) -> list[str]:
+        """The ids of the inherited calls that this fork has not made."""
+        if self._replay is None:
+            return []
+        earlier, id = self.identities.earlier, self.claim.fence.task_id
+        return [task_id_for(id, i) for i in self.identities.not_reached() if earlier[i].reuse]
 
     # ---- Commits ----
 
@@ -139,22 +234,45 @@ class Attempt:
             )
         return self.doom
 
-    def track(self, commit: asyncio.Future[Any], *, parks: bool = False) -> None:
+    def commit(self, operation: Callable[[TaskWork, TaskRow], T]) -> asyncio.Future[T]:
+        """Store one operation behind the fence. Shield the future, if it is awaited."""
+        if refusal := self.refusal():
+            raise refusal
+        fence, notes = self.claim.fence, self.notes.take()
+
+        def apply(work: TaskWork) -> T:
+            task = fence.check(work)
+            notes.store(work)
+            return operation(work, task)
+
+        commit = self.committer.submit(fence.family_id, apply, fence.task_id)
+        self.track(commit, notes)
+        return commit
+
+    def track(self, commit: asyncio.Future[Any], notes: Notes, *, parks: bool = False) -> None:
         """A cancelled phase leaves its commit running, and what follows depends on how it ends."""
 
         def landed(_: object) -> None:
             self._in_flight.discard(commit)
             stored = not commit.cancelled() and commit.exception() is None
+            if not stored:
+                self.notes.put_back(notes)
             if parks:
                 self.parked = self.parked or stored
-                self._seat.offer(self.parked)
+                self.seat.offer(self.parked and not self.claim.inherits_seat)
 
-        if parks:
-            self._seat.offer(True)
+        if parks and not self.claim.inherits_seat:
+            self.seat.offer(True)
         self._in_flight.add(commit)
         commit.add_done_callback(landed)
 
+    async def store_calls(self) -> None:
+        """A call that is running must be on record before its owner moves on."""
+        if self.unstored:
+            await asyncio.wait([call.store() for call in list(self.unstored)])
+
     async def finish(self) -> None:
         self.over = True
+        await self.store_calls()
         while self._in_flight:
             await asyncio.wait(self._in_flight)

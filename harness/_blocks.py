@@ -79,8 +79,8 @@ class Block:
         self._buffered.append(operation)
 
     @property
-    def has_read(self) -> bool:
-        return self._session is not None
+    def last_buffered(self) -> Operation | None:
+        return self._buffered[-1] if self._buffered else None
 
     async def read(self, step: Callable[[TaskWork], T]) -> T:
         """Run a step under the lock, after what is buffered."""

@@ -10,7 +10,8 @@ from attrs import frozen
 from perdure import _inbox
 from perdure._blocks import Block, commit_alone, refuse_inside_block
 from perdure._committer import Committer
-from perdure._handles import Submission, TaskHandle, wait_for, wait_for_tasks
+from perdure._handles import Submission, TaskHandle
+from perdure._host_waits import wait_for, wait_for_tasks
 from perdure._inbox import NewSubmission, WhenBusy, WhenIdle
 from perdure._reading import document_history, read_document, transcript
 from perdure._requests import Accepted, Mismatch, Request, warn_if_different
@@ -24,7 +25,7 @@ from perdure.docs_store.points import parse_point, position_of
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import hashed_id, new_id
 from perdure.storage.names import check_name
-from perdure.storage.records import ConversationRow, RequestRow
+from perdure.storage.records import ConversationRow
 from perdure.storage.transactions import HostTransaction
 from perdure.tasks.definition import Task
 from perdure.tasks.lifecycle import NewTask, create_task
@@ -79,12 +80,6 @@ class Start:
             self.request.record(work, conversation, self._new.id)
         create_task(work, conversation, self._new)
         return Accepted(self._new.id, conversation.family_id)
-
-    def repeated(self, work: TaskWork, conversation_id: str) -> Accepted:
-        """The task that this request id started on its own. Reading that takes no lock."""
-        assert self.request is not None
-        row_id = self.request.row_id(conversation_id)
-        return self.request.repeat_of(work.flushed().require(RequestRow, row_id))
 
     def handle(self, accepted: Accepted) -> TaskHandle[Any]:
         warn_if_different(accepted, self.request)

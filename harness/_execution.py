@@ -3,14 +3,16 @@
 import asyncio
 import random
 from collections.abc import Callable
-from typing import Any, Literal, Protocol, TypeAlias
+from functools import partial
+from typing import Any, Literal, TypeAlias
 
 from attrs import evolve
 from structlog.typing import FilteringBoundLogger
 
-from perdure._attempt import Attempt, log_for
-from perdure._committer import Committer
+from perdure._attempt import Attempt, Host, log_for
+from perdure._context import Context
 from perdure._runtime import Runtime
+from perdure._seat import Seat
 from perdure._task_tx import failure
 from perdure.docs_store.definition import NewerDocument
 from perdure.storage.database import RETRY_PAUSE
@@ -18,32 +20,23 @@ from perdure.storage.errors import CommitConflict, CommitUnknown, InvalidValue, 
 from perdure.storage.failures import describe
 from perdure.storage.json_text import load
 from perdure.storage.records import TaskRow
+from perdure.storage.sql import Sql
 from perdure.tasks import transitions
 from perdure.tasks.definition import backoff
-from perdure.tasks.identities import made_in_step
+from perdure.tasks.identities import Earlier, made_in_step
 from perdure.tasks.lifecycle import decide
+from perdure.tasks.making import Notes, drop_calls
 from perdure.tasks.outcomes import Fail, Faulted, StoredOutcome
+from perdure.tasks.replay import Origin
 from perdure.tasks.starting import Claim, aborted
 from perdure.tasks.work import TaskWork
 
 Ending: TypeAlias = Callable[[TaskWork, TaskRow], None]
 Interruption: TypeAlias = Literal["abort", "timeout", "handover"]
 
+_NOTHING: dict[str, Earlier] = {}
+_ORIGIN = "SELECT origin FROM $schema.tasks WHERE id = :id"
 _LOST_TRANSACTION = (Unavailable, CommitConflict, CommitUnknown)
-
-
-class Host(Protocol):
-    """The worker, as its executions see it."""
-
-    committer: Committer
-    slots: asyncio.Semaphore
-    stopping: bool
-    id: str
-
-    def room_changed(self, change: int) -> None: ...
-
-    def cleared(self, execution: "Execution") -> None:
-        """The task has made progress, so it is no longer suspected of causing crashes."""
 
 
 def _sole_cause(error: BaseException) -> BaseException:
@@ -67,6 +60,31 @@ def _cutting_off(*, crashed: bool = False, delay: float = 0) -> Ending:
     return lambda work, task: transitions.cut_off(work, task, crashed=crashed, delay=delay)
 
 
+def _dropping(ending: Ending, unreached: list[str]) -> Ending:
+    def end(work: TaskWork, task: TaskRow) -> None:
+        ending(work, task)
+        if task.outcome_status is not None:
+            drop_calls(work, task, unreached)
+
+    return end if unreached else ending
+
+
+async def _run_code(attempt: Attempt) -> object:
+    """Returns what a phase returned, or the outcome of a durable function."""
+    claim, definition = attempt.claim, attempt.claim.definition
+    function = definition._phases[claim.at.phase].function
+    if claim.unwinding and definition._abort_handler is not None:
+        await definition._abort_handler(Runtime(attempt))
+    elif definition._form == "durable":
+        return attempt.completion(await function(Context(attempt), claim.input))
+    elif definition._form == "transaction":
+        async with Runtime[Any, Any](attempt).commit() as tx:
+            tx.complete(await function(tx, claim.input))
+    else:
+        return await function(Runtime(attempt), **claim.checkpoint.args)
+    return None
+
+
 class Execution:
     def __init__(self, host: Host, claim: Claim, predecessor: "Execution | None") -> None:
         self.claim = claim
@@ -76,17 +94,13 @@ class Execution:
         self._predecessor = predecessor
         self._interruption: Interruption | None = None
         self._in_user_code = False
-        self._timers: list[asyncio.TimerHandle] = []
-        self._seat_is_free = False
+        self._stubbornness: asyncio.TimerHandle | None = None
+        self._notes = Notes()
+        self.seat = Seat(host, partial(host.cleared, claim.fence.task_id))
 
     @property
     def log(self) -> FilteringBoundLogger:
         return log_for(self.claim)
-
-    def offer(self, free: bool) -> None:
-        if free != self._seat_is_free:
-            self._seat_is_free = free
-            self._host.room_changed(+1 if free else -1)
 
     def interrupt(self, why: Interruption) -> None:
         already = self._interruption
@@ -94,20 +108,22 @@ class Execution:
             self._interruption = why
         if self._in_user_code and self.task is not None and already != self._interruption:
             self.task.cancel()
-            self._later(self._store.settings.drain, self._warn_of_stubborn_code)
-
-    def _later(self, seconds: float, callback: Callable[..., None], *args: Any) -> None:
-        self._timers.append(asyncio.get_running_loop().call_later(seconds, callback, *args))
+            self._stubbornness = self._stubbornness or asyncio.get_running_loop().call_later(
+                self._store.settings.drain, self._warn_of_stubborn_code
+            )
 
     def _warn_of_stubborn_code(self) -> None:
         self.log.warning("task code ignores its cancellation; let CancelledError through")
 
     async def run(self) -> None:
         await self._outlast_predecessor()
-        async with self._host.slots:
+        try:
+            await self.seat.take()
             ending = await self._run_phases()
-        if ending is not None:
-            self.offer(True)
+        finally:
+            self.seat.give_up()
+        if ending is not None or self._notes:
+            self.seat.offer(not self.claim.inherits_seat)
             await self._store_ending(ending)
 
     def abandon(self) -> asyncio.Future[None]:
@@ -126,40 +142,41 @@ class Execution:
     async def _run_phases(self) -> Ending | None:
         """Returns what is left to store."""
         while True:
-            claim, earlier = self.claim, {}
+            claim, earlier, origin = self.claim, _NOTHING, None
             if claim.is_rerun:
-                earlier = await self._store.database.read_patiently(
-                    lambda sql: made_in_step(sql, self.claim.fence.task_id, self.claim.step)
-                )
+                earlier, origin = await self._store.database.read_patiently(self._recall)
             if self._interruption is not None or self._host.stopping:
                 return transitions.release
-            attempt = Attempt(self._host.committer, self, claim, earlier)
+            attempt = Attempt(self._host, self.seat, self._notes, claim, earlier, origin)
             returned, error = await self._call(attempt)
             await attempt.finish()
             if attempt.parked:
                 self._report_late_error(error)
                 return None
             if ending := self._ending(attempt, returned, attempt.doom or error):
-                return ending
+                return _dropping(ending, attempt.unreached())
+            if unreached := attempt.unreached():
+                await self._store_ending(partial(drop_calls, ids=unreached))
             try:
                 self.claim = self._next_phase(attempt)
             except InvalidValue as misfit:
                 return _deciding(StoredOutcome.of_error(misfit))
             if claim.suspect:
-                self._host.cleared(self)
+                self._host.cleared(claim.fence.task_id)
+
+    def _recall(self, sql: Sql) -> tuple[dict[str, Earlier], Origin | None]:
+        id = self.claim.fence.task_id
+        origin = Origin.load(sql.value(_ORIGIN, id=id)) if self.claim.is_replay else None
+        return made_in_step(sql, id, self.claim.step), origin
 
     async def _call(self, attempt: Attempt) -> tuple[object, BaseException | None]:
-        claim, definition = attempt.claim, attempt.claim.definition
+        definition = attempt.claim.definition
         assert self.task is not None
         if definition._options.timeout is not None:
-            self._later(definition._options.timeout, self.interrupt, "timeout")
+            self.seat.start_clock(definition._options.timeout, partial(self.interrupt, "timeout"))
         self._in_user_code = True
         try:
-            if claim.unwinding and definition._abort_handler is not None:
-                await definition._abort_handler(Runtime(attempt))
-                return None, None
-            phase = definition._phases[claim.at.phase].function
-            return await phase(Runtime(attempt), **claim.checkpoint.args), None
+            return await _run_code(attempt), None
         except (KeyboardInterrupt, SystemExit, GeneratorExit):
             raise
         except BaseException as error:
@@ -168,8 +185,10 @@ class Execution:
             return None, error
         finally:
             self._in_user_code = False
-            while self._timers:
-                self._timers.pop().cancel()
+            self.seat.stop_clock()
+            if self._stubbornness is not None:
+                self._stubbornness.cancel()
+                self._stubbornness = None
             while self.task.cancelling():
                 self.task.uncancel()
 
@@ -185,7 +204,8 @@ class Execution:
             attempt=1,
             restarts=0,
             suspect=False,
-            made_before=claim.made_before or claim.is_rerun or attempt.made_tasks,
+            made_before=claim.made_before or claim.is_rerun or attempt.made > 0,
+            is_replay=False,
             is_rerun=False,
         )
 
@@ -203,6 +223,8 @@ class Execution:
     ) -> Ending | None:
         """What follows a phase that did not park its task. None: the next phase."""
         claim = attempt.claim
+        if isinstance(returned, StoredOutcome) and error is None:
+            return _deciding(returned)
         if self._interruption == "timeout":
             self._interruption = None
             timeout = TimeoutError(
@@ -270,11 +292,15 @@ class Execution:
 
         return hand_over
 
-    def _store_ending(self, ending: Ending) -> asyncio.Future[None]:
-        fence = self.claim.fence
+    def _store_ending(self, ending: Ending | None) -> asyncio.Future[None]:
+        fence, notes = self.claim.fence, self._notes.take()
 
         def end(work: TaskWork) -> None:
-            if task := fence.holds(work):
+            task = fence.holds(work)
+            # Money that was spent counts, even if the task is no longer ours.
+            if notes and (task or work.look_up(TaskRow, fence.task_id, fence.family_id)):
+                notes.store(work)
+            if task is not None and ending is not None:
                 (transitions.release if transitions.awaits_unwinding(task) else ending)(work, task)
 
         return self._host.committer.submit(fence.family_id, end, fence.task_id)

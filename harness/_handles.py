@@ -1,107 +1,38 @@
 """Handles on a task and on a submission, which work from any process."""
 
-import asyncio
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import Any, Generic, Literal, TypeVar
 
 from perdure import _inbox
 from perdure._blocks import commit_alone, refuse_inside_block
 from perdure._committer import Committer
-from perdure._store import Store
+from perdure._host_waits import RUN_OF_SUBMISSION, TASK_AND_CHILDREN, wait_for
+from perdure._requests import Accepted, Request, found_for, warn_if_different
 from perdure._submission_info import SubmissionInfo, describe_submissions
-from perdure._waiting import Awaited
+from perdure._values import task_and_input
 from perdure.storage.codec import Codec
-from perdure.storage.errors import CommitConflict, InvalidValue, Unavailable
-from perdure.storage.ids import TaskId, not_found
-from perdure.storage.log import log
-from perdure.storage.records import TaskRow
-from perdure.storage.sql import Sql
+from perdure.storage.errors import InvalidValue
+from perdure.storage.ids import TaskId, new_id, not_found
+from perdure.storage.json_text import dump
+from perdure.storage.settings import check_choice
 from perdure.tasks.aborting import abort_task
+from perdure.tasks.cuts import find_cut, refuse_repeated_effects
 from perdure.tasks.definition import Task
+from perdure.tasks.forking import NewFork, fork_task
 from perdure.tasks.info import (
     TaskEvent,
     TaskInfo,
     describe_tasks,
-    find_blockages,
-    read_endings,
     read_history,
 )
 from perdure.tasks.outcomes import Outcome, result_of
+from perdure.tasks.reports import Call, RunReport, list_calls, report_on
 from perdure.tasks.signals import Delivery, Signal, encode_signal, send_signal
+from perdure.tasks.trees import load_tree
+from perdure.tasks.work import TaskWork
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-_FIRST_DOUBT = 1.0  # seconds into a wait at which it first checks that somebody can serve it
-_LAST_LOOK = 1.0
-
-# The tasks on which a wait depends.
-_TASK_AND_CHILDREN = """id = ANY(CAST(:id AS uuid) || ARRAY(
-    SELECT id FROM $schema.tasks WHERE maker_id = :id AND owner_id IS NOT NULL
-    ORDER BY made_in DESC, ordinal DESC LIMIT 100
-))"""
-_RUN_OF_SUBMISSION = """id = (
-    SELECT run_id FROM $schema.conversations
-    WHERE id = (SELECT conversation_id FROM $schema.submissions WHERE id = :id)
-)"""
-
-
-async def wait_for(
-    store: Store, awaited: Awaited[T], id: str, timeout: float | None, depends_on: str
-) -> T:
-    """Wait, and warn once if no live worker can run the tasks that `depends_on` selects."""
-    if timeout is not None and (not isinstance(timeout, int | float) or timeout != timeout):
-        raise InvalidValue(f"`timeout` is {timeout!r}. Give a number of seconds, or None.")
-    loop, warned, over = asyncio.get_running_loop(), False, False
-
-    timer: asyncio.TimerHandle
-
-    def warn_if_blocked(sql: Sql) -> None:
-        nonlocal warned
-        tasks = sql.records(TaskRow, depends_on, id=id)
-        blockages = find_blockages(sql, tasks)
-        task = next((task for task in tasks if task.id in blockages), None)
-        if task is not None and not warned and not over:
-            warned = True
-            log.warning(
-                "waiting for a task that no live worker can run",
-                task=task.name,
-                task_id=task.id,
-                reason=blockages[task.id].reason,
-            )
-
-    def doubt(after: float) -> None:
-        nonlocal timer
-        if not warned and not store.database.closed:
-            store.database.spawn(store.database.run_once(warn_if_blocked))
-            timer = loop.call_later(after, doubt, min(2 * after, 60))
-
-    timer = loop.call_later(_FIRST_DOUBT, doubt, _FIRST_DOUBT)
-    try:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(timeout):
-                return await awaited.wait(id)
-        # However short the timeout, what has already happened is returned.
-        with suppress(TimeoutError, Unavailable, CommitConflict):
-            async with asyncio.timeout(_LAST_LOOK):
-                if (value := await awaited.peek(id)) is not None:
-                    return value
-                await store.database.read(warn_if_blocked)
-        raise TimeoutError(f"Gave up waiting for {id} after {timeout} s. The work goes on.")
-    finally:
-        over = True
-        timer.cancel()
-
-
-async def wait_for_tasks(store: Store, ids: list[str]) -> None:
-    while ids:
-        await wait_for(store, store.task_ends, ids[-1], None, _TASK_AND_CHILDREN)
-        # Look at the next few together, rather than wait for each in turn.
-        batch, ids = ids[-200:], ids[:-200]
-        endings = await store.database.read_patiently(partial(read_endings, ids=batch))
-        ids += [id for id in batch if id in endings and endings[id] is None]
 
 
 class TaskHandle(Generic[R]):
@@ -148,7 +79,7 @@ class TaskHandle(Generic[R]):
         """How it ended. A timeout raises TimeoutError, and the task goes on."""
         refuse_inside_block(self._family_id, "Waiting for a task")
         store = self._store
-        ending = await wait_for(store, store.task_ends, self._id, timeout, _TASK_AND_CHILDREN)
+        ending = await wait_for(store, store.task_ends, self._id, timeout, TASK_AND_CHILDREN)
         return ending.read(self._result_type)
 
     async def result(self, timeout: float | None = None) -> R:
@@ -167,7 +98,59 @@ class TaskHandle(Generic[R]):
             "signal()", lambda work: send_signal(work, self._id, address, text)
         )
 
-    async def _commit(self, call: str, operation: Callable[[Any], T]) -> T:
+    async def inspect(self) -> RunReport:
+        """Its calls at every depth, and what they cost."""
+        return report_on(await self._store.database.read(lambda sql: load_tree(sql, self._id)))
+
+    async def preview_fork(self, *, before: str) -> Sequence[Call]:
+        """Its calls, with `reused` saying which of them a fork at this cut would reuse."""
+        tree = await self._store.database.read(lambda sql: load_tree(sql, self._id))
+        return list_calls(tree, find_cut(tree, before).reused)
+
+    async def fork(
+        self,
+        *,
+        before: str,
+        input: object = ...,
+        repeat_effects: bool = False,
+        on_stale: Literal["reuse", "fault"] = "reuse",
+        request_id: str | None = None,
+    ) -> "TaskHandle[R]":
+        """Run a task that has ended again from one of its calls, reusing the calls before it."""
+        check_choice(on_stale, "`on_stale`", ("reuse", "fault"), InvalidValue)
+        definition = self._definition or self._store.definitions.get(self._name)
+        new_input = None
+        if input is not ...:
+            new_input = task_and_input(definition or self._name, input, self._store.settings)[1:]
+        content = [dump(str(before)), *([new_input[1]] if new_input else [])]
+        request = Request.of(request_id, f"forking task {self._id}", *content)
+        new = NewFork(new_id(), new_id(), str(before).strip(), on_stale, new_input)
+
+        def fork(work: TaskWork) -> Accepted:
+            work.family(self._family_id)
+            sql = work.flushed()
+            if earlier := found_for(work, new.conversation_id, request):
+                return earlier
+            cut = find_cut(load_tree(sql, self._id), before)
+            if not repeat_effects:
+                refuse_repeated_effects(cut)
+            conversation = fork_task(work, cut, new)
+            if request is not None:
+                request.record(work, conversation, new.id)
+            return Accepted(new.id, conversation.family_id)
+
+        accepted = await self._commit("fork()", fork)
+        warn_if_different(accepted, request)
+        return TaskHandle(
+            self._committer,
+            accepted.id,
+            accepted.family_id,
+            self._name,
+            self._definition,
+            duplicate=accepted.duplicate,
+        )
+
+    async def _commit(self, call: str, operation: Callable[[TaskWork], T]) -> T:
         return await commit_alone(self._committer, self._family_id, call, operation)
 
 
@@ -194,7 +177,7 @@ class Submission:
         """Wait until it is done or unanswered. A timeout raises TimeoutError."""
         refuse_inside_block(self._family_id, "Waiting for a submission")
         store = self._store
-        return await wait_for(store, store.settlements, self.id, timeout, _RUN_OF_SUBMISSION)
+        return await wait_for(store, store.settlements, self.id, timeout, RUN_OF_SUBMISSION)
 
     async def abort(self) -> Literal["aborted", "already_placed", "settled"]:
         """Withdraw it if it is still queued."""

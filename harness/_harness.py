@@ -14,7 +14,7 @@ from perdure._conversation import Conversation, Start, name_handle
 from perdure._handles import Submission, TaskHandle
 from perdure._opening import open_database
 from perdure._reading import document_history, read_document
-from perdure._requests import Accepted, Mismatch
+from perdure._requests import Accepted, Mismatch, found_for
 from perdure._store import Store
 from perdure._values import responder_name
 from perdure._worker import Worker
@@ -22,7 +22,7 @@ from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision
 from perdure.migrations.schema import ensure_schema
 from perdure.storage.errors import InvalidValue, PerdureError
-from perdure.storage.ids import TaskId, hashed_id, new_id, not_found, parse_id
+from perdure.storage.ids import TaskId, new_id, not_found, parse_id
 from perdure.storage.log import log
 from perdure.storage.names import check_name
 from perdure.storage.records import ConversationRow, Status, TaskRow
@@ -31,6 +31,7 @@ from perdure.storage.sql import Sql
 from perdure.storage.transactions import HostTransaction
 from perdure.tasks.definition import Task, collect_definitions
 from perdure.tasks.info import TaskInfo, list_tasks
+from perdure.tasks.reports import Comparison, compare_runs
 from perdure.tasks.work import TaskWork
 
 T = TypeVar("T")
@@ -181,12 +182,11 @@ class Harness:
     ) -> TaskHandle[R]:
         """Start a task in a new conversation of its own. `request_id` is unique in the store."""
         start = Start(self._committer, task, input, request_id, on_mismatch)
-        id, handle = new_id(), None if request_id is None else hashed_id("request", request_id)
+        id = new_id()
 
         def found(work: TaskWork) -> Accepted:
-            winner = work.found_family(id, handle)
-            if winner != id:
-                return start.repeated(work, winner)
+            if earlier := found_for(work, id, start.request):
+                return earlier
             work.add(conversation := ConversationRow(id, id))
             return start.apply(work, conversation, first=True)
 
@@ -245,3 +245,8 @@ class Harness:
     ) -> AsyncIterator[Revision[T]]:
         """A rewindable document's revisions, oldest first."""
         return document_history(self._read, doc, key, of, Home())
+
+    async def compare(self, a: str, b: str) -> Comparison:
+        """Align the calls of two tasks by identity, and say what differs."""
+        first, second = [await (await self.task(id)).inspect() for id in (a, b)]
+        return compare_runs(first, second)

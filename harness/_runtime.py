@@ -1,32 +1,20 @@
-"""What running task code is given: `Context`, and for a phase, `Runtime`."""
+"""`Runtime`: what a phase is given."""
 
-import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from structlog.typing import FilteringBoundLogger
-
-from perdure._attempt import Attempt, log_for
-from perdure._blocks import refuse_inside_block
-from perdure._reading import read_document, transcript
+from perdure._attempt import Attempt
+from perdure._context import Context
 from perdure._task_tx import Policy, TaskTx
 from perdure._tx import commit_block
-from perdure._values import untyped_text
-from perdure.docs_store.addresses import Home
-from perdure.docs_store.definition import Doc
-from perdure.docs_store.entries import Entry
-from perdure.storage.codec import JSON, Codec, codec_for
 from perdure.storage.errors import Refused
 from perdure.storage.ids import TaskId, not_found, parse_id
 from perdure.storage.json_text import Json, load
-from perdure.storage.names import check_name
 from perdure.storage.records import SignalRow
-from perdure.tasks.definition import newest_definitions
-from perdure.tasks.info import TaskInfo, describe_tasks, read_endings
-from perdure.tasks.memos import offer_memo
+from perdure.tasks.info import NOT_DORMANT, TaskInfo, describe_tasks, read_endings
 from perdure.tasks.outcomes import Outcome
 from perdure.tasks.phases import Checkpoint
 from perdure.tasks.signals import Expired, Received, Signal, SignalKey, Wake, read_wake, signal_id
@@ -35,62 +23,7 @@ T = TypeVar("T")
 I = TypeVar("I")
 R = TypeVar("R")
 
-_CHILDREN = "maker_id = :id AND owner_id IS NOT NULL ORDER BY made_in, ordinal"
-
-
-class Context:
-    """What any running task can see and do."""
-
-    def __init__(self, attempt: Attempt) -> None:
-        claim = attempt.claim
-        self.task_id: TaskId[Any] = TaskId(claim.fence.task_id)
-        self.conversation_id = claim.conversation_id
-        self.attempt = claim.attempt  # from 1, under a Retry
-        self.restarts = claim.restarts
-        self._run = attempt
-        self._store = attempt.committer.store
-        self._read = self._store.database.read_patiently
-
-    @cached_property
-    def log(self) -> FilteringBoundLogger:
-        """A structlog logger, bound to the task, the phase and the conversation."""
-        return log_for(self._run.claim)
-
-    def entries(
-        self, *, after: str | None = None, newest_first: bool = False
-    ) -> AsyncIterator[Entry]:
-        return transcript(self._read, self.conversation_id, after, newest_first)
-
-    async def read(self, doc: Doc[T], *, key: str | None = None, of: str | None = None) -> T | None:
-        """A document's committed value, or None if it is absent."""
-        home = Home(self.conversation_id, self._run.claim.fence.task_id)
-        value: T | None = await read_document(self._read, doc, key, of, home)
-        return value
-
-    async def memo(self, name: str, value: T, *, type: type[T] | None = None) -> T:
-        """The first value that this task ever offered under `name`, as `type` or as plain JSON."""
-        run, settings = self._run, self._store.settings
-        fence, what = run.claim.fence, f"memo {check_name(name, 'the name of a memo')}"
-        codec: Codec[T] = JSON if type is None else codec_for(type)
-        if type is None:
-            offered = untyped_text(value, what, settings)
-        else:
-            offered = codec.dump(value, what, settings.max_value_bytes)
-        refuse_inside_block(fence.family_id, "memo()")
-        if refusal := run.refusal():
-            raise refusal
-        commit = run.committer.submit(
-            fence.family_id,
-            lambda work: offer_memo(work, fence.check(work), name, offered),
-            fence.task_id,
-        )
-        run.track(commit)
-        return codec.load(await asyncio.shield(commit), what)
-
-    def _result_type(self, name: str, version: int | None) -> Codec[Any]:
-        """The annotations promise typed results, also of tasks that only other workers run."""
-        definition = self._store.definitions.get(name) or newest_definitions.get((name, version))
-        return JSON if definition is None else definition._codecs[1]
+_CHILDREN = f"maker_id = :id AND owner_id IS NOT NULL AND {NOT_DORMANT} ORDER BY made_in, ordinal"
 
 
 class Runtime(Context, Generic[I, R]):
@@ -134,6 +67,7 @@ class Runtime(Context, Generic[I, R]):
     async def children(self) -> list[TaskInfo[Any]]:
         """This task's children, in the order made."""
         id = self._run.claim.fence.task_id
+        await self._run.store_calls()
         return await self._read(
             lambda sql: describe_tasks(sql, self._result_type, _CHILDREN, id=id)
         )
@@ -144,7 +78,7 @@ class Runtime(Context, Generic[I, R]):
         """What was sent to this key, or None if nothing has been and it has not expired."""
         id = signal_id(self._run.claim.fence.task_id, signal.key(key))
         row = await self._read(lambda sql: sql.record(SignalRow, id))
-        if row is None:
+        if row is None or row.state == "awaited":
             return None
         if row.value is None:
             return Expired()

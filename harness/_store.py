@@ -19,6 +19,7 @@ from perdure.tasks.definition import Task
 from perdure.tasks.info import Ending, read_endings
 from perdure.tasks.lifecycle import settle
 from perdure.tasks.outcomes import StoredOutcome
+from perdure.tasks.pauses import read_arrivals
 from perdure.tasks.starting import Claim
 from perdure.tasks.work import QUEUE_HINT, TaskWork
 
@@ -52,6 +53,7 @@ class Store:
         self.task_ends = Awaited(database, self.hints, "task", read_endings)
         self.settlements = Awaited(database, self.hints, "submission", read_settled)
         self.idleness = Awaited(database, self.hints, "conversation", _read_idle)
+        self.arrivals = Awaited(database, self.hints, "signal", read_arrivals)
         self._cache = FamilyCache()
         self._gates: WeakValueDictionary[str, Turnstile] = WeakValueDictionary()
 
@@ -79,6 +81,8 @@ class Store:
             work.hints.add(QUEUE_HINT)
 
     def stored(self, work: TaskWork, claims: list[Claim]) -> None:
+        for callback in work.after_commit:
+            callback()
         for task in work.ended:
             if self.task_ends.is_awaited(task.id) and "outcome" in task.body:
                 outcome = StoredOutcome(str(task.outcome_status), task.body["outcome"])
@@ -94,5 +98,5 @@ class Store:
             self.runner.forget(claims)
 
     def stop_waiting(self) -> None:
-        for part in (self.task_ends, self.settlements, self.idleness, self.hints):
+        for part in (self.task_ends, self.settlements, self.idleness, self.arrivals, self.hints):
             part.close()

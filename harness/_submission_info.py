@@ -20,14 +20,14 @@ FROM $schema.submissions WHERE id = ANY({IDS})
 @frozen(kw_only=True)
 class SubmissionInfo:
     id: str
-    conversation_id: str
     request_id: str | None
     status: SubmissionStatus
     entry_id: str | None
-    run_id: TaskId[Any] | None  # the run that took it
     answer: Entry | None
     reason: str | None
     detail: Json
+    conversation_id: str | None = None
+    run_id: TaskId[Any] | None = None  # the run that took it
 
 
 def describe_submissions(sql: Sql, ids: list[str]) -> dict[str, SubmissionInfo]:

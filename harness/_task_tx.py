@@ -16,14 +16,14 @@ from perdure.docs_store.addresses import Home
 from perdure.docs_store.entries import unknown_point
 from perdure.storage.codec import to_plain_json
 from perdure.storage.errors import InvalidValue, Refused
-from perdure.storage.ids import TaskId, new_id, try_parse_id
+from perdure.storage.ids import TaskId, try_parse_id
 from perdure.storage.json_text import Json
 from perdure.storage.names import check_name
 from perdure.storage.records import TaskRow
 from perdure.storage.settings import check_choice
 from perdure.tasks import transitions
-from perdure.tasks.identities import key_used_twice, task_id_for
-from perdure.tasks.lifecycle import NewTask, create_task, decide
+from perdure.tasks.lifecycle import NewTask, decide
+from perdure.tasks.making import drop_calls, make_tasks
 from perdure.tasks.outcomes import Failed, StoredOutcome
 from perdure.tasks.ownership import mark
 from perdure.tasks.phases import Checkpoint
@@ -45,6 +45,16 @@ class _Next:
     apply: Callable[[TaskWork, TaskRow, Step], None]
     phase: str = ""
     args: str = ""
+
+
+@frozen
+class _Making:
+    tx: "TaskTx[Any]"
+    conversation_id: str
+    tasks: list[NewTask]
+
+    def __call__(self, work: TaskWork) -> None:
+        make_tasks(work, self.tx._task(work), self.tx._row(work, self.conversation_id), self.tasks)
 
 
 def failure(
@@ -80,7 +90,7 @@ class TaskTx(Tx, Generic[R]):
         self._answer_id: str | None = None
         self._placed_reset = False
         self._identities: list[str] = []
-        self._keyed: list[tuple[str, str]] = []
+        self._batch: str | None = None
         self._misuse: Refused | None = None
 
     def checkpoint(self, at: Checkpoint) -> None:
@@ -189,58 +199,49 @@ class TaskTx(Tx, Generic[R]):
         self._next = next
 
     def _create_task(self, new: NewTask, key: str | None, conversation_id: str) -> str:
-        attempt = self._attempt
-        identity = attempt.take_identity(new, key)
-        id = new_id() if identity is None else task_id_for(attempt.claim.fence.task_id, identity)
-        if identity is not None:
-            self._identities.append(identity)
-            if attempt.made_earlier(identity, new):
-                return id
-            if key is not None and attempt.claim.made_before:
-                self._keyed.append((id, identity))
-        named = new.named(id, identity)
-
-        def create(work: TaskWork) -> None:
-            self._check_keys(work, id)
-            conversation = self._row(work, conversation_id)
-            create_task(work, conversation, named, self._task(work), attempt.step)
-
-        self._block.buffer(create)
-        return id
-
-    def _check_keys(self, work: TaskWork, id: str) -> None:
-        """Look, in one query for the whole commit, for keys that an earlier phase used."""
-        if self._keyed and self._keyed[0][0] == id:
-            keyed = dict(self._keyed)
-            if taken := work.find_all(TaskRow, keyed):
-                raise key_used_twice(keyed[next(iter(taken))])
-            # A buffered commit may be applied more than once. One under the lock is not.
-            if self._block.has_read:
-                self._keyed = []
+        earlier = self._attempt.identify(new, key)
+        if new.identity is not None:
+            self._identities.append(new.identity)
+        if new.child:
+            # Children that were made before keep their batch, so the new ones join it.
+            self._batch = (earlier and earlier.batch) or self._batch or new.identity
+            new.batch = self._batch
+        if earlier is not None:
+            return new.id
+        # Tasks that are made in a row share an operation, and so any look-up of their keys.
+        making = self._block.last_buffered
+        if not (isinstance(making, _Making) and making.conversation_id == conversation_id):
+            self._block.buffer(making := _Making(self, conversation_id, []))
+        making.tasks.append(new)
+        return new.id
 
     def _not_stored(self) -> None:
         self._attempt.identities.give_back(self._identities)
         self._identities = []
 
-    def _problem(self) -> Exception | None:
+    def _check(self) -> None:
         if self._answer_id is not None and (self._next is None or self._next.call != "complete"):
-            return Refused("tx.answer() names a run's answer. Call tx.complete() in that commit.")
-        return self._misuse or self._attempt.refusal()
+            raise Refused("tx.answer() names a run's answer. Call tx.complete() in that commit.")
+        if problem := self._misuse or self._attempt.refusal():
+            raise problem
 
     async def _commit(self) -> None:
         attempt, next = self._attempt, self._next
-        if problem := self._problem():
-            self._not_stored()
-            await self._block.abandon(problem)
-            raise problem
         if next is not None and next.call == "checkpoint" and attempt.is_at(next.phase, next.args):
             next = None
         step = Step(next.phase, next.args, attempt.counts()) if next and next.phase else attempt.at
         parks = next is not None and next.call != "checkpoint" and not self._placed_reset
 
+        notes, unreached = attempt.notes.take(), attempt.unreached() if parks else []
+        births = [call.birth for call in attempt.unstored] if next else []
+
         def finish(work: TaskWork) -> None:
             self._drafts.save(work)
             task = self._task(work)
+            notes.store(work)
+            drop_calls(work, task, unreached)
+            for birth in births:
+                birth(work)
             if parks and self._answer_id is not None:
                 _inbox.set_answer(work, task, self._answer_id)
             if next is not None and (parks or next.call == "checkpoint"):
@@ -256,5 +257,5 @@ class TaskTx(Tx, Generic[R]):
 
         commit = self._block.commit(finish)
         commit.add_done_callback(note)
-        attempt.track(commit, parks=parks)
+        attempt.track(commit, notes, parks=parks)
         await self._block.outcome_of(commit)

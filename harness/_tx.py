@@ -91,8 +91,9 @@ class Tx:
             conversation = self._row(work, conversation_id)
             if identity is not None and work.look_up(TaskRow, id, conversation.family_id):
                 raise key_used_twice(identity)
-            create_task(work, conversation, new.named(id, identity))
+            create_task(work, conversation, new)
 
+        new.id, new.identity = id, identity
         self._block.buffer(create)
         return id
 
@@ -192,6 +193,9 @@ class Tx:
     async def _commit(self) -> None:
         await self._block.outcome_of(self._block.commit(self._drafts.save))
 
+    def _check(self) -> None:
+        """For a subclass that may refuse the commit as a whole."""
+
     def _not_stored(self) -> None:
         """For a subclass that has something to undo."""
 
@@ -204,6 +208,7 @@ async def commit_block(tx: X, call: str) -> AsyncIterator[X]:
     tx._block.enter(call)
     try:
         yield tx
+        tx._check()
     except BaseException as error:
         tx._not_stored()
         await tx._block.abandon(error)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Generic, TypeVar
 
 from perdure._hints import EVERYTHING, Hints
@@ -48,30 +49,32 @@ class Awaited(Generic[T]):
         self._hints = hints
         self._noun = noun
         self._look = look
-        self._waiters: dict[str, set[asyncio.Future[T]]] = {}
+        self._waiters: dict[str, dict[asyncio.Future[T], bool]] = {}
         self._ids_by_hint: dict[str, set[str]] = {}
         self._due: set[str] = set()
         self._alarm = Alarm()
         self._poller: asyncio.Task[None] | None = None
         hints.subscribe(self._hear)
 
-    async def wait(self, id: str, *, known_live: bool = False) -> T:
-        """`known_live`: this process has just stored it, so there is no need for a first look."""
+    def watch(self, id: str, *, expected: bool = False) -> asyncio.Future[T]:
+        """Cancel the future to stop. `expected`: this process is about to store the thing."""
         self._database.check_open()
         if self._poller is None:
             self._poller = self._database.spawn(self._poll())
             self._hints.listen()
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiters.setdefault(id, set()).add(future)
+        future.add_done_callback(partial(self._unwatch, id))
+        self._waiters.setdefault(id, {})[future] = expected
         self._ids_by_hint.setdefault(hint_for(id), set()).add(id)
-        if not known_live:
+        if not expected:
             self._due.add(id)
             self._alarm.ring()
-        try:
-            return await future
-        finally:
-            waiters = self._waiters.get(id, set())
-            waiters.discard(future)
+        return future
+
+    def _unwatch(self, id: str, future: asyncio.Future[T]) -> None:
+        waiters = self._waiters.get(id)
+        if waiters is not None:
+            waiters.pop(future, None)
             if not waiters:
                 self._take(id)
 
@@ -110,10 +113,15 @@ class Awaited(Generic[T]):
     async def _poll(self) -> None:
         clock, interval = asyncio.get_running_loop().time, self._database.settings.poll
         poll_at = clock() + interval
+        unpolled: list[str] = []
         while True:
             if clock() >= poll_at:
                 poll_at = clock() + interval
-                self._due.update(self._waiters)
+                # A huge fan-out is polled a part at a time, unless polling is all there is.
+                unpolled = unpolled or list(self._waiters)
+                count = len(unpolled) if self._database.settings.pooler else _IDS_PER_QUERY
+                self._due.update(id for id in unpolled[-count:] if id in self._waiters)
+                del unpolled[-count:]
             if self._due:
                 await self._check(
                     [self._due.pop() for _ in range(min(len(self._due), _IDS_PER_QUERY))]
@@ -134,7 +142,9 @@ class Awaited(Generic[T]):
             return
         for id in ids:
             if id not in found:
-                self._fail(id, not_found(self._noun, id))
+                for future, expected in self._waiters.get(id, {}).items():
+                    if not expected and not future.done():
+                        future.set_exception(not_found(self._noun, id))
             elif (value := found[id]) is not None:
                 self.resolve(id, value)
 

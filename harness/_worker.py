@@ -47,13 +47,13 @@ class Worker:
         self._heartbeat = Heartbeat(store.database, self._code, self)
         self._server: asyncio.Task[None] | None = None
         self._alarm = Alarm()
-        # `_room` decides what is claimed. It counts a task's place as free a moment early, while
+        # `room` decides what is claimed. It counts a task's place as free a moment early, while
         # its last commit is in flight, so `slots` is what limits the phases that really run.
-        self._room = self._settings.concurrency
+        self.room = self._settings.concurrency
         self.slots = asyncio.Semaphore(self._settings.concurrency)
         self._executions: dict[asyncio.Task[None], Execution] = {}
         self._newest: dict[str, Execution] = {}
-        self._suspect: Execution | None = None
+        self._suspect: str | None = None
         self._due_lanes: list[tuple[str, int]] = []
         self._claimed_at = self._chores_at = self._survey_at = 0.0
         self._claim_pause = 0.0
@@ -84,7 +84,7 @@ class Worker:
         self._alarm.ring()
 
     def room_changed(self, change: int) -> None:
-        self._room += change
+        self.room += change
         if change > 0 and self._due_lanes:
             self._alarm.ring()
 
@@ -96,7 +96,7 @@ class Worker:
                     await self._do_chores()
                 if not self.stopping and (polled or self._clock() >= self._survey_at):
                     await self._survey(with_set_aside=polled)
-                if self._due_lanes and self._room > 0 and not self.stopping:
+                if self._due_lanes and self.room > 0 and not self.stopping:
                     await self._claim()
                     continue
             except (Unavailable, CommitConflict):
@@ -130,14 +130,14 @@ class Worker:
         def claim(work: TaskWork) -> tuple[int, bool]:
             definitions, found = self._store.definitions, []
             # Suspects run one at a time, so that only the one that kills its process pays for it.
-            if suspects and self._room > 0:
+            if suspects and self.room > 0:
                 found += lock_due_tasks(work, self.id, definitions, suspects, 1)
-            room = self._room - len(found)
+            room = self.room - len(found)
             if others and room > 0:
                 found += lock_due_tasks(work, self.id, definitions, others, room)
-            filled = len(found) >= self._room
+            filled = len(found) >= self.room
             for task in found:
-                if self._room > 0 and not self.stopping:
+                if self.room > 0 and not self.stopping:
                     self._start(work, task, session.claims)
             return len(found), filled
 
@@ -158,14 +158,14 @@ class Worker:
             return  # what was started just before it, in this commit, has changed its state
         if claim := start(work, task, self._store.definitions[task.name], self.id):
             claims.append(claim)
-            self._room -= 1
+            self.room -= 1
         settle(work)
 
     def admit(self, work: TaskWork, claims: list[Claim]) -> None:
         if self.stopping or (self._due_lanes and self._clock() > self._claimed_at + _QUEUE_JUMPING):
             return
         for task in list(work.enqueued):
-            if self._room <= 0:
+            if self.room <= 0:
                 return
             definition = self._store.definitions.get(task.name)
             if (
@@ -194,10 +194,15 @@ class Worker:
             self._executions[task] = execution
             task.add_done_callback(self._execution_ended)
             if claim.suspect:
-                self._suspect = execution
+                self._suspect = task_id
 
-    def cleared(self, execution: Execution) -> None:
-        if self._suspect is execution:
+    def run_unstored(self, claim: Claim) -> Callable[[], None]:
+        self.room -= 1
+        self.launch([claim])
+        return partial(self._newest[claim.fence.task_id].interrupt, "handover")
+
+    def cleared(self, task_id: str) -> None:
+        if self._suspect == task_id:
             self._suspect = None
             self._hear([QUEUE_HINT])
 
@@ -205,8 +210,8 @@ class Worker:
         execution = self._executions.pop(task)
         if self._newest.get(execution.claim.fence.task_id) is execution:
             del self._newest[execution.claim.fence.task_id]
-        execution.offer(True)
-        self.cleared(execution)
+            self.cleared(execution.claim.fence.task_id)
+        execution.seat.offer(True)
         self._check_survival(task)
 
     # ---- Chores ----
@@ -284,10 +289,17 @@ class Worker:
         for execution in self._executions.values():
             execution.interrupt("handover")
 
-    async def _wait_for_executions(self, seconds: float) -> None:
+    async def _wait_while(self, busy: Callable[[], object], seconds: float) -> None:
         deadline = self._clock() + seconds
-        while self._executions and self._clock() < deadline:
-            await asyncio.wait(self._executions, timeout=min(deadline - self._clock(), 86_400))
+        while busy() and self._clock() < deadline:
+            await asyncio.wait(self._executions, timeout=min(deadline - self._clock(), 0.02))
+
+    def _worth_draining(self) -> bool:
+        """Code that only waits can as well do that elsewhere, unless it must not be cut off."""
+        return any(
+            not execution.seat.waiting or execution.claim.definition._options.unsafe
+            for execution in self._executions.values()
+        )
 
     async def stop(self) -> None:
         """Claim no more, let running phases finish for `drain` seconds, and hand over the rest."""
@@ -297,9 +309,9 @@ class Worker:
                 pass  # a batch or a claim in flight may be starting tasks
         except TimeoutError:
             pass
-        await self._wait_for_executions(self._settings.drain)
+        await self._wait_while(self._worth_draining, self._settings.drain)
         self._hand_over_all()
-        await self._wait_for_executions(_HANDOVER)
+        await self._wait_while(lambda: self._executions, _HANDOVER)
         # What is left ignores its cancellation, or cannot reach the database.
         handovers = [execution.abandon() for execution in self._executions.values()]
         if handovers:

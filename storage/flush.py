@@ -6,7 +6,6 @@ then writes the rows of those families only. A family that is locked or has move
 
 import json
 from collections.abc import Iterable
-from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -20,9 +19,8 @@ from perdure.storage.records import Record
 from perdure.storage.sql import Sql
 from perdure.storage.tables import metadata
 
-_encode = json.JSONEncoder(
-    separators=(",", ":"), default=datetime.isoformat, check_circular=False
-).encode
+# Moments and costs go as their text, which Postgres reads.
+_encode = json.JSONEncoder(separators=(",", ":"), default=str, check_circular=False).encode
 
 _CLOCK = "clock AS MATERIALIZED (SELECT $schema.now() AS now)"
 
@@ -71,7 +69,8 @@ def _value(column: Column[Any]) -> str:
 def _assignment(column: Column[Any]) -> str:
     name = f'"{column.name}"'
     if "stamp" in column.info:
-        return f"{name} = coalesce(r.{name}, excluded.{name})"
+        kept = f"coalesce(r.{name}, excluded.{name})"
+        return f"{name} = CASE WHEN excluded.{name} IS NOT NULL THEN {kept} END"
     if "bulky" in column.info:
         return f"{name} = coalesce(excluded.{name}, r.{name})"
     return f"{name} = excluded.{name}"

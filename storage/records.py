@@ -1,6 +1,7 @@
 """Rows as Python records. `tables.py` says what their columns mean."""
 
 from datetime import UTC, datetime
+from decimal import Decimal
 from functools import cache
 from operator import attrgetter
 from typing import Any, ClassVar, Literal, TypeAlias
@@ -98,11 +99,16 @@ class TaskRow(KeyedRecord):
     identity: str | None = None
     made_in: int = 0
     ordinal: int = 0
+    batch: str | None = None
+    called: bool = False
+    position: int = 0
+    reuse: str | None = None
+    replays_in: int | None = None
     status: Status = "pending"
     phase: str = "start"
     step: int = 0
     events: int = 0
-    made: int = 0
+    first_made_in: int = -1
     last_made_in: int = -1
     holds: int = 0
     marked: bool = False
@@ -124,6 +130,8 @@ class TaskRow(KeyedRecord):
     restarts: int = 0
     unsafe: bool = False
     effects: bool = False
+    has_handler: bool = False
+    dozing: bool = False
     outcome_status: str | None = None
     # The bulky columns are loaded only when needed, and sent only when changed: a child's end
     # must not cost the size of its owner's checkpoint.
@@ -180,6 +188,8 @@ class MemoRow(KeyedRecord):
     task_id: str
     name: str
     value: str
+    step: int
+    after: int
 
 
 @define(eq=False)
@@ -190,8 +200,23 @@ class SignalRow(KeyedRecord):
     task_id: str
     name: str
     key: str
-    state: Literal["sent", "used", "expired"]
+    state: Literal["awaited", "sent", "used", "expired"] = "awaited"
     value: str | None = None
+    step: int = -1
+    after: int = -1
+    deadline: datetime | None = None
+
+
+@define(eq=False)
+class UsageRow(Record):
+    table = tables.usages
+    task_id: str
+    id: str
+    family_id: str
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cost: Decimal
 
 
 @define(eq=False)

@@ -6,6 +6,7 @@
               │                 └─ tasks ─┬─ task_events   its history
               │                           ├─ memos
               │                           ├─ signals
+              │                           ├─ usages
               │                           └─ waits         on tasks other than its children
               └─ documents ─ revisions
     workers ─ worker_tasks       who is alive, and what code they have
@@ -30,6 +31,7 @@ from sqlalchemy import (
     Index,
     Integer,
     MetaData,
+    Numeric,
     Table,
     Text,
     Uuid,
@@ -111,11 +113,17 @@ tasks = Table(
     Column("identity", Text),
     _required("made_in", Integer),
     _required("ordinal", Integer),
+    Column("batch", Text),  # shared by the tasks of one map or commit
+    _required("called", Boolean),  # its owner waits for it inside running code
+    _required("position", BigInteger),  # where its conversation stood when it was made
+    # In a fork: reused or stale; or dormant, for a call that holds the cut and is yet to be made.
+    Column("reuse", Text),
+    Column("replays_in", Integer),  # for a fork, the step in which it meets its cut
     _required("status", Text),
     _required("phase", Text),
     _required("step", Integer),  # checkpoints passed
     _required("events", Integer),
-    _required("made", Integer),
+    _required("first_made_in", Integer),
     _required("last_made_in", Integer),
     # A task is active while it is live or its subtree is. `holds` counts the active children and
     # the busy conversations that it owns, so that a child's end needs no scan of its siblings.
@@ -143,12 +151,15 @@ tasks = Table(
     _required("restarts", Integer),
     _required("unsafe", Boolean),
     _required("effects", Boolean),
+    _required("has_handler", Boolean),
+    _required("dozing", Boolean),  # its code only waits, so a crash is not its doing
     Column("outcome_status", Text),
     _bulky("input"),
     _bulky("args"),
     _bulky("counts"),  # how many tasks of each name it had made at its checkpoint
     _bulky("wake"),  # what it waits or sleeps for; once it has resumed, why it did
     _bulky("outcome"),
+    _bulky("origin"),
     _stamp("created_at"),
     _stamp("decided_at", "x.outcome_status IS NOT NULL"),
     _stamp("ended_at", "x.status = 'terminal'"),
@@ -185,6 +196,9 @@ memos = Table(
     _required("task_id", Uuid),
     _required("name", Text),
     _required("value", Text),
+    # When it was offered: in which step, and after how many of that step's calls.
+    _required("step", Integer),
+    _required("after", Integer),
     Index("memos_by_task", "task_id"),
 )
 
@@ -196,9 +210,26 @@ signals = Table(
     _required("task_id", Uuid),
     _required("name", Text),
     _required("key", Text),
-    _required("state", Text),  # sent, used or expired
+    _required("state", Text),  # awaited by `receive`, sent, used or expired
     Column("value", Text),
+    # When it was awaited, used or expired, as for memos. `after` is -1 if a sleep did that.
+    _required("step", Integer),
+    _required("after", Integer),
+    Column("deadline", Moment),
+    _stamp("sent_at", "x.value IS NOT NULL"),
     Index("signals_by_task", "task_id"),
+)
+
+usages = Table(
+    "usages",
+    metadata,
+    _key("task_id"),
+    _key(),
+    _required("family_id", Uuid),
+    _required("model", Text),
+    _required("input_tokens", BigInteger),
+    _required("output_tokens", BigInteger),
+    _required("cost", Numeric),
 )
 
 waits = Table(

@@ -5,7 +5,7 @@ asked for. Without one, it knows only the rows that this process cached; the flu
 that each family's version is unchanged, and anything not cached raises `NeedsDatabase`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any, TypeVar, cast
 
@@ -79,6 +79,8 @@ class Work:
         self.wanted: set[str] = set()  # families that it has asked to lock
         self.hints: set[str] = set()
         self.changes = 0
+        self.after_commit: list[Callable[[], None]] = []
+        self._absent: set[str] = set()
         self._sql = sql
         self._cache = cache
         self._new: dict[Record, None] = {}
@@ -198,9 +200,10 @@ class Work:
     def preload(self, cls: type[KeyedRecord], ids: Iterable[tuple[str, str]]) -> None:
         """Load, in one statement, those of these (id, family id) pairs that are not here yet."""
         missing = {id for id, family_id in ids if id not in self.family(family_id).rows}
-        if missing:
+        if missing := missing - self._absent:
             found = self.sql.records(cls, f"id = ANY({IDS})", ids=id_array(missing))
             self._merge([record for record in found if record.family_id in self.families])
+            self._absent |= missing - {record.id for record in found}
 
     def look_up(self, cls: type[K], id: str, family_id: str) -> K | None:
         rows = self.family(family_id).rows
@@ -256,6 +259,10 @@ class Work:
             self._changed[record] = None
             self._seen.append(record)
 
+    def put(self, record: KeyedRecord) -> None:
+        """Add it or save it, whichever it needs."""
+        (self.save if record.id in self.families[record.family_id].rows else self.add)(record)
+
     def is_new(self, record: Record) -> bool:
         return record in self._new
 
@@ -272,7 +279,7 @@ class Work:
         return conversation.last_seq
 
     def commit_start(self, conversation: ConversationRow) -> int:
-        return self._commit_starts[conversation.id]
+        return self._commit_starts.get(conversation.id, conversation.last_seq + 1)
 
 
 def expect_all_held(skipped: list[str]) -> None:

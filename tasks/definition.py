@@ -6,6 +6,7 @@ import functools
 import random
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from inspect import Parameter
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -106,16 +107,31 @@ class Task(Generic[I, R]):
     """A kind of task. Make one with `@task`, and list it in `Harness.open(tasks=…)` to run it."""
 
     def __init__(
-        self, name: str, version: int, options: Options, first: Callable[..., Awaitable[None]]
+        self,
+        name: str,
+        version: int,
+        options: Options,
+        first: Callable[..., Awaitable[Any]],
+        form: Literal["phases", "durable", "transaction"] = "phases",
     ) -> None:
         self.name = name
         self.version = version
         self.requires: Sequence[Task[Any, Any]] = ()
         self._options = options
-        self._phases = {FIRST_PHASE: Phase(name, FIRST_PHASE, first)}
+        self._form = form
+        self._phases = {FIRST_PHASE: Phase(name, FIRST_PHASE, first, takes_input=form != "phases")}
         self._abort_handler: Callable[..., Awaitable[None]] | None = None
         self._migration: Callable[[StoredTask], StoredTask] | None = None
-        if len(self._phases[FIRST_PHASE].annotations.parameters) > 1:
+        parameters = self._phases[FIRST_PHASE].annotations.parameters
+        if form != "phases" and (
+            len(parameters) != 2 or parameters[1].kind == Parameter.KEYWORD_ONLY
+        ):
+            first_parameter = "ctx" if form == "durable" else "tx"
+            raise DefinitionError(
+                f"Function {name} must take exactly ({first_parameter}, input). Put several values"
+                " into one class, or annotate the input as None."
+            )
+        if form == "phases" and len(parameters) > 1:
             raise DefinitionError(
                 f"The first phase of {name} takes only the runtime. Read its input from `rt.input`."
             )
@@ -130,6 +146,8 @@ class Task(Generic[I, R]):
         self, fn: Callable[Concatenate[Runtime[I, R], P], Awaitable[None]]
     ) -> Callable[P, Checkpoint]:
         """Add a phase. Calling what this returns builds a checkpoint, and does not run it."""
+        if self._form != "phases":
+            raise DefinitionError(f"{self.name} is one function. For phases, define it with @task.")
         phase = Phase(self.name, getattr(fn, "__name__", "?"), fn)
         if phase.name in self._phases:
             raise DefinitionError(
@@ -170,6 +188,10 @@ class Task(Generic[I, R]):
 
     def _declared_types(self) -> tuple[Any, Any]:
         annotations = self._phases[FIRST_PHASE].annotations
+        if self._form != "phases":
+            return annotations.type_of(annotations.parameters[1].name), annotations.type_of(
+                "return"
+            )
         types = get_args(annotations.type_of(annotations.parameters[0].name))
         return (types[0], types[1]) if len(types) == 2 else (Any, Any)
 

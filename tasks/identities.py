@@ -1,6 +1,7 @@
 """The identities of the tasks that a phase makes, by which a rerun finds them again."""
 
 import json
+from urllib.parse import unquote
 
 from attrs import frozen
 
@@ -15,19 +16,36 @@ DETACHED = "%loose:"  # a task that its conversation owns
 UNWINDING = "%undo:"  # one that an abort handler made
 
 _MADE_IN_STEP = """
-SELECT identity, version, input FROM $schema.tasks
-WHERE maker_id = :id AND made_in = :step AND identity IS NOT NULL
+SELECT identity, owner_id IS NOT NULL, version, ordinal, batch, reuse, input, outcome_status,
+    CASE WHEN status = 'terminal' THEN outcome END
+FROM $schema.tasks WHERE maker_id = :id AND made_in = :step AND identity IS NOT NULL
+ORDER BY ordinal
 """
 
 
 class DivergedRerun(Refused):
-    """A rerun asked for an earlier task with another input. Catching it does not save the task."""
+    """A rerun or a fork has left the path that its history took. Catching it saves no task."""
 
 
 @frozen
 class Earlier:
+    """A task that this phase made in an earlier run, or that its fork inherited."""
+
+    child: bool
     version: int | None
+    ordinal: int
+    batch: str | None
+    reuse: str | None
     input: str
+    outcome_status: str | None
+    outcome: str | None  # once it has ended
+
+    def input_differs_at(self, version: int | None, input: str) -> str | None:
+        # After a deploy the input may have a new shape, and then there is nothing to compare.
+        if self.input == input or (version is not None and self.version not in (None, version)):
+            return None
+        paths = differences(load(self.input), load(input))
+        return (paths[0] or "its root") if paths else None
 
 
 def escape(text: str) -> str:
@@ -38,13 +56,17 @@ def keyed(name: str, key: str) -> str:
     return f"{escape(name)}:key:{escape(key)}"
 
 
+def name_in(identity: str) -> str:
+    return unquote(identity.partition(":")[0])
+
+
 def task_id_for(maker_id: str, identity: str) -> str:
     return derived_id(maker_id, "task", identity)
 
 
 def made_in_step(sql: Sql, task_id: str, step: int) -> dict[str, Earlier]:
     rows = sql.rows(_MADE_IN_STEP, id=task_id, step=step)
-    return {identity: Earlier(version, input) for identity, version, input in rows}
+    return {identity: Earlier(*fields) for identity, *fields in rows}
 
 
 def key_used_twice(identity: str) -> Refused:
@@ -59,7 +81,7 @@ class Identities:
 
     def __init__(self, counts: str, earlier: dict[str, Earlier]) -> None:
         self.earlier = earlier
-        self._counts: dict[str, int] = json.loads(counts)
+        self._counts: dict[str, int] = json.loads(counts) if counts != "{}" else {}
         self._taken: set[str] = set()
 
     def take(self, prefix: str, name: str, key: str | None) -> str:
@@ -83,25 +105,13 @@ class Identities:
             if counter in self._counts and str(self._counts[counter] - 1) == number:
                 self._counts[counter] -= 1
 
-    def exists(self, identity: str, version: int | None, input: str) -> bool:
-        """Whether an earlier run of this phase made the task."""
-        earlier = self.earlier.get(identity)
-        if earlier is None:
-            return False
-        # After a deploy the input may have a new shape, and then there is nothing to compare.
-        comparable = version is None or earlier.version in (None, version)
-        if comparable and (paths := differences(load(earlier.input), load(input))):
-            raise DivergedRerun(
-                f"This rerun reached {identity} with another input than before, at"
-                f" {paths[0] or 'its root'}. Keep values that change between runs in"
-                " `rt.memo`, or tell the tasks apart with `key=`."
-            )
-        return True
+    def not_reached(self) -> list[str]:
+        return [identity for identity in self.earlier if identity not in self._taken]
 
     def counts(self) -> str:
         """The counts to store with a checkpoint: past every number that any run has used."""
         counts = dict(self._counts)
-        for identity in self.earlier.keys() - self._taken:
+        for identity in self.not_reached():
             counter, _, number = identity.rpartition(":")
             if ":" not in counter.removeprefix(DETACHED).removeprefix(UNWINDING):
                 counts[counter] = max(counts.get(counter, 0), int(number) + 1)

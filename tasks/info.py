@@ -24,10 +24,16 @@ ResultTypes: TypeAlias = Callable[[str, int | None], Codec[Any]]
 _DESCRIBE = f"""
 SELECT created_at, ended_at, input, outcome,
     CASE WHEN outcome_status IS NULL THEN args END,
-    CASE WHEN status = 'sleeping' THEN wake END,
+    CASE WHEN marked OR outcome_status IS NOT NULL THEN NULL WHEN status = 'sleeping' THEN wake
+    ELSE (
+        SELECT json_build_object('until', NULL, 'signals', json_agg(ARRAY[s.name, s.key]))::text
+        FROM $schema.signals s WHERE task_id = r.id AND s.step = r.step AND state = 'awaited'
+        HAVING count(*) > 0
+    ) END,
     {select_list(TaskRow)}
 FROM $schema.tasks r WHERE {{where}}
 """
+NOT_DORMANT = "reuse IS DISTINCT FROM 'dormant'"
 _PAGE = 500
 _AGE = "r.created_at, r.ordinal, r.id"
 _AFTER = f"({_AGE}) > (SELECT created_at, ordinal, id FROM $schema.tasks WHERE id = :after)"
@@ -52,10 +58,7 @@ class TaskInfo(Generic[R]):
     version: int  # 0 for a task started by name, until a worker gives it one
     conversation_id: str
     owner_id: TaskId[Any] | None
-    identity: str | None  # under its owner, for a child
-    background: bool
     created_at: datetime
-    ended_at: datetime | None
     input: Json
     status: Status
     awaiting_signals: Sequence[SignalKey]
@@ -63,8 +66,11 @@ class TaskInfo(Generic[R]):
     outcome: Outcome[R] | None
     abort_requested: bool
     blocked: str | None
-    blocked_detail: str | None
     restarts: int
+    blocked_detail: str | None = None
+    identity: str | None = None  # under its owner, for a child
+    background: bool = False
+    ended_at: datetime | None = None
 
 
 @frozen(kw_only=True)
@@ -130,10 +136,10 @@ def list_tasks(
     sql: Sql, types: ResultTypes, filters: dict[str, str], after: str | None
 ) -> list[TaskInfo[Any]]:
     """A page of tasks, oldest first. `filters` maps columns to the values that they must have."""
-    conditions = [f"{column} = :{column}" for column in filters]
+    conditions = [NOT_DORMANT, *(f"{column} = :{column}" for column in filters)]
     if after is not None:
         conditions.append(_AFTER)
-    where = f"{' AND '.join(conditions) or 'true'} ORDER BY {_AGE} LIMIT {_PAGE}"
+    where = f"{' AND '.join(conditions)} ORDER BY {_AGE} LIMIT {_PAGE}"
     return describe_tasks(sql, types, where, after=after and str(after), **filters)
 
 
@@ -161,7 +167,7 @@ def _describe(
         ended_at=ended_at and ended_at.astimezone(UTC),
         input=load(input),
         status=task.status,
-        awaiting_signals=sleep_terms(load(sleep))[0] if sleep and not task.marked else [],
+        awaiting_signals=sleep_terms(load(sleep))[0] if sleep else [],
         state=Checkpoint(phase=task.phase, args=load(args)) if args else None,
         outcome=decided.read(types(task.name, task.version), task.name) if decided else None,
         abort_requested=task.marked,

@@ -1,6 +1,6 @@
 """A task's creation, outcome and end, and all that follows from them in the same commit."""
 
-from attrs import frozen
+from attrs import define
 
 from perdure.docs_store.revisions import retire_documents_of
 from perdure.storage.errors import Refused
@@ -11,7 +11,7 @@ from perdure.tasks.waits import member_ended, member_went_bad
 from perdure.tasks.work import TaskWork, hint_for
 
 
-@frozen
+@define
 class NewTask:
     id: str
     name: str
@@ -19,12 +19,13 @@ class NewTask:
     input: str
     child: bool = False  # of its maker; otherwise its conversation owns it
     background: bool = False
+    called: bool = False
     identity: str | None = None
-
-    def named(self, id: str, identity: str | None) -> "NewTask":
-        return NewTask(
-            id, self.name, self.version, self.input, self.child, self.background, identity
-        )
+    made_in: int = 0
+    ordinal: int = 0
+    batch: str | None = None
+    key_may_be_used: bool = False  # by an earlier phase, which only the store can tell
+    dormant: bool = False
 
 
 def refuse_if_closed(owner: TaskRow, what: str) -> None:
@@ -37,11 +38,7 @@ def refuse_if_closed(owner: TaskRow, what: str) -> None:
 
 
 def create_task(
-    work: TaskWork,
-    conversation: ConversationRow,
-    new: NewTask,
-    maker: TaskRow | None = None,
-    made_in: int = 0,
+    work: TaskWork, conversation: ConversationRow, new: NewTask, maker: TaskRow | None = None
 ) -> TaskRow:
     task = TaskRow(new.id, conversation.family_id, conversation.id, new.name, new.version)
     task.background, task.identity = new.background, new.identity
@@ -49,10 +46,14 @@ def create_task(
         if new.child:
             refuse_if_closed(maker, "child")
             task.owner_id = maker.id
-        maker.made += 1
-        maker.last_made_in = max(maker.last_made_in, made_in)
+        if maker.first_made_in < 0:
+            maker.first_made_in = new.made_in
+        maker.last_made_in = max(maker.last_made_in, new.made_in)
+        maker.dozing = maker.dozing or new.called
         work.save(maker)
-        task.maker_id, task.made_in, task.ordinal = maker.id, made_in, maker.made
+        task.maker_id, task.made_in, task.ordinal = maker.id, new.made_in, new.ordinal
+        task.batch, task.called = new.batch, new.called
+        task.position = work.commit_start(conversation) - 1
     task.unsent = {"input": new.input, "args": "{}", "counts": "{}", "wake": "null"}
     task.body = dict(task.unsent)
     task.marked = not new.child and is_under_abort(work, task)
@@ -110,3 +111,8 @@ def _end(work: TaskWork, task: TaskRow) -> None:
         if conversation.run_id == task.id:
             work.inbox.run_ended(work, conversation, task)
     count_activity(work, task, -1)
+    if task.called and task.owner_id is not None:
+        owner = work.get(TaskRow, task.owner_id, task.family_id)
+        owner.dozing = owner.dozing and owner.holds > 0
+        if not owner.unwinding:
+            owner.restarts = 0

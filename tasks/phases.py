@@ -42,7 +42,8 @@ class Annotations:
             raise DefinitionError(f"{label} takes *args or **kwargs. Name each parameter.")
         if not self.parameters or self.parameters[0].kind == inspect.Parameter.KEYWORD_ONLY:
             raise DefinitionError(
-                f"{label} takes no runtime. Begin its parameters with `rt: Runtime[I, R]`."
+                f"{label} has no parameters. A phase begins with `rt: Runtime[I, R]`, and a"
+                " function with `ctx: Context` or `tx: Tx`."
             )
 
     def type_of(self, name: str) -> Any:
@@ -78,13 +79,15 @@ def _defining_locals(function: Callable[..., Any]) -> dict[str, Any]:
 
 
 class Phase:
-    def __init__(self, task_name: str, name: str, function: Callable[..., Any]) -> None:
+    def __init__(
+        self, task_name: str, name: str, function: Callable[..., Any], *, takes_input: bool = False
+    ) -> None:
         self.name = name
         self.function = function
-        self.label = f"Phase `{name}` of {task_name}"
+        self.label = f"Function {task_name}" if takes_input else f"Phase `{name}` of {task_name}"
         self.annotations = Annotations(function, self.label)
         self._task_name = task_name
-        self._signature = inspect.Signature(self.annotations.parameters[1:])
+        self._signature = inspect.Signature(self.annotations.parameters[1 + takes_input :])
         if any(p.kind == p.POSITIONAL_ONLY for p in self._signature.parameters.values()):
             raise DefinitionError(
                 f"{self.label} has a positional-only argument, but arguments are stored by name."

@@ -12,7 +12,7 @@ from perdure.storage.ids import TaskId, derived_id
 from perdure.storage.json_text import Json, dump, load
 from perdure.storage.names import check_name
 from perdure.storage.records import SignalRow, TaskRow
-from perdure.tasks.work import TaskWork
+from perdure.tasks.work import TaskWork, hint_for
 
 T = TypeVar("T")
 Delivery: TypeAlias = Literal["delivered", "duplicate", "closed"]
@@ -88,18 +88,19 @@ def signal_id(task_id: str, key: SignalKey) -> str:
     return derived_id(task_id, "signal", key.name, key.key)
 
 
-def _new_row(
-    task: TaskRow, key: SignalKey, state: Literal["sent", "expired"], value: str | None = None
-) -> SignalRow:
-    id = signal_id(task.id, key)
-    return SignalRow(id, task.family_id, task.id, key.name, key.key, state, value)
-
-
-def _stored(work: TaskWork, task: TaskRow, keys: list[SignalKey]) -> dict[SignalKey, SignalRow]:
+def _rows(work: TaskWork, task: TaskRow, keys: list[SignalKey]) -> dict[SignalKey, SignalRow]:
+    """The stored row of each key, or a blank one."""
     ids = {key: signal_id(task.id, key) for key in keys}
     work.preload(SignalRow, [(id, task.family_id) for id in ids.values()])
-    rows = work.family(task.family_id).rows
-    return {key: row for key, id in ids.items() if isinstance(row := rows.get(id), SignalRow)}
+    return {
+        key: work.look_up(SignalRow, id, task.family_id)
+        or SignalRow(id, task.family_id, task.id, key.name, key.key)
+        for key, id in ids.items()
+    }
+
+
+def signal_row(work: TaskWork, task: TaskRow, key: SignalKey) -> SignalRow:
+    return _rows(work, task, [key])[key]
 
 
 def sleep_terms(sleep: Json) -> tuple[list[SignalKey], datetime | None]:
@@ -111,9 +112,9 @@ def sleep_terms(sleep: Json) -> tuple[list[SignalKey], datetime | None]:
 def begin_sleep(
     work: TaskWork, task: TaskRow, until: datetime | None, keys: list[SignalKey]
 ) -> Json:
-    stored = _stored(work, task, keys)
-    for key, row in stored.items():
-        if row.state != "sent":
+    rows = _rows(work, task, keys)
+    for key, row in rows.items():
+        if row.state in ("used", "expired"):
             raise Refused(
                 f"{task.label} cannot sleep on signal {key.name}, key {key.key!r}, which is"
                 f" already {row.state}. A key serves once: use a new one, such as a round number."
@@ -122,7 +123,8 @@ def begin_sleep(
     task.status = "sleeping"
     task.write("wake", dump(sleep))
     work.save(task)
-    if stored or (until is not None and until <= work.now()):
+    ready = any(row.state == "sent" for row in rows.values())
+    if ready or (until is not None and until <= work.now()):
         work.enqueue(task)
     elif until is not None:
         work.enqueue(task, until)
@@ -133,15 +135,21 @@ def send_signal(work: TaskWork, task_id: str, key: SignalKey, value: str) -> Del
     task = work.find(TaskRow, task_id)
     if task.marked or task.outcome_status is not None:
         return "closed"
-    if row := _stored(work, task, [key]).get(key):
+    row = signal_row(work, task, key)
+    if row.state != "awaited":
         return "closed" if row.state == "expired" else "duplicate"
+    if row.step == task.step:
+        if row.deadline is not None and row.deadline <= work.now():
+            return "closed"
+        work.hints.add(hint_for(row.id))
     if task.status == "sleeping":
         keys, until = sleep_terms(load(work.body(task, "wake")))
         if key in keys:
             if until is not None and until <= work.now():
                 return "closed"
             work.enqueue(task)
-    work.add(_new_row(task, key, "sent", value))
+    row.state, row.value = "sent", value
+    work.put(row)
     return "delivered"
 
 
@@ -149,13 +157,13 @@ def resume_sleeper(work: TaskWork, task: TaskRow) -> None:
     """Decide why it woke. That is done as it starts, so that the first listed key can win."""
     keys, _ = sleep_terms(load(task.body["wake"]))
     wake: Json = {"reason": "expired" if keys else "time"}
-    if stored := _stored(work, task, keys):
-        key, winner = next(iter(stored.items()))
-        winner.state = "used"
-        work.save(winner)
-        wake = {"reason": "signal", "signal": [key.name, key.key]}
-    else:
-        for key in keys:
-            work.add(_new_row(task, key, "expired"))
+    rows = _rows(work, task, keys)
+    winner = next((key for key, row in rows.items() if row.state == "sent"), None)
+    if winner is not None:
+        wake = {"reason": "signal", "signal": [winner.name, winner.key]}
+    for row in rows.values() if winner is None else [rows[winner]]:
+        row.state = "expired" if winner is None else "used"
+        row.step, row.after = task.step, -1
+        work.put(row)
     task.write("wake", dump(wake))
     work.record_event(task, "woke", wake)

@@ -1,7 +1,7 @@
 """Claiming tasks from the queue, and fitting each to this worker's code."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from attrs import frozen
@@ -11,11 +11,11 @@ from perdure.storage.errors import InvalidValue
 from perdure.storage.failures import describe
 from perdure.storage.json_text import dump, load
 from perdure.storage.log import log
-from perdure.storage.records import TaskRow
+from perdure.storage.records import ConversationRow, TaskRow
 from perdure.tasks.definition import StoredTask, Task
-from perdure.tasks.lifecycle import decide
+from perdure.tasks.lifecycle import NewTask, decide
 from perdure.tasks.outcomes import Aborted, StoredOutcome
-from perdure.tasks.phases import Checkpoint
+from perdure.tasks.phases import FIRST_PHASE, Checkpoint
 from perdure.tasks.signals import resume_sleeper
 from perdure.tasks.transitions import Fence, Step, set_aside
 from perdure.tasks.waits import resume_waiter
@@ -48,6 +48,11 @@ ORDER BY run_at, ordinal LIMIT :room
 """
 
 
+_FIRST_STEP = Step(FIRST_PHASE, "{}", "{}")
+_FIRST_CHECKPOINT = Checkpoint(phase=FIRST_PHASE, args={})
+DEEPEST_UNSTORED = 16  # storing a call stores its unstored owners first, by recursion
+
+
 @frozen
 class Claim:
     """A task as it stood when this worker started it."""
@@ -65,8 +70,11 @@ class Claim:
     restarts: int
     suspect: bool
     unwinding: bool
-    made_before: bool  # it has made tasks, whose keys are then used up
+    made_before: bool  # an earlier phase has made tasks, whose keys are then used up
     is_rerun: bool  # it has made tasks in this step before
+    is_replay: bool = False  # it is a fork, in the step that holds its cut
+    inherits_seat: bool = False  # from the owner that waits for it
+    unstored_depth: int = 0  # how many calls in a row, down to it, began unstored
 
 
 class _Unfit(Exception):
@@ -89,6 +97,8 @@ def lock_due_tasks(
     tasks = [(work.get(TaskRow, id, family_id), now) for id, family_id, _, now in rows]
     due = [task for task, now in tasks if task.run_at is not None and task.run_at <= now]
     work.load_bodies(due, STARTING_COLUMNS)
+    # With this cached too, the task's commits can go in a batch.
+    work.preload(ConversationRow, [(task.conversation_id, task.family_id) for task in due])
     return due
 
 
@@ -150,24 +160,20 @@ def start(
         return None
 
     if task.version not in (None, definition.version):
+        # The old input is kept for a fork that restarts from an older checkpoint.
+        change = {"from": task.version, "to": definition.version, "input": load(task.body["input"])}
         task.phase = phase
         task.write("input", input_text)
         task.write("args", args)
-        detail_of_migration = {"from": task.version, "to": definition.version}
-        work.record_event(task, "migrated", detail_of_migration, with_checkpoint=True)
+        work.record_event(task, "migrated", change, with_checkpoint=True)
     task.version = definition.version
     task.unfit_workers = task.unfit_reason = task.unfit_detail = None
-    options = definition._options
-    task.unsafe = options.unsafe
-    task.effects = options.effects or options.unsafe or definition._abort_handler is not None
     if task.marked and definition._abort_handler is None:
         decide(work, task, aborted())
         return None
 
     _resume(work, task)
-    task.status, task.worker_id, task.run_at = "running", worker_id, None
-    task.epoch += 1
-    work.save(task)
+    begin_running(work, task, definition, worker_id)
     return Claim(
         definition=definition,
         fence=Fence(task.id, task.family_id, task.epoch),
@@ -182,8 +188,49 @@ def start(
         restarts=task.restarts,
         suspect=task.suspect,
         unwinding=task.unwinding,
-        made_before=task.made > 0,
+        made_before=0 <= task.first_made_in < task.step,
+        is_replay=task.replays_in == task.step and not task.unwinding,
         is_rerun=task.last_made_in == task.step,
+    )
+
+
+def begin_running(
+    work: TaskWork, task: TaskRow, definition: Task[Any, Any], worker_id: str
+) -> None:
+    options = definition._options
+    task.unsafe, task.effects = options.unsafe, options.effects or options.unsafe
+    task.has_handler = definition._abort_handler is not None
+    task.status, task.worker_id, task.run_at, task.dozing = "running", worker_id, None, False
+    task.epoch += 1
+    work.save(task)
+
+
+def claim_unstored(
+    owner: Claim,
+    definition: Task[Any, Any],
+    new: NewTask,
+    birth: Callable[[TaskWork], None],
+    inherits_seat: bool,
+) -> Claim:
+    """The claim of a call that starts before it is stored."""
+    return Claim(
+        definition=definition,
+        fence=Fence(new.id, owner.fence.family_id, 1, birth),
+        conversation_id=owner.conversation_id,
+        input_text=new.input,
+        input=definition._codecs[0].load(new.input, f"the input of {definition.name}"),
+        at=_FIRST_STEP,
+        checkpoint=_FIRST_CHECKPOINT,
+        step=0,
+        wake="null",
+        attempt=1,
+        restarts=0,
+        suspect=False,
+        unwinding=False,
+        made_before=False,
+        is_rerun=False,
+        inherits_seat=inherits_seat,
+        unstored_depth=owner.unstored_depth % DEEPEST_UNSTORED + 1,
     )
 
 

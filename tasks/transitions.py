@@ -1,5 +1,6 @@
 """What a running task can do next, and the fence that every one of its writes passes."""
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from attrs import frozen
@@ -29,8 +30,11 @@ class Fence:
     task_id: str
     family_id: str
     epoch: int
+    birth: Callable[[TaskWork], None] | None = None  # for a call that runs before it is stored
 
     def holds(self, work: TaskWork) -> TaskRow | None:
+        if self.birth is not None:
+            self.birth(work)
         task = work.look_up(TaskRow, self.task_id, self.family_id)
         return task if task and task.status == "running" and task.epoch == self.epoch else None
 
@@ -146,7 +150,7 @@ def set_aside(work: TaskWork, task: TaskRow, worker_id: str, reason: str, detail
 def recover(work: TaskWork, family_id: str, abandoned: list[tuple[str, str]]) -> None:
     """Take these tasks from these dead workers, unless they have moved on meanwhile."""
     work.preload(TaskRow, [(task_id, family_id) for task_id, _ in abandoned])
-    for task_id, worker_id in abandoned:
-        task = work.get(TaskRow, task_id, family_id)
+    tasks = [(work.get(TaskRow, id, family_id), worker_id) for id, worker_id in abandoned]
+    for task, worker_id in tasks:
         if task.worker_id == worker_id:
-            cut_off(work, task, crashed=True)
+            cut_off(work, task, crashed=not task.dozing)

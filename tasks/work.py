@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Protocol
 
+from attrs import frozen
+
 from perdure.storage.ids import id_array
 from perdure.storage.json_text import Json, dump
 from perdure.storage.records import AT_ONCE, ConversationRow, TaskEventRow, TaskRow
@@ -19,6 +21,14 @@ STARTING_COLUMNS = ("input", "args", "counts", "wake")
 
 def hint_for(id: str) -> str:
     return id[-8:]
+
+
+@frozen
+class Stage:
+    """How far a task has come: its step, and how many tasks it has made in that step."""
+
+    step: int
+    made: int
 
 
 class Inbox(Protocol):

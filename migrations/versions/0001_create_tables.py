@@ -49,11 +49,16 @@ CREATE TABLE $schema.tasks (
     identity TEXT,
     made_in INTEGER NOT NULL,
     ordinal INTEGER NOT NULL,
+    batch TEXT,
+    called BOOLEAN NOT NULL,
+    position BIGINT NOT NULL,
+    reuse TEXT,
+    replays_in INTEGER,
     status TEXT NOT NULL,
     phase TEXT NOT NULL,
     step INTEGER NOT NULL,
     events INTEGER NOT NULL,
-    made INTEGER NOT NULL,
+    first_made_in INTEGER NOT NULL,
     last_made_in INTEGER NOT NULL,
     active BOOLEAN NOT NULL,
     holds INTEGER NOT NULL,
@@ -77,12 +82,15 @@ CREATE TABLE $schema.tasks (
     restarts INTEGER NOT NULL,
     unsafe BOOLEAN NOT NULL,
     effects BOOLEAN NOT NULL,
+    has_handler BOOLEAN NOT NULL,
+    dozing BOOLEAN NOT NULL,
     outcome_status TEXT,
     input TEXT,
     args TEXT,
     counts TEXT,
     wake TEXT,
     outcome TEXT,
+    origin TEXT,
     created_at TIMESTAMPTZ NOT NULL,
     decided_at TIMESTAMPTZ,
     ended_at TIMESTAMPTZ,
@@ -118,6 +126,8 @@ CREATE TABLE $schema.memos (
     task_id UUID NOT NULL,
     name TEXT NOT NULL,
     value TEXT NOT NULL,
+    step INTEGER NOT NULL,
+    after INTEGER NOT NULL,
     PRIMARY KEY (id)
 );
 CREATE INDEX memos_by_task ON $schema.memos (task_id);
@@ -130,9 +140,24 @@ CREATE TABLE $schema.signals (
     key TEXT NOT NULL,
     state TEXT NOT NULL,
     value TEXT,
+    step INTEGER NOT NULL,
+    after INTEGER NOT NULL,
+    deadline TIMESTAMPTZ,
+    sent_at TIMESTAMPTZ,
     PRIMARY KEY (id)
 );
 CREATE INDEX signals_by_task ON $schema.signals (task_id);
+
+CREATE TABLE $schema.usages (
+    task_id UUID NOT NULL,
+    id UUID NOT NULL,
+    family_id UUID NOT NULL,
+    model TEXT NOT NULL,
+    input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    cost NUMERIC NOT NULL,
+    PRIMARY KEY (task_id, id)
+);
 
 CREATE TABLE $schema.waits (
     member_id UUID NOT NULL,

@@ -1,0 +1,185 @@
+"""`Context`: what any running task can see and do."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from contextlib import suppress
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, TypeVar
+
+from structlog.typing import FilteringBoundLogger
+
+from perdure._attempt import Attempt, log_for
+from perdure._blocks import refuse_inside_block
+from perdure._calls import Calls, plan, plan_map
+from perdure._reading import read_document, transcript
+from perdure._task_tx import check_seconds
+from perdure._values import untyped_text
+from perdure.docs_store.addresses import Home
+from perdure.docs_store.definition import Doc
+from perdure.docs_store.entries import Entry
+from perdure.storage.codec import JSON, Codec, codec_for
+from perdure.storage.errors import InvalidValue, Refused
+from perdure.storage.ids import TaskId
+from perdure.storage.names import check_name
+from perdure.storage.records import TaskRow
+from perdure.tasks.definition import Task, newest_definitions
+from perdure.tasks.memos import offer_memo
+from perdure.tasks.pauses import Pending, seconds_left, try_receive
+from perdure.tasks.signals import Signal, signal_id
+from perdure.tasks.usage import new_usage
+from perdure.tasks.work import TaskWork
+
+T = TypeVar("T")
+I = TypeVar("I")
+R = TypeVar("R")
+
+# Deadlines are the database's, and this process's clock is trusted only so far.
+_LONGEST_NAP = 300
+
+
+class Context:
+    """Code that waits in `call`, `map`, `delay` or `receive` takes no concurrency slot."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        claim = attempt.claim
+        self.task_id: TaskId[Any] = TaskId(claim.fence.task_id)
+        self.conversation_id = claim.conversation_id
+        self.attempt = claim.attempt  # from 1, under a Retry
+        self.restarts = claim.restarts
+        self._run = attempt
+        self._store = attempt.committer.store
+        self._read = self._store.database.read_patiently
+        self._delays = 0
+        self._used_keys: set[object] = set()
+
+    @cached_property
+    def log(self) -> FilteringBoundLogger:
+        """A structlog logger, bound to the task, the phase and the conversation."""
+        return log_for(self._run.claim)
+
+    def entries(
+        self, *, after: str | None = None, newest_first: bool = False
+    ) -> AsyncIterator[Entry]:
+        return transcript(self._read, self.conversation_id, after, newest_first)
+
+    async def read(self, doc: Doc[T], *, key: str | None = None, of: str | None = None) -> T | None:
+        """A document's committed value, or None if it is absent."""
+        if self._run.claim.fence.birth is not None and getattr(doc, "scope", "task") == "task":
+            await self._commit("read()", lambda work, task: None)  # its task must be stored
+        home = Home(self.conversation_id, self._run.claim.fence.task_id)
+        value: T | None = await read_document(self._read, doc, key, of, home)
+        return value
+
+    async def memo(self, name: str, value: T, *, type: type[T] | None = None) -> T:
+        """The first value that this task ever offered under `name`, as `type` or as plain JSON."""
+        settings, stage = self._store.settings, self._run.stage
+        what = f"memo {check_name(name, 'the name of a memo')}"
+        codec: Codec[T] = JSON if type is None else codec_for(type)
+        if type is None:
+            offered = untyped_text(value, what, settings)
+        else:
+            offered = codec.dump(value, what, settings.max_value_bytes)
+        kept = await self._commit(
+            "memo()", lambda work, task: offer_memo(work, task, stage, name, offered)
+        )
+        return codec.load(kept, what)
+
+    def call(self, task: Task[I, R], input: I, *, key: str | None = None) -> Coroutine[Any, Any, R]:
+        """Run a child and return its result, or raise TaskError. A rerun finds it again."""
+        return Calls(self._run, task, [plan(self._run, task, input, key, "call()")], None).result()
+
+    def map(
+        self,
+        task: Task[I, R],
+        inputs: Iterable[I],
+        *,
+        key: Callable[[I], str] | None = None,
+        concurrency: int | None = None,
+    ) -> Coroutine[Any, Any, list[R]]:
+        """Call a task on each input. At the first bad outcome it aborts the rest, and raises."""
+        calls = plan_map(self._run, task, inputs, key, concurrency)
+        return Calls(self._run, task, calls, concurrency).results()
+
+    def delay(self, seconds: float, *, key: str | None = None) -> Coroutine[Any, Any, None]:
+        """Wait until a deadline that a rerun keeps."""
+        seconds = check_seconds(seconds, "`seconds`")
+        self._refuse_in_handler("delay")
+        if key is not None:
+            name = f"key {check_name(key, 'the key of a delay')}"
+            self._use_once(name, f"The delay with key {key!r}")
+        elif self._run.in_main_task:
+            name, self._delays = str(self._delays), self._delays + 1
+        else:
+            raise Refused(
+                "In another asyncio task, a rerun could mistake one delay for another. Give it a"
+                " `key=`."
+            )
+        return self._delay(name, seconds)
+
+    async def _delay(self, name: str, seconds: float) -> None:
+        stage = self._run.stage
+
+        def time_left(work: TaskWork, task: TaskRow) -> float:
+            return seconds_left(work, task, stage, name, seconds)
+
+        async with self._run.seat:
+            while (left := await self._commit("delay()", time_left)) > 0:
+                await asyncio.sleep(min(left, _LONGEST_NAP))
+
+    async def receive(
+        self, signal: Signal[T], *, key: str = "default", timeout: float | None = None
+    ) -> T:
+        """Wait for a signal, or raise TimeoutError at a deadline that a rerun keeps."""
+        if not isinstance(signal, Signal):
+            raise InvalidValue("`receive` takes a Signal, which gives the value's type.")
+        address, stage = signal.key(key), self._run.stage
+        seconds = None if timeout is None else check_seconds(timeout, "`timeout`")
+        self._refuse_in_handler("receive")
+        self._use_once(address, f"Signal {signal.name}, key {key!r},")
+
+        def look(work: TaskWork, task: TaskRow) -> str | Pending | None:
+            return try_receive(work, task, stage, address, seconds)
+
+        async with self._run.seat:
+            while isinstance(found := await self._commit("receive()", look), Pending):
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(found.seconds and min(found.seconds, _LONGEST_NAP)):
+                        await self._store.arrivals.watch(signal_id(self.task_id, address))
+        if found is None:
+            raise TimeoutError(f"Signal {signal.name}, key {key!r}, did not come by its deadline.")
+        return signal._codec.load(found, f"signal {signal.name}")
+
+    def record_usage(
+        self,
+        model: str,
+        *,
+        input_tokens: int = 0,
+        output_tokens: int = 0,
+        cost: Decimal | float = 0,
+    ) -> None:
+        """Note what a model call cost. It is stored with this task's next commit."""
+        fence = self._run.claim.fence
+        usage = new_usage(fence.task_id, fence.family_id, model, input_tokens, output_tokens, cost)
+        self._run.notes.usage.append(usage)
+
+    async def _commit(self, call: str, operation: Callable[[TaskWork, TaskRow], T]) -> T:
+        refuse_inside_block(self._run.claim.fence.family_id, call)
+        return await asyncio.shield(self._run.commit(operation))
+
+    def _refuse_in_handler(self, call: str) -> None:
+        if self._run.claim.unwinding:
+            raise Refused(
+                f"An abort handler cannot {call}. For undoing that takes time, create a task with"
+                ' owner="conversation".'
+            )
+
+    def _use_once(self, key: object, what: str) -> None:
+        if key in self._used_keys:
+            raise Refused(f"{what} has been waited for already. A key serves once: use a new one.")
+        self._used_keys.add(key)
+
+    def _result_type(self, name: str, version: int | None) -> Codec[Any]:
+        """The annotations promise typed results, also of tasks that only other workers run."""
+        definition = self._store.definitions.get(name) or newest_definitions.get((name, version))
+        return JSON if definition is None else definition._codecs[1]

@@ -1,0 +1,113 @@
+"""A running task's share of its worker's concurrency, and the clock of its timeout."""
+
+import asyncio
+from collections.abc import Callable
+from types import TracebackType
+from typing import Protocol
+
+
+class Seats(Protocol):
+    """The worker, as a seat sees it."""
+
+    slots: asyncio.Semaphore
+
+    def room_changed(self, change: int) -> None: ...
+
+
+class Seat:
+    """Task code holds a slot, and uses up its timeout, except inside `async with seat`."""
+
+    def __init__(self, worker: Seats, on_waiting: Callable[[], None]) -> None:
+        self._worker = worker
+        self._on_waiting = on_waiting
+        self._has_slot = False
+        self._counts_as_free = False
+        self._leaving = False
+        self._waits = 0
+        self._in_use = False
+        self._time_left: float | None = None
+        self._on_timeout: Callable[[], None] = on_waiting
+        self._timer: asyncio.TimerHandle | None = None
+
+    @property
+    def waiting(self) -> bool:
+        return self._waits > 0
+
+    @property
+    def only_wait(self) -> bool:
+        return self._waits == 1
+
+    def offer(self, leaving: bool) -> None:
+        """The task is about to leave, so the commit in which it does may fill its place."""
+        self._leaving = leaving
+        self._count()
+
+    def _count(self) -> None:
+        free = self._leaving or self._waits > 0
+        if free != self._counts_as_free:
+            self._counts_as_free = free
+            self._worker.room_changed(+1 if free else -1)
+
+    async def take(self) -> None:
+        self._in_use = True
+        await self._take_slot()
+
+    def give_up(self) -> None:
+        self._in_use = False
+        self._release_slot()
+
+    async def _take_slot(self) -> None:
+        if not self._has_slot:
+            await self._worker.slots.acquire()
+            if self._has_slot or self._waits or not self._in_use:
+                self._worker.slots.release()
+            else:
+                self._has_slot = True
+
+    def _release_slot(self) -> None:
+        if self._has_slot:
+            self._has_slot = False
+            self._worker.slots.release()
+
+    def start_clock(self, seconds: float, on_timeout: Callable[[], None]) -> None:
+        self._time_left, self._on_timeout = seconds, on_timeout
+        self._run_clock()
+
+    def stop_clock(self) -> None:
+        self._pause_clock()
+        self._time_left = None
+
+    def _run_clock(self) -> None:
+        if self._time_left is not None and self._timer is None and not self._waits:
+            self._timer = asyncio.get_running_loop().call_later(self._time_left, self._on_timeout)
+
+    def _pause_clock(self) -> None:
+        if self._timer is not None:
+            self._time_left = self._timer.when() - asyncio.get_running_loop().time()
+            self._timer.cancel()
+            self._timer = None
+
+    async def __aenter__(self) -> None:
+        self._waits += 1
+        if self._waits == 1:
+            self._release_slot()
+            self._pause_clock()
+            self._count()
+            self._on_waiting()
+
+    async def __aexit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._waits -= 1
+        if self._waits == 0:
+            self._count()
+            # Cancelled code must not queue for a slot: its abort would wait for other tasks.
+            cancelled = isinstance(error, asyncio.CancelledError | GeneratorExit)
+            try:
+                if self._in_use and not (cancelled and self._worker.slots.locked()):
+                    await self._take_slot()
+            finally:
+                self._run_clock()

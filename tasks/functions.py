@@ -1,0 +1,43 @@
+"""Tasks that are written as one plain function: `durable` and `transaction`."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from perdure.tasks.definition import Retry, Task, check_options
+
+if TYPE_CHECKING:
+    from perdure._context import Context
+    from perdure._tx import Tx
+
+I = TypeVar("I")
+R = TypeVar("R")
+
+
+def durable(
+    name: str,
+    *,
+    version: int = 1,
+    retry: Retry | None = None,
+    timeout: float | None = None,
+    replay: Literal["safe", "unsafe"] = "safe",
+    effects: bool = False,
+) -> Callable[[Callable[[Context, I], Awaitable[R]]], Task[I, R]]:
+    """Define a task as `async def function(ctx, input) -> result`.
+
+    After a crash it reruns from its top, and the calls that it had finished return at once.
+    """
+    options = check_options(name, version, retry, timeout, replay, effects)
+    return lambda function: Task(name, version, options, function, "durable")
+
+
+def transaction(
+    name: str, *, version: int = 1
+) -> Callable[[Callable[[Tx, I], Awaitable[R]]], Task[I, R]]:
+    """Define a task as `async def function(tx, input) -> result`, which is one commit.
+
+    Its writes and its result are stored together, once. After a conflict it is run again.
+    """
+    options = check_options(name, version, None, None, "safe", False)
+    return lambda function: Task(name, version, options, function, "transaction")

@@ -1,0 +1,63 @@
+"""Keeping a fork on its source's path until it reaches the cut."""
+
+from collections import deque
+from collections.abc import Mapping
+
+from attrs import asdict, frozen
+
+from perdure.storage.json_text import dump, load
+from perdure.tasks.identities import DivergedRerun, Earlier, name_in
+
+
+@frozen(kw_only=True)
+class Origin:
+    """Where a fork comes from. Each task on the path down to the cut has one."""
+
+    source_id: str
+    cut: str  # as the user named it
+    next_call: str  # the identity of its own first call to run anew
+    on_stale: str
+
+    def dump(self) -> str:
+        return dump(asdict(self))
+
+    @classmethod
+    def load(cls, text: str) -> "Origin":
+        return cls(**load(text))
+
+
+class Replay:
+    """Plain calls must come in the source's order. Keyed ones and fan-outs may come and go."""
+
+    def __init__(self, origin: Origin, earlier: Mapping[str, Earlier]) -> None:
+        self.origin = origin
+        self._reused = {i: e for i, e in earlier.items() if e.reuse and i != origin.next_call}
+        # Stretches of the source's calls: the names that may come, then the one that must.
+        self._stretches: deque[tuple[set[str], str]] = deque()
+        optional: set[str] = set()
+        for identity, call in self._reused.items():
+            if not call.child:
+                continue
+            if call.batch is not None or ":key:" in identity:
+                optional.add(name_in(identity))
+            else:
+                self._stretches.append((optional, name_in(identity)))
+                optional = set()
+        self._stretches.append((optional, name_in(origin.next_call)))
+
+    def check(self, name: str, identity: str | None) -> None:
+        """`identity` is None for a map with no items."""
+        if not self._stretches:
+            return
+        optional, expected = self._stretches[0]
+        reused = self._reused.get(identity or "")
+        if reused is not None and (reused.batch is not None or ":key:" in str(identity)):
+            if reused.batch is not None and len(self._stretches) == 1 and name == expected:
+                self._stretches.clear()  # the cut may be an item of this map that is dropped
+        elif name == expected and (len(self._stretches) == 1 or reused is not None):
+            self._stretches.popleft()
+        elif name != expected and name not in optional and identity is not None:
+            raise DivergedRerun(
+                f"Before its cut, this fork calls {name} where its source called {expected}, so"
+                " the source's calls are not this run's history. Fork again with an earlier cut."
+            )
