@@ -15,6 +15,9 @@ SECONDS ?= 60
 FAULTS ?= 0
 TASKS ?= 0
 
+# Tests and examples start many processes, which would each compile SQLAlchemy anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 VENV := .venv
 BIN := $(VENV)/bin
 PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --no-compile

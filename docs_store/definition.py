@@ -100,10 +100,10 @@ def initial_value(doc: Doc[T]) -> T:
     what = f"the initial value of document {doc.kind}"
     try:
         value = doc._initial()
-    except TypeError as error:
+    except (TypeError, ValueError) as error:
         raise DefinitionError(
-            f"Document {doc.kind} has no initial value ({error}). Give its fields defaults, or"
-            " pass initial=."
+            f"Document {doc.kind} has no initial value: making one raised {type(error).__name__}."
+            " Give its fields defaults, or pass initial=."
         ) from error
     # A copy, in case `initial` returns the same object every time.
     return doc._codec.from_json(doc._codec.to_json(value, what), what)

@@ -41,11 +41,12 @@ class _Draft:
     unedited: Any = _ABSENT
 
     def load(self) -> None:
-        if self.stored is not None and self.unedited is _ABSENT:
-            value = decode(self.doc, self.stored.data, self.stored.version)
-            self.unedited = encode(self.doc, value)
-            if not self.touched:
-                self.value = value
+        if self.stored is not None and not self.touched:
+            self.value = decode(self.doc, self.stored.data, self.stored.version)
+            self.unedited = encode(self.doc, self.value)
+        elif self.stored is not None and self.unedited is _ABSENT:
+            # It was retired unread, and need not be readable to be replaced.
+            self.unedited = self.stored.data if self.stored.version == self.version else _ABSENT
         self.touched = True
 
 

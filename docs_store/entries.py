@@ -99,6 +99,15 @@ def locate_entry(sql: Sql, conversation: ConversationRow, entry_id: object) -> P
     return position
 
 
+def parse_head(head: object) -> str | None:
+    if head is None or head == "self":
+        return None if head is None else "self"
+    parsed = try_parse_id(head)
+    if parsed is None:
+        raise unknown_point(head, "entry")
+    return parsed
+
+
 def active_start(sql: Sql, conversation: ConversationRow) -> int:
     """The position at which the active transcript begins."""
     for segment in reversed(segments(conversation)):
@@ -122,7 +131,6 @@ def append(
         head = id
     elif head is not None:
         locate_entry(work.flushed(), conversation, head)
-        head = try_parse_id(head)
     seq = work.next_position(conversation)
     work.add(
         EntryRow(id, conversation.family_id, conversation.id, seq, kind, data, head, by_task_id)

@@ -3,9 +3,11 @@
 import asyncio
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
+from weakref import WeakSet
 
 from structlog.typing import FilteringBoundLogger
 
+from perdure._blocks import Block
 from perdure._committer import Committer
 from perdure._seat import Seat
 from perdure.storage.errors import InvalidValue, Refused
@@ -51,6 +53,9 @@ class Host(Protocol):
     id: str
     room: int
 
+    @property
+    def loop_is_closing(self) -> bool: ...
+
     def room_changed(self, change: int) -> None: ...
 
     def run_unstored(self, claim: Claim) -> Callable[[], None]:
@@ -88,6 +93,8 @@ class Attempt:
         self.checkpoints = 0
         self.identities = Identities(claim.at.counts, earlier)
         self.made = 0
+        self.blocks: WeakSet[Block] = WeakSet()
+        self.new_conversations: set[str] = set()
         self.unstored: set[Unstored] = set()
         self.parked = False  # it has committed an outcome, a wait or a sleep
         self.over = False
@@ -145,10 +152,10 @@ class Attempt:
 
     # ---- The tasks that it makes ----
 
-    def identify(self, new: NewTask, key: str | None) -> Earlier | None:
+    def identify(self, new: NewTask, key: str | None, *, findable: bool = True) -> Earlier | None:
         """Give a new task its identity and id. Returns the task, if it has been made before."""
         claim = self.claim
-        new.identity = self._take_identity(new, key)
+        new.identity = self._take_identity(new, key) if findable else None
         self.made += 1
         new.made_in, new.ordinal = claim.step, self.made
         if new.identity is None:
@@ -260,6 +267,8 @@ class Attempt:
             if parks:
                 self.parked = self.parked or stored
                 self.seat.offer(self.parked and not self.claim.inherits_seat)
+                if self.parked:
+                    self.seat.give_up_soon()
 
         if parks and not self.claim.inherits_seat:
             self.seat.offer(True)
@@ -273,6 +282,9 @@ class Attempt:
 
     async def finish(self) -> None:
         self.over = True
+        for block in [block for block in self.blocks if block.is_open]:
+            # Left open by a background asyncio task. It could only be refused, and holds a lock.
+            await block.abandon(self.refusal() or Refused())
         await self.store_calls()
         while self._in_flight:
             await asyncio.wait(self._in_flight)

@@ -5,7 +5,7 @@ instead, which holds the family's lock until the block exits.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -37,6 +37,28 @@ def refuse_inside_block(family_id: str, call: str) -> None:
         )
 
 
+def _held_by_callers(host: HostTransaction | None) -> set[str]:
+    """The families that the blocks around a new commit have locked."""
+    blocks = [block for block in _enclosing.get() if block._open]
+    if host is not None and any(block._host is host for block in blocks):
+        raise Refused(
+            "`connection` is in use by a commit block around this call. Use that block's `tx`, or"
+            " move the call out of the block."
+        )
+    return {id for block in blocks for id in block.locked_families}
+
+
+def _keeping_clear_of(held: set[str], step: Callable[[TaskWork], T]) -> Callable[[TaskWork], T]:
+    def guarded(work: TaskWork) -> T:
+        work.forbidden = held
+        try:
+            return step(work)
+        finally:
+            work.forbidden = ()
+
+    return guarded if held else step
+
+
 class Block:
     def __init__(
         self,
@@ -56,19 +78,26 @@ class Block:
         self._one_at_a_time = asyncio.Lock()
         self._failure: BaseException | None = None
         self._open = False
+        self._held_by_callers: set[str] = set()
+
+    @property
+    def locked_families(self) -> Collection[str]:
+        return self._session.work.families if self._session and self._session.work else ()
 
     def covers(self, family_id: str) -> bool:
-        work = self._session.work if self._session else None
-        return self._open and (
-            family_id == self._family_id or (work is not None and family_id in work.families)
-        )
+        return self._open and (family_id == self._family_id or family_id in self.locked_families)
 
     def enter(self, call: str) -> None:
         refuse_inside_block(self._family_id, call)
         self.store.database.check_open()
         self._open = True
+        self._held_by_callers = _held_by_callers(self._host)
         # Closed blocks are dropped here and not on exit, which may run in another context.
         _enclosing.set((*(block for block in _enclosing.get() if block._open), self))
+
+    @property
+    def is_open(self) -> bool:
+        return self._open
 
     def check_open(self) -> None:
         if not self._open:
@@ -105,7 +134,8 @@ class Block:
             async with self._one_at_a_time:
                 if self._failure is not None:
                     raise self._spoiled()
-                return await (await self._locked_session()).run(catch_up_and_run)
+                session = await self._locked_session()
+                return await session.run(_keeping_clear_of(self._held_by_callers, catch_up_and_run))
 
         try:
             return await asyncio.shield(self.store.database.spawn(run()))
@@ -158,12 +188,13 @@ class Block:
         self._open = False
         buffered, fence = self._buffered, self._fence
 
-        def finish(work: TaskWork) -> T:
+        def apply(work: TaskWork) -> T:
             self._guard(work)
             for operation in buffered:
                 operation(work)
             return last(work)
 
+        finish = _keeping_clear_of(self._held_by_callers, apply)
         idle = self._session is None and not self._one_at_a_time.locked()
         if idle and self._host is None and self._failure is None:
             return self._committer.submit(self._family_id, finish, fence.task_id if fence else None)
@@ -244,6 +275,9 @@ async def commit_alone(
     """A commit that is one operation."""
     refuse_inside_block(family_id, call)
     if host is None:
-        return await committer.submit(family_id, operation)
+        return await committer.submit(
+            family_id, _keeping_clear_of(_held_by_callers(None), operation)
+        )
     block = Block(committer, family_id, host=host)
+    block.enter(call)
     return await block.outcome_of(block.commit(operation))

@@ -83,12 +83,24 @@ def _give_up_on(members: list[_Member]) -> Callable[[], None]:
     return give_up
 
 
+def _turn_away(members: list[_Member]) -> None:
+    for member in members:
+        if member.task_id is None:
+            member.answer(
+                Unavailable(
+                    "The database cannot be reached, and nothing was stored. Try again when it is"
+                    " back."
+                )
+            )
+
+
 class Committer:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._database = store.database
         self._queue: dict[str, list[_Member]] = {}
         self._lanes: dict[str, list[_Member]] = {}  # those behind a family's own transaction
+        self._stalled: set[str] = set()  # lanes that wait for the database to settle a doubt
         self._unanswered: set[asyncio.Future[Any]] = set()
         self._draining = False
         # Claims take turns with batches, or each would find the other's families locked.
@@ -187,6 +199,8 @@ class Committer:
         self.store.not_stored(part.claims)
         if part.family_id in self._lanes:
             self._lanes[part.family_id] += part.members
+            if part.family_id in self._stalled:
+                _turn_away(part.members)
         else:
             self._lanes[part.family_id] = []
             self._database.spawn(self._run_lane(part.family_id, part.members))
@@ -222,9 +236,14 @@ class Committer:
                         raise _Spoiled(member, error) from None
                     member.error = error
 
+        def give_up() -> None:
+            _give_up_on(members)()
+            self._stalled.add(family_id)
+            _turn_away(self._lanes[family_id])
+
         session = Session(self.store, family_id)
         try:
-            await session.commit(apply, _give_up_on(members))
+            await session.commit(apply, give_up)
         except _Spoiled as spoiled:
             spoiled.member.answer(spoiled.error)
             return [members]
@@ -241,6 +260,7 @@ class Committer:
                 member.answer()
             return []
         finally:
+            self._stalled.discard(family_id)
             await session.close()
 
     def _after_failure(

@@ -19,14 +19,14 @@ from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc
 from perdure.docs_store.entries import Entry
 from perdure.storage.codec import JSON, Codec, codec_for
-from perdure.storage.errors import InvalidValue, Refused
+from perdure.storage.errors import Refused
 from perdure.storage.ids import TaskId
 from perdure.storage.names import check_name
 from perdure.storage.records import TaskRow
 from perdure.tasks.definition import Task, newest_definitions
 from perdure.tasks.memos import offer_memo
 from perdure.tasks.pauses import Pending, seconds_left, try_receive
-from perdure.tasks.signals import Signal, signal_id
+from perdure.tasks.signals import Signal, key_of, signal_id
 from perdure.tasks.usage import new_usage
 from perdure.tasks.work import TaskWork
 
@@ -131,9 +131,7 @@ class Context:
         self, signal: Signal[T], *, key: str = "default", timeout: float | None = None
     ) -> T:
         """Wait for a signal, or raise TimeoutError at a deadline that a rerun keeps."""
-        if not isinstance(signal, Signal):
-            raise InvalidValue("`receive` takes a Signal, which gives the value's type.")
-        address, stage = signal.key(key), self._run.stage
+        address, stage = key_of(signal, key), self._run.stage
         seconds = None if timeout is None else check_seconds(timeout, "`timeout`")
         self._refuse_in_handler("receive")
         self._use_once(address, f"Signal {signal.name}, key {key!r},")

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 from attrs import frozen
 
@@ -115,6 +115,30 @@ class Conversation:
         """A block whose writes are stored as one unit when it exits, or with `connection`'s."""
         block = Block(self._committer, self._family_id, host=connection)
         return commit_block(Tx(block, self._family_id, self._home), "commit()")
+
+    @overload
+    async def start(
+        self,
+        task: Task[I, R],
+        input: I,
+        *,
+        request_id: str | None = None,
+        background: bool = False,
+        on_mismatch: Mismatch = "return",
+        connection: HostTransaction | None = None,
+    ) -> TaskHandle[R]: ...
+
+    @overload
+    async def start(
+        self,
+        task: str,
+        input: object,
+        *,
+        request_id: str | None = None,
+        background: bool = False,
+        on_mismatch: Mismatch = "return",
+        connection: HostTransaction | None = None,
+    ) -> TaskHandle[Any]: ...
 
     async def start(
         self,

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import traceback
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, TypeAlias
@@ -36,20 +37,15 @@ Interruption: TypeAlias = Literal["abort", "timeout", "handover"]
 
 _NOTHING: dict[str, Earlier] = {}
 _ORIGIN = "SELECT origin FROM $schema.tasks WHERE id = :id"
-_LOST_TRANSACTION = (Unavailable, CommitConflict, CommitUnknown)
+_LostTransaction = Unavailable | CommitConflict | CommitUnknown
+_NotItsFault = _LostTransaction | transitions.Superseded | transitions.Marked
 
 
-def _sole_cause(error: BaseException) -> BaseException:
-    """Task groups wrap errors. One that decides the task's fate must do so from inside one too."""
-    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
-        error = error.exceptions[0]
-    return error
-
-
-def _is_lost_transaction(error: BaseException) -> bool:
+def _leaves(error: BaseException) -> list[BaseException]:
+    """Task groups wrap errors. Those that decide a task's fate must do so from inside one too."""
     if isinstance(error, BaseExceptionGroup):
-        return all(map(_is_lost_transaction, error.exceptions))
-    return isinstance(error, _LOST_TRANSACTION)
+        return [leaf for inner in error.exceptions for leaf in _leaves(inner)]
+    return [error]
 
 
 def _deciding(outcome: StoredOutcome) -> Ending:
@@ -86,12 +82,12 @@ async def _run_code(attempt: Attempt) -> object:
 
 
 class Execution:
-    def __init__(self, host: Host, claim: Claim, predecessor: "Execution | None") -> None:
+    def __init__(self, host: Host, claim: Claim, predecessors: list["Execution"]) -> None:
         self.claim = claim
         self.task: asyncio.Task[None] | None = None
         self._host = host
         self._store = host.committer.store
-        self._predecessor = predecessor
+        self._predecessors = predecessors
         self._interruption: Interruption | None = None
         self._in_user_code = False
         self._stubbornness: asyncio.TimerHandle | None = None
@@ -116,7 +112,7 @@ class Execution:
         self.log.warning("task code ignores its cancellation; let CancelledError through")
 
     async def run(self) -> None:
-        await self._outlast_predecessor()
+        await self._outlast_predecessors()
         try:
             await self.seat.take()
             ending = await self._run_phases()
@@ -124,7 +120,12 @@ class Execution:
             self.seat.give_up()
         if ending is not None or self._notes:
             self.seat.offer(not self.claim.inherits_seat)
-            await self._store_ending(ending)
+            try:
+                await self._store_ending(ending)
+            except Exception as error:
+                # Whatever one task's ending runs into must not take its worker down.
+                self._store.database.check_open()
+                await self._store_ending(_deciding(StoredOutcome.of_error(error)))
 
     def abandon(self) -> asyncio.Future[None]:
         """Hand the task over without waiting for its code. The fence keeps that code out."""
@@ -132,12 +133,13 @@ class Execution:
         commit.add_done_callback(asyncio.Future.exception)
         return commit
 
-    async def _outlast_predecessor(self) -> None:
+    async def _outlast_predecessors(self) -> None:
         """A phase may run on after committing a wait. Its task's abort handler must not meet it."""
-        earlier, self._predecessor = self._predecessor, None
-        if earlier is not None and earlier.task is not None and self.claim.unwinding:
-            earlier.interrupt("abort")
-            await asyncio.wait([earlier.task])
+        predecessors, self._predecessors = self._predecessors, []
+        if self.claim.unwinding and predecessors:
+            for earlier in predecessors:
+                earlier.interrupt("abort")
+            await asyncio.wait([earlier.task for earlier in predecessors if earlier.task])
 
     async def _run_phases(self) -> Ending | None:
         """Returns what is left to store."""
@@ -170,18 +172,20 @@ class Execution:
         return made_in_step(sql, id, self.claim.step), origin
 
     async def _call(self, attempt: Attempt) -> tuple[object, BaseException | None]:
-        definition = attempt.claim.definition
-        assert self.task is not None
+        definition, task = attempt.claim.definition, self.task
+        assert task is not None
         if definition._options.timeout is not None:
             self.seat.start_clock(definition._options.timeout, partial(self.interrupt, "timeout"))
         self._in_user_code = True
         try:
             return await _run_code(attempt), None
-        except (KeyboardInterrupt, SystemExit, GeneratorExit):
+        except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:
-            if self._interruption is None and self.task.cancelling():
-                self._interruption = "handover"  # as when the event loop shuts down
+            if asyncio.current_task(task.get_loop()) != task:
+                raise  # the coroutine is being closed
+            if self._host.loop_is_closing:
+                self._interruption = "handover"
             return None, error
         finally:
             self._in_user_code = False
@@ -189,8 +193,8 @@ class Execution:
             if self._stubbornness is not None:
                 self._stubbornness.cancel()
                 self._stubbornness = None
-            while self.task.cancelling():
-                self.task.uncancel()
+            while task.cancelling():
+                task.uncancel()
 
     def _next_phase(self, attempt: Attempt) -> Claim:
         claim, definition = attempt.claim, attempt.claim.definition
@@ -211,11 +215,12 @@ class Execution:
 
     def _report_late_error(self, error: BaseException | None) -> None:
         if error is not None and self._interruption is None:
-            message, error_type, _ = describe(error)
+            # Not its message, which may quote a payload.
+            where = traceback.extract_tb(error.__traceback__)[-1]
             self.log.warning(
                 "phase raised after its last commit, which stands",
-                error_type=error_type,
-                error=repr(message[:200]),
+                error_type=type(error).__name__,
+                at=f"{where.filename}:{where.lineno}",
             )
 
     def _ending(
@@ -256,7 +261,11 @@ class Execution:
         return _deciding(StoredOutcome.of(fault))
 
     def _after_error(self, attempt: Attempt, error: BaseException, *, may_retry: bool) -> Ending:
-        cause = _sole_cause(error)
+        causes = _leaves(error)
+        if all(isinstance(cause, Fail | NewerDocument | _NotItsFault) for cause in causes):
+            cause = next((c for c in causes if not isinstance(c, _NotItsFault)), causes[0])
+        else:
+            cause = causes[0] if len(causes) == 1 else error
         message, error_type, _ = describe(cause)
         if isinstance(cause, Fail):
             limit = self._store.settings.max_value_bytes
@@ -265,7 +274,7 @@ class Execution:
             except Exception:
                 self.log.warning("the detail of Fail cannot be stored, and is left out")
                 return _deciding(failure(message, None, 2**20))
-        if _is_lost_transaction(cause):
+        if isinstance(cause, _LostTransaction):
             self.log.warning("phase lost its transaction", error_type=error_type)
             return _cutting_off(delay=RETRY_PAUSE * random.uniform(0.1, 1))
         if isinstance(cause, NewerDocument):

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import partial
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, overload
 
 from sqlalchemy.ext.asyncio import AsyncEngine
 
@@ -171,6 +171,28 @@ class Harness:
         """The conversation named "root"."""
         return await self.conversation("root", responder=responder)
 
+    @overload
+    async def start(
+        self,
+        task: Task[I, R],
+        input: I,
+        *,
+        request_id: str | None = None,
+        on_mismatch: Mismatch = "return",
+        connection: HostTransaction | None = None,
+    ) -> TaskHandle[R]: ...
+
+    @overload
+    async def start(
+        self,
+        task: str,
+        input: object,
+        *,
+        request_id: str | None = None,
+        on_mismatch: Mismatch = "return",
+        connection: HostTransaction | None = None,
+    ) -> TaskHandle[Any]: ...
+
     async def start(
         self,
         task: Task[I, R] | str,
@@ -192,7 +214,13 @@ class Harness:
 
         return start.handle(await commit_alone(self._committer, id, "start()", found, connection))
 
-    async def task(self, id: TaskId[R] | str) -> TaskHandle[R]:
+    @overload
+    async def task(self, id: TaskId[R]) -> TaskHandle[R]: ...
+
+    @overload
+    async def task(self, id: str) -> TaskHandle[Any]: ...
+
+    async def task(self, id: str) -> TaskHandle[Any]:
         parsed = parse_id(id, "task")
         row = await self._read(lambda sql: sql.require(TaskRow, parsed))
         return TaskHandle(self._committer, row.id, row.family_id, row.name)

@@ -49,6 +49,8 @@ class Heartbeat:
         self._grace = min(_GRACE, self._settings.lease)
         self._id = new_id()
         self._registered = False
+        self._alive_at = 0.0
+        self._clean = True
         self._started: Future[str] = Future()
         self._stopped: Future[None] = Future()
         self._stop = threading.Event()
@@ -60,7 +62,15 @@ class Heartbeat:
         threading.Thread(target=self._run, name="perdure heartbeat", daemon=True).start()
         return await asyncio.shield(asyncio.wrap_future(self._started))
 
-    def stop(self) -> asyncio.Future[None]:
+    @property
+    def is_recent(self) -> bool:
+        """Whether nobody can have judged this worker dead since its last beat."""
+        return time.monotonic() - self._alive_at < min(
+            2 * workers.BEAT_SECONDS, self._settings.lease
+        )
+
+    def stop(self, *, clean: bool = True) -> asyncio.Future[None]:
+        self._clean = self._clean and clean
         self._stop.set()
         return asyncio.wrap_future(self._stopped)
 
@@ -126,10 +136,13 @@ class Heartbeat:
                 await database.run_on(connection, beat)
                 self._watch_loop()
             if not self._pause(self._interval):
-                await database.run_on(connection, lambda sql: workers.retire(sql, self._id))
+                await database.run_on(
+                    connection, lambda sql: workers.retire(sql, self._id, clean=self._clean)
+                )
                 return
 
     def _beat(self, sql: Sql, key: int | None, *, judging: bool) -> None:
+        sent_at = time.monotonic()
         if self._registered:
             alive, found_dead = workers.beat(
                 sql, self._id, key, judging=judging, gap=self._gap, grace=self._grace
@@ -137,6 +150,7 @@ class Heartbeat:
             if found_dead:
                 self._tell(self._listener.found_dead_worker)
             if alive:
+                self._alive_at = sent_at
                 return
             log.warning("this worker was taken for dead, and rejoins", worker_id=self._id)
             self._id, self._registered = new_id(), False
@@ -145,6 +159,7 @@ class Heartbeat:
         if self._started.done():
             self._tell(self._listener.rejoined, self._id)
         else:
+            self._alive_at = sent_at
             self._started.set_result(self._id)
             workers.sweep_workers(sql, self._settings.orphan_after)
             sweep_receipts(sql)

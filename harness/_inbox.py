@@ -7,9 +7,10 @@ from attrs import frozen
 from perdure._requests import Accepted, Mismatch, Request
 from perdure._values import untyped_text
 from perdure.docs_store import entries
+from perdure.storage.codec import JSON
 from perdure.storage.errors import ConversationBusy, ConversationIdle, InvalidValue, Refused
 from perdure.storage.ids import new_id
-from perdure.storage.json_text import dump
+from perdure.storage.json_text import MAX_DEPTH, dump, load
 from perdure.storage.names import check_name
 from perdure.storage.records import ConversationRow, SubmissionRow, TaskRow
 from perdure.storage.settings import Settings, check_choice
@@ -47,6 +48,8 @@ def new_input(
     check_choice(when_busy, "`when_busy`", ("follow_up", "steer", "reject"), InvalidValue)
     check_choice(when_idle, "`when_idle`", ("start", "reject"), InvalidValue)
     text = untyped_text(content, "the submitted content", settings)
+    if text.count("[") + text.count("{") >= MAX_DEPTH:
+        JSON.to_json([load(text)], "the submitted content, in the list that a run gets")
     return NewSubmission(
         "steer" if when_busy == "steer" else "follow_up",
         Request.of(request_id, "an input", text, on_mismatch=on_mismatch),
@@ -61,7 +64,8 @@ def new_write(
 ) -> NewSubmission:
     check_name(kind, "an entry's kind")
     text = untyped_text(data, f"the data of entry {kind}", settings)
-    request = Request.of(request_id, "a write", dump([kind, head and str(head)]), text)
+    head = entries.parse_head(head)
+    request = Request.of(request_id, "a write", dump([kind, head]), text)
     return NewSubmission("write", request, kind, text, head)
 
 

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from perdure._attempt import Attempt
 from perdure._context import Context
-from perdure._task_tx import Policy, TaskTx
+from perdure._task_tx import Policy, TaskTx, check_ids
 from perdure._tx import commit_block
 from perdure.storage.errors import Refused
 from perdure.storage.ids import TaskId, not_found, parse_id
@@ -17,7 +17,16 @@ from perdure.storage.records import SignalRow
 from perdure.tasks.info import NOT_DORMANT, TaskInfo, describe_tasks, read_endings
 from perdure.tasks.outcomes import Outcome
 from perdure.tasks.phases import Checkpoint
-from perdure.tasks.signals import Expired, Received, Signal, SignalKey, Wake, read_wake, signal_id
+from perdure.tasks.signals import (
+    Expired,
+    Received,
+    Signal,
+    SignalKey,
+    Wake,
+    key_of,
+    read_wake,
+    signal_id,
+)
 
 T = TypeVar("T")
 I = TypeVar("I")
@@ -50,6 +59,7 @@ class Runtime(Context, Generic[I, R]):
 
     async def outcomes(self, ids: Sequence[TaskId[T]]) -> list[Outcome[T]]:
         """How these tasks ended, in the same order."""
+        check_ids(ids, "`outcomes`")
         parsed = [parse_id(id, "task") for id in ids]
         endings = await self._read(lambda sql: read_endings(sql, parsed))
         outcomes = []
@@ -76,7 +86,7 @@ class Runtime(Context, Generic[I, R]):
         self, signal: Signal[T], *, key: str = "default"
     ) -> Received[T] | Expired | None:
         """What was sent to this key, or None if nothing has been and it has not expired."""
-        id = signal_id(self._run.claim.fence.task_id, signal.key(key))
+        id = signal_id(self._run.claim.fence.task_id, key_of(signal, key))
         row = await self._read(lambda sql: sql.record(SignalRow, id))
         if row is None or row.state == "awaited":
             return None

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Protocol
 
+_LINGERING = 0.5
+
 
 class Seats(Protocol):
     """The worker, as a seat sees it."""
@@ -28,6 +30,7 @@ class Seat:
         self._time_left: float | None = None
         self._on_timeout: Callable[[], None] = on_waiting
         self._timer: asyncio.TimerHandle | None = None
+        self._eviction: asyncio.TimerHandle | None = None
 
     @property
     def waiting(self) -> bool:
@@ -52,7 +55,14 @@ class Seat:
         self._in_use = True
         await self._take_slot()
 
+    def give_up_soon(self) -> None:
+        """Its room has gone to another task. Code that runs on must not keep that one waiting."""
+        if self._in_use and self._eviction is None:
+            self._eviction = asyncio.get_running_loop().call_later(_LINGERING, self.give_up)
+
     def give_up(self) -> None:
+        if self._eviction is not None:
+            self._eviction.cancel()
         self._in_use = False
         self._release_slot()
 

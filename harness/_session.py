@@ -49,9 +49,14 @@ class Session:
     """Use it from tasks that `Database.spawn` made, one call at a time, and always `close` it."""
 
     def __init__(
-        self, store: Store, family_id: str | None, host: HostTransaction | None = None
+        self,
+        store: Store,
+        family_id: str | None,
+        host: HostTransaction | None = None,
+        *,
+        turn: asyncio.Lock | None = None,
     ) -> None:
-        """With no family, the session must skip locked families and never wait for one."""
+        """With no family, the session holds `turn`, and must never wait for a family's lock."""
         self._store = store
         self._hosted = host is not None
         self.transaction: Transaction = (
@@ -61,6 +66,7 @@ class Session:
         )
         self._family_id = family_id
         self._gate: Turnstile | None = None
+        self._turn, self._has_turn = turn, False
         self._closed = False
         self.work: TaskWork | None = None
         self.claims: list[Claim] = []
@@ -74,6 +80,8 @@ class Session:
                     " was stored. Try again, and keep commit blocks short."
                 )
             self._gate = gate
+        if self._turn is not None:
+            self._has_turn = await self._turn.acquire()
         await self.transaction.open()
         return await self.transaction.run(self._store.new_work)
 
@@ -118,6 +126,8 @@ class Session:
             try:
                 await self.transaction.close()
             finally:
+                if self._turn is not None and self._has_turn:
+                    self._turn.release()
                 if self._gate is not None:
                     self._gate.leave(served=bool(self.work and self.work.families))
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
@@ -70,6 +71,11 @@ def failure(
     return StoredOutcome.of(Failed(message=str(message), detail=detail), reason)
 
 
+def check_ids(ids: object, what: str) -> None:
+    if isinstance(ids, str) or not isinstance(ids, Iterable):
+        raise InvalidValue(f"{what} takes a list of task ids. Write [id] for one.")
+
+
 def check_seconds(seconds: object, what: str) -> float:
     if isinstance(seconds, bool) or not isinstance(seconds, int | float) or seconds != seconds:
         raise InvalidValue(f"{what} is {seconds!r}. Give a number of seconds.")
@@ -85,6 +91,7 @@ class TaskTx(Tx, Generic[R]):
         fence = attempt.claim.fence
         block = Block(attempt.committer, fence.family_id, fence=fence)
         super().__init__(block, fence.family_id, Home(attempt.claim.conversation_id, fence.task_id))
+        attempt.blocks.add(block)
         self._attempt = attempt
         self._next: _Next | None = None
         self._answer_id: str | None = None
@@ -95,21 +102,20 @@ class TaskTx(Tx, Generic[R]):
 
     def checkpoint(self, at: Checkpoint) -> None:
         """Store where the task goes on from. That phase starts when this one returns."""
-        self._set_next(_Next("checkpoint", transitions.checkpoint, *self._attempt.encode(at)))
+        self._set_next(_Next("checkpoint", transitions.checkpoint, *self._encode(at)))
 
     def wait(
         self, on: Sequence[TaskId[Any]], *, then: Checkpoint, policy: Policy = "all_settled"
     ) -> None:
         """Give up the process until these tasks have ended."""
         check_choice(policy, "`policy`", ("all_settled", "fail_fast", "any"), InvalidValue)
-        if isinstance(on, str):
-            raise InvalidValue("`on` is one id. Pass a list of them: wait([id], then=…).")
+        check_ids(on, "`on`")
         members = list(dict.fromkeys(map(self._member_id, on)))
 
         def wait(work: TaskWork, task: TaskRow, step: Step) -> None:
             transitions.wait(work, task, members, policy, step)
 
-        self._set_next(_Next("wait", wait, *self._attempt.encode(then)))
+        self._set_next(_Next("wait", wait, *self._encode(then)))
 
     def sleep(
         self,
@@ -137,7 +143,7 @@ class TaskTx(Tx, Generic[R]):
             deadline = until if length is None else work.now() + length
             transitions.sleep(work, task, deadline, keys, step)
 
-        self._set_next(_Next("sleep", sleep, *self._attempt.encode(then)))
+        self._set_next(_Next("sleep", sleep, *self._encode(then)))
 
     def complete(self, result: R) -> None:
         self._end("complete", self._attempt.completion(result))
@@ -172,6 +178,21 @@ class TaskTx(Tx, Generic[R]):
         self._misuse = Refused(message)
         return self._misuse
 
+    @contextmanager
+    def _refusals_stand(self) -> Iterator[None]:
+        try:
+            yield
+        except Refused as refusal:
+            self._misuse = refusal
+            raise
+
+    def _encode(self, at: Checkpoint) -> tuple[str, str]:
+        with self._refusals_stand():
+            return self._attempt.encode(at)
+
+    def _made_conversation(self, id: str) -> None:
+        self._attempt.new_conversations.add(id)
+
     def _member_id(self, id: object) -> str:
         parsed = try_parse_id(id)
         if parsed is None:
@@ -199,7 +220,10 @@ class TaskTx(Tx, Generic[R]):
         self._next = next
 
     def _create_task(self, new: NewTask, key: str | None, conversation_id: str) -> str:
-        earlier = self._attempt.identify(new, key)
+        # A rerun makes another conversation, in which an earlier task is not to be found.
+        findable = conversation_id not in self._attempt.new_conversations
+        with self._refusals_stand():
+            earlier = self._attempt.identify(new, key, findable=findable)
         if new.identity is not None:
             self._identities.append(new.identity)
         if new.child:

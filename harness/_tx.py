@@ -15,11 +15,11 @@ from perdure.docs_store import entries
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point
 from perdure.docs_store.drafts import Drafts
-from perdure.storage.database import is_lost_transaction, translate
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import TaskId, new_id, parse_id
 from perdure.storage.names import check_name
 from perdure.storage.records import ConversationRow, TaskRow
+from perdure.storage.transactions import explain_sql_error
 from perdure.tasks.definition import Task
 from perdure.tasks.identities import CHILD, key_used_twice, keyed, task_id_for
 from perdure.tasks.lifecycle import NewTask, create_task, refuse_if_closed
@@ -54,7 +54,7 @@ class Tx:
         """Add an entry to the transcript, and return its id."""
         check_name(kind, "an entry's kind")
         text = untyped_text(data, f"the data of entry {kind}", self._settings)
-        id, target = new_id(), self._target(conversation)
+        id, target, head = new_id(), self._target(conversation), entries.parse_head(head)
         self._block.buffer(
             lambda work: entries.append(
                 work, self._row(work, target), id, kind, text, head=head, by_task_id=self._task_id
@@ -114,6 +114,7 @@ class Tx:
             work.add(ConversationRow(id, family_id, owner_id=owner_id, responder=name))
 
         self._block.buffer(create)
+        self._made_conversation(id)
         return id
 
     async def doc(self, doc: Doc[T], *, key: str | None = None, of: str | None = None) -> T:
@@ -193,6 +194,9 @@ class Tx:
     async def _commit(self) -> None:
         await self._block.outcome_of(self._block.commit(self._drafts.save))
 
+    def _made_conversation(self, id: str) -> None:
+        """For a subclass that keeps track of them."""
+
     def _check(self) -> None:
         """For a subclass that may refuse the commit as a whole."""
 
@@ -212,7 +216,7 @@ async def commit_block(tx: X, call: str) -> AsyncIterator[X]:
     except BaseException as error:
         tx._not_stored()
         await tx._block.abandon(error)
-        if isinstance(error, Exception) and is_lost_transaction(error):
-            raise translate(error) from None
+        if ours := explain_sql_error(error):
+            raise ours from None
         raise
     await tx._commit()

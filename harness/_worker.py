@@ -52,7 +52,8 @@ class Worker:
         self.room = self._settings.concurrency
         self.slots = asyncio.Semaphore(self._settings.concurrency)
         self._executions: dict[asyncio.Task[None], Execution] = {}
-        self._newest: dict[str, Execution] = {}
+        # A phase may run on after committing a wait, so a task can have several. Newest last.
+        self._by_task: dict[str, list[Execution]] = {}
         self._suspect: str | None = None
         self._due_lanes: list[tuple[str, int]] = []
         self._claimed_at = self._chores_at = self._survey_at = 0.0
@@ -125,7 +126,7 @@ class Worker:
     async def _claim(self) -> None:
         suspects = [head for head in self._due_lanes if head[1] == SUSPECT_LANE]
         others = [head for head in self._due_lanes if head[1] != SUSPECT_LANE]
-        session = Session(self._store, None)
+        session = Session(self._store, None, turn=self.committer.turn)
 
         def claim(work: TaskWork) -> tuple[int, bool]:
             definitions, found = self._store.definitions, []
@@ -142,8 +143,7 @@ class Worker:
             return len(found), filled
 
         try:
-            async with self.committer.turn:
-                found, filled = await session.commit(claim, give_up=lambda: None)
+            found, filled = await session.commit(claim, give_up=lambda: None)
         finally:
             await session.close()
         self._claimed_at = self._clock()
@@ -162,7 +162,8 @@ class Worker:
         settle(work)
 
     def admit(self, work: TaskWork, claims: list[Claim]) -> None:
-        if self.stopping or (self._due_lanes and self._clock() > self._claimed_at + _QUEUE_JUMPING):
+        others_wait = self._due_lanes and self._clock() > self._claimed_at + _QUEUE_JUMPING
+        if self.stopping or others_wait or not self._heartbeat.is_recent:
             return
         for task in list(work.enqueued):
             if self.room <= 0:
@@ -185,7 +186,8 @@ class Worker:
     def launch(self, claims: list[Claim]) -> None:
         for claim in claims:
             task_id = claim.fence.task_id
-            execution = self._newest[task_id] = Execution(self, claim, self._newest.get(task_id))
+            of_task = self._by_task.setdefault(task_id, [])
+            of_task.append(execution := Execution(self, claim, list(of_task)))
             task = execution.task = asyncio.get_running_loop().create_task(
                 execution.run(),
                 name=f"perdure {claim.definition.name} {task_id}",
@@ -199,7 +201,7 @@ class Worker:
     def run_unstored(self, claim: Claim) -> Callable[[], None]:
         self.room -= 1
         self.launch([claim])
-        return partial(self._newest[claim.fence.task_id].interrupt, "handover")
+        return partial(self._by_task[claim.fence.task_id][-1].interrupt, "handover")
 
     def cleared(self, task_id: str) -> None:
         if self._suspect == task_id:
@@ -208,9 +210,12 @@ class Worker:
 
     def _execution_ended(self, task: asyncio.Task[None]) -> None:
         execution = self._executions.pop(task)
-        if self._newest.get(execution.claim.fence.task_id) is execution:
-            del self._newest[execution.claim.fence.task_id]
-            self.cleared(execution.claim.fence.task_id)
+        task_id = execution.claim.fence.task_id
+        if self._by_task[task_id][-1] is execution:
+            self.cleared(task_id)
+        self._by_task[task_id].remove(execution)
+        if not self._by_task[task_id]:
+            del self._by_task[task_id]
         execution.seat.offer(True)
         self._check_survival(task)
 
@@ -222,9 +227,9 @@ class Worker:
             lambda sql: find_chores(sql, self.id, self._code, self._settings.orphan_after)
         )
         for task_id, epoch in chores.marked:
-            execution = self._newest.get(task_id)
-            if execution is not None and execution.claim.fence.epoch == epoch:
-                execution.interrupt("abort")
+            for execution in self._by_task.get(task_id, ()):
+                if execution.claim.fence.epoch <= epoch:
+                    execution.interrupt("abort")
         for family_id, tasks in chores.abandoned.items():
             self._delegate(
                 "recover", family_id, partial(recover, family_id=family_id, abandoned=tasks)
@@ -271,6 +276,11 @@ class Worker:
 
     # ---- Stopping ----
 
+    @property
+    def loop_is_closing(self) -> bool:
+        """Whether somebody is cancelling every asyncio task, as `asyncio.run` does at its end."""
+        return self._server is not None and self._server.cancelling() > 0
+
     def _check_survival(self, part: asyncio.Future[Any]) -> None:
         if not part.cancelled() and (error := part.exception()) is not None:
             self.died(error)
@@ -281,7 +291,7 @@ class Worker:
         """A worker that cannot do its job must not look alive, or nobody else would do it."""
         if not self.stopping:
             self.stopping = True
-            self._heartbeat.stop()
+            self._heartbeat.stop(clean=False)
             self._hand_over_all()
             self._on_death(error)
 

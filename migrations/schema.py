@@ -39,8 +39,7 @@ def stored_revision(sql: Sql) -> str | None:
     if not sql.row(_ADMITS, revision=revision, ours=HEAD):
         raise VersionError(
             f"Schema {sql.schema!r} is at revision {revision!r}, and this perdure knows only up to"
-            f" {HEAD}. Upgrade it with `pip install --upgrade perdure`; `perdure migrate` never"
-            " goes back."
+            f" {HEAD}. Install a newer perdure: `perdure migrate` never goes back."
         )
     return revision
 

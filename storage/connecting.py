@@ -1,8 +1,11 @@
 """From a URL or a host's engine to connections that are set up for perdure."""
 
+import os
 import re
+import sys
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeAlias, cast
+from weakref import WeakSet
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -86,7 +89,9 @@ def _parse_url(url: str) -> dict[str, Any]:
         )
     port_is_valid = re.fullmatch(r"[0-9,]*", str(parameters.get("port", "")))
     host = str(parameters.get("host", ""))
-    if not port_is_valid or ("@" in host and not host.startswith("/")):
+    # A `/` in the password ends the host early, and libpq would take the rest for a database.
+    path = url[scheme.end() :].partition("?")[0].partition("/")[2]
+    if not port_is_valid or "@" in path or ("@" in host and not host.startswith("/")):
         raise DefinitionError(f"The database URL has no valid host and port. {_URL_FORM}")
     return parameters
 
@@ -104,8 +109,23 @@ def _engine_connector(engine: AsyncEngine) -> Connector:
     return connect
 
 
+def _disown_connections() -> None:
+    """A forked child would keep our sockets open, and with them our locks, after we have died."""
+    with open(os.devnull) as nothing:
+        for connection in list(_connections):
+            if not connection.closed:
+                os.dup2(nothing.fileno(), connection.fileno())
+    _connections.clear()
+
+
+_connections: WeakSet[DriverConnection] = WeakSet()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_disown_connections)
+
+
 async def connect(connector: Connector, settings: Settings) -> DriverConnection:
     connection = await connector()
+    _connections.add(connection)
     try:
         await connection.set_autocommit(True)
         if settings.pooler:

@@ -2,9 +2,11 @@
 
 import asyncio
 import contextvars
+import os
 import selectors
+import socket
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, TypeVar
 
 import psycopg
@@ -12,7 +14,7 @@ from sqlalchemy import Connection, event, exc
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from perdure.storage.connecting import Connector, DriverConnection, connect
-from perdure.storage.errors import CommitConflict, PerdureError, Unavailable, VersionError
+from perdure.storage.errors import CommitConflict, PerdureError, Refused, Unavailable, VersionError
 from perdure.storage.settings import Settings, lock_timeout
 from perdure.storage.sql import Sql
 from perdure.storage.turnstile import Turnstile
@@ -20,10 +22,12 @@ from perdure.storage.turnstile import Turnstile
 T = TypeVar("T")
 
 RETRY_PAUSE = 0.25
+_POOLER_PATIENCE = 5
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 _DEADLOCK = "40P01"
 _CONFLICTS = {"40001", _DEADLOCK, "55P03"}
 _CANCELLED = "57014"
+_ALREADY_FAILED = "25P02"
 _MISSING_OBJECTS = {"3F000", "42P01"}
 # Lost connections, exhausted resources, shutdowns, a standby, an idle transaction that timed out.
 _OUTAGES = ("08", "53", "57P", "58", "25006", "25P03")
@@ -53,6 +57,11 @@ def translate(error: Exception) -> PerdureError:
         return (Deadlock if state == _DEADLOCK else CommitConflict)(
             f"Postgres gave up on this call ({said}), and nothing was stored. Try it again. Keep"
             " commit blocks short, and open documents in the same order everywhere."
+        )
+    if state == _ALREADY_FAILED:
+        return Refused(
+            "A statement has failed in this transaction, so Postgres stores nothing of it. Roll"
+            " back, or to carry on after an error, run that statement inside begin_nested()."
         )
     if state in _MISSING_OBJECTS:
         return VersionError(
@@ -90,6 +99,11 @@ def _discard_if_closed(connection: Any, *_: Any) -> None:
             selector.register(driver.fileno(), selectors.EVENT_READ)
         if driver.closed or selector.select(0):
             raise exc.DisconnectionError
+
+
+def _hang_up(driver: DriverConnection) -> None:
+    with suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(driver.fileno())) as line:
+        line.shutdown(socket.SHUT_RDWR)
 
 
 class Database:
@@ -140,7 +154,22 @@ class Database:
     async def check_out(self) -> AsyncConnection:
         self.check_open()
         with our_errors():
-            return await self._engine.connect()
+            connection = await self._engine.connect()
+        if self.settings.pooler:
+            await self._reach_server(connection)
+        return connection
+
+    async def _reach_server(self, connection: AsyncConnection) -> None:
+        """A pooler whose server is away queues statements for minutes, and says nothing."""
+        driver: Any = (await connection.get_raw_connection()).driver_connection
+        timer = asyncio.get_running_loop().call_later(_POOLER_PATIENCE, _hang_up, driver)
+        try:
+            await self.run_on(connection, lambda sql: sql.run("SELECT"))
+        except BaseException:
+            await give_back(connection)
+            raise
+        finally:
+            timer.cancel()
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[AsyncConnection]:

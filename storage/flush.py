@@ -6,6 +6,7 @@ then writes the rows of those families only. A family that is locked or has move
 
 import json
 from collections.abc import Iterable
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -22,7 +23,7 @@ from perdure.storage.tables import metadata
 # Moments and costs go as their text, which Postgres reads.
 _encode = json.JSONEncoder(separators=(",", ":"), default=str, check_circular=False).encode
 
-_CLOCK = "clock AS MATERIALIZED (SELECT $schema.now() AS now)"
+_CLOCK = "clock AS MATERIALIZED (SELECT {now} AS now)"
 
 _TAKE_FAMILIES = """
 taken AS (
@@ -46,6 +47,7 @@ founded AS (
     SELECT x.id, 1, x.handle
     FROM json_to_recordset(CAST(:handles AS json)) AS x(id uuid, handle uuid)
     WHERE (SELECT set_config('lock_timeout', '100ms', true)) IS NOT NULL
+        AND (SELECT id FROM $schema.families WHERE handle = x.handle) IS NULL
     ORDER BY x.handle
     ON CONFLICT (handle) WHERE handle IS NOT NULL DO NOTHING
     RETURNING id
@@ -99,7 +101,8 @@ def _write(table: Table, part: str) -> str:
 
 @cache
 def _statement(parts: frozenset[str]) -> str:
-    steps, except_held = [_CLOCK], ""
+    now = "CAST(:moment AS timestamptz)" if "moment" in parts else "$schema.now()"
+    steps, except_held = [_CLOCK.format(now=now)], ""
     if "versions" in parts:
         steps.append(_TAKE_FAMILIES)
         except_held += " EXCEPT SELECT id FROM taken"
@@ -121,6 +124,7 @@ class Flush:
 
     _parts: dict[str, list[dict[str, Any]]] = Factory(dict)
     _families: list[str] = Factory(list)
+    moment: datetime | None = None  # to stamp rows with; by default the database's clock
 
     def take_family(self, id: str, version: int) -> None:
         self._families.append(id)
@@ -139,6 +143,8 @@ class Flush:
         """Store the changes, and return the families that were skipped."""
         parameters: dict[str, Any] = {part: _encode(rows) for part, rows in self._parts.items()}
         parameters["families"] = id_array(self._families)
+        if self.moment is not None:
+            parameters["moment"] = self.moment
         if receipt is not None:
             parameters.update(receipt=receipt.id, receipt_number=receipt.number)
         if hints:

@@ -3,14 +3,24 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NoReturn, TypeAlias, TypeVar
+from weakref import WeakKeyDictionary
 
 from psycopg.pq import TransactionStatus
-from sqlalchemy import event, exc
+from sqlalchemy import Connection, event, exc
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
 
 from perdure.storage.connecting import PLANNER_SETTINGS, session_settings, set_statements
-from perdure.storage.database import RETRY_PAUSE, Database, give_back, our_errors, sqlstate
+from perdure.storage.database import (
+    RETRY_PAUSE,
+    Database,
+    give_back,
+    is_lost_transaction,
+    our_errors,
+    sqlstate,
+    translate,
+)
 from perdure.storage.errors import (
     CommitConflict,
     InvalidValue,
@@ -28,8 +38,19 @@ T = TypeVar("T")
 HostTransaction: TypeAlias = AsyncConnection | AsyncSession
 
 _NO_TRANSACTION = "25P01"
-_DEFAULT_PLANNER = set_statements(dict.fromkeys(PLANNER_SETTINGS, "DEFAULT"), local=True)
-_OUR_PLANNER = set_statements(PLANNER_SETTINGS, local=True)
+_NO_CURSOR = "34000"
+
+# Postgres runs a held cursor at COMMIT. This one fails, so a stray COMMIT stores nothing.
+_STRAY_COMMIT = "perdure commits this transaction"
+_LEND = (
+    set_statements(dict.fromkeys(PLANNER_SETTINGS, "DEFAULT"), local=True)
+    + "; DECLARE perdure_guard CURSOR WITH HOLD FOR"
+    + f" SELECT CAST('{_STRAY_COMMIT}' || left(random()::text, 0) AS int)"
+)
+_TAKE_BACK = "CLOSE perdure_guard; " + set_statements(PLANNER_SETTINGS, local=True)
+
+# Savepoints on one connection must not overlap, or one's rollback would undo another's work.
+_host_turns: WeakKeyDictionary[HostTransaction, asyncio.Lock] = WeakKeyDictionary()
 
 _ENTER_HOST = """
 WITH before AS MATERIALIZED (
@@ -39,6 +60,20 @@ WITH before AS MATERIALIZED (
 SELECT isolation, lock_timeout, set_config('lock_timeout', :timeout, true) FROM before
 """
 _LEAVE_HOST = "SELECT set_config('lock_timeout', :timeout, true)"
+
+
+def ended_by_hand() -> Refused:
+    return Refused(
+        "The connection from tx.connection() is committed or rolled back with its block, so nothing"
+        " was stored. Leave the block to commit, raise to roll back, or use begin_nested()."
+    )
+
+
+def explain_sql_error(error: BaseException) -> PerdureError | None:
+    """Our error for one from the user's SQL in a block, if it is about the transaction itself."""
+    if isinstance(error, exc.DBAPIError) and _STRAY_COMMIT in str(error.orig):
+        return ended_by_hand()
+    return translate(error) if isinstance(error, Exception) and is_lost_transaction(error) else None
 
 
 class InDoubt(Exception):
@@ -101,6 +136,7 @@ class Transaction(ABC):
     def __init__(self, database: Database) -> None:
         self._database = database
         self._connection: AsyncConnection | None = None
+        self._ended_by_user = False
 
     @property
     def connection(self) -> AsyncConnection:
@@ -108,12 +144,17 @@ class Transaction(ABC):
         return self._connection
 
     async def run(self, function: Callable[[Sql], T]) -> T:
+        if self._ended_by_user or self.connection.sync_connection is None or self.connection.closed:
+            raise self._unusable()
         if self.connection.invalidated:
             raise Unavailable(
                 "The connection was lost in the middle of this commit, and nothing was stored."
                 " Try it again."
             )
         return await self._database.run_on(self.connection, function)
+
+    @abstractmethod
+    def _unusable(self) -> Refused: ...
 
     @abstractmethod
     async def open(self) -> None: ...
@@ -136,7 +177,6 @@ class Transaction(ABC):
 class OwnTransaction(Transaction):
     _has_slot = False
     _lent = False
-    _ended_by_user = False
 
     def __init__(self, database: Database, *, may_wait: bool = True) -> None:
         super().__init__(database)
@@ -156,30 +196,31 @@ class OwnTransaction(Transaction):
 
     def _refuse_to_end(self, *_: Any) -> NoReturn:
         self._ended_by_user = True
-        raise Refused(
-            "The connection from tx.connection() is committed or rolled back with its block."
-            " Leave the block to commit, raise to roll back, or use begin_nested()."
-        )
+        raise ended_by_hand()
+
+    def _refuse_outside_transaction(self, connection: Connection, *_: Any) -> None:
+        driver: Any = connection.connection.driver_connection
+        if self._ended_by_user or driver.info.transaction_status == TransactionStatus.IDLE:
+            self._refuse_to_end()
 
     def lend(self, sql: Sql) -> None:
         if not self._lent:
             self._lent = True
-            sql.run(_DEFAULT_PLANNER)
+            sql.run(_LEND)
             event.listen(sql.connection, "commit", self._refuse_to_end)
+            event.listen(sql.connection, "before_cursor_execute", self._refuse_outside_transaction)
 
     def take_back(self, sql: Sql) -> None:
-        if not self._lent:
-            return
-        driver: Any = sql.connection.connection.driver_connection
-        status = driver.info.transaction_status
-        if status == TransactionStatus.INERROR:
-            raise Refused(
-                "A statement on tx.connection() failed, so Postgres stores nothing of this commit."
-                " To carry on after an error, run the statement inside begin_nested()."
-            )
-        if self._ended_by_user or status != TransactionStatus.INTRANS:
+        try:
+            if self._lent:
+                sql.run(_TAKE_BACK)
+        except exc.DBAPIError as error:
+            if sqlstate(error) != _NO_CURSOR:
+                raise
             self._refuse_to_end()
-        sql.run(_OUR_PLANNER)
+
+    def _unusable(self) -> Refused:
+        return ended_by_hand()
 
     def commit(self, sql: Sql, flush: Flush | None, hints: str | None) -> None:
         if flush is None and not self._lent:
@@ -192,7 +233,7 @@ class OwnTransaction(Transaction):
     async def close(self) -> None:
         try:
             if self._connection is not None:
-                if self._ended_by_user:
+                if self._ended_by_user and not self._connection.closed:
                     await self._connection.invalidate()
                 await give_back(self._connection)
         finally:
@@ -214,13 +255,29 @@ class Savepoint(Transaction):
             )
         super().__init__(database)
         self._host = host
+        self._turns: list[asyncio.Lock] = []
 
     async def open(self) -> None:
         self._database.check_open()
         host = self._host
-        with our_errors():
-            self._connection = await host.connection() if isinstance(host, AsyncSession) else host
+        if isinstance(host, AsyncSession):
+            await self._wait_for_turn(host)
+            with our_errors():
+                host = await host.connection()
+        await self._wait_for_turn(host)
+        self._connection = host
         await self.run(self._enter)
+
+    async def _wait_for_turn(self, host: HostTransaction) -> None:
+        turn = _host_turns.setdefault(host, asyncio.Lock())
+        await turn.acquire()
+        self._turns.append(turn)
+
+    def _unusable(self) -> Refused:
+        return Refused(
+            "`connection` is not open, so nothing was stored. Use it inside its `async with`, and"
+            " end its transaction only after perdure's call or block."
+        )
 
     def _enter(self, sql: Sql) -> None:
         try:
@@ -259,9 +316,11 @@ class Savepoint(Transaction):
             sql.run("ROLLBACK TO SAVEPOINT perdure")
             sql.run("RELEASE SAVEPOINT perdure")
 
-        if self._in_savepoint:
-            self._in_savepoint = False
-            try:
-                await self.run(roll_back)
-            except PerdureError:
-                return  # the caller's transaction is gone, and our part with it
+        try:
+            # If this fails the caller's transaction is gone, and our part with it.
+            with suppress(PerdureError):
+                if self._in_savepoint:
+                    await self.run(roll_back)
+        finally:
+            while self._turns:
+                self._turns.pop().release()

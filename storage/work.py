@@ -5,13 +5,13 @@ asked for. Without one, it knows only the rows that this process cached; the flu
 that each family's version is unchanged, and anything not cached raises `NeedsDatabase`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from datetime import datetime
 from typing import Any, TypeVar, cast
 
 from attrs import Factory, define
 
-from perdure.storage.errors import PerdureError
+from perdure.storage.errors import PerdureError, Refused
 from perdure.storage.flush import Flush
 from perdure.storage.ids import id_array, not_found
 from perdure.storage.records import ConversationRow, KeyedRecord, Record
@@ -25,8 +25,11 @@ SELECT id::text, version FROM $schema.families WHERE id = ANY({IDS})
 ORDER BY id FOR NO KEY UPDATE
 """
 
+# It looks first, because the conflict check waits for any open commit to the other family.
 _FOUND_FAMILY = """
-INSERT INTO $schema.families (id, version, handle) VALUES (:id, 0, :handle)
+INSERT INTO $schema.families (id, version, handle)
+SELECT CAST(:id AS uuid), 0, CAST(:handle AS uuid)
+WHERE (SELECT id FROM $schema.families WHERE handle = CAST(:handle AS uuid)) IS NULL
 ON CONFLICT DO NOTHING RETURNING id
 """
 
@@ -88,6 +91,8 @@ class Work:
         self._seen: list[KeyedRecord] = []
         self._commit_starts: dict[str, int] = {}
         self._now: datetime | None = None
+        self._moment: datetime | None = None
+        self.forbidden: Container[str] = ()  # families that the caller holds in another commit
 
     # ---- The database ----
 
@@ -106,6 +111,8 @@ class Work:
         """The connection, with the changes so far written to it."""
         sql = self.sql
         if self._new or self._changed:
+            # All of a commit has one moment, so that no moment shows half of it.
+            self._moment = self._moment or self.now()
             flush = Flush()
             self.hand_over(flush)
             expect_all_held(flush.send(sql))
@@ -128,6 +135,7 @@ class Work:
                 flush.found_family(family.id, family.handle)
             family.version += 1
             family.stored = True
+        flush.moment = self._moment
         flush.write(self._new, new=True)
         flush.write(self._changed, new=False)
         self._new, self._changed = {}, {}
@@ -163,6 +171,8 @@ class Work:
 
     def lock(self, family_ids: Iterable[str]) -> None:
         missing = set(family_ids) - self.families.keys()
+        for id in missing:
+            self._refuse_forbidden(id)
         if missing:
             self.wanted |= missing
             for id, version in self.sql.rows(_LOCK_FAMILIES, ids=id_array(missing)):
@@ -174,7 +184,14 @@ class Work:
             cached = self._cache.take(id)
             fresh = cached is not None and cached.version == version
             self.families[id] = cached if cached and fresh else Family(id, version)
-            self.forget_time()
+            self._now = self._moment = None  # it may have changed after either
+
+    def _refuse_forbidden(self, id: str) -> None:
+        if id in self.forbidden:
+            raise Refused(
+                f"This commit needs the lock on {id}, which a commit block around it holds. Use"
+                " that block's `tx`, or move this commit out of the block."
+            )
 
     def found_family(self, id: str, handle: str | None = None) -> str:
         """Make a family, or find the one that has this id or handle. Returns its id."""
@@ -183,6 +200,7 @@ class Work:
                 raise NeedsDatabase
             self.families[id] = Family(id, 0, stored=False, handle=handle)
             return id
+        self._refuse_forbidden(id)
         if self.sql.row(_FOUND_FAMILY, id=id, handle=handle):
             self.families[id] = Family(id, 0)
             self.changes += 1

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import functools
 import random
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
-from inspect import Parameter
+from inspect import Parameter, iscoroutinefunction
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -73,10 +73,12 @@ def backoff(retry: Retry | None, attempt: int, error: BaseException) -> float | 
     """How long to wait after this attempt failed, or None if there is to be no other."""
     if retry is None or attempt >= retry.attempts or not isinstance(error, retry.on):
         return None
+    if not retry.delay:
+        return 0
     try:
         delay = min(retry.delay * float(retry.factor) ** (attempt - 1), retry.max_delay)
     except OverflowError:
-        delay = retry.max_delay if retry.delay else 0
+        delay = retry.max_delay
     return min(delay * random.uniform(0.8, 1.2), retry.max_delay)
 
 
@@ -178,6 +180,10 @@ class Task(Generic[I, R]):
 
     def migrate(self, fn: Callable[[StoredTask], StoredTask]) -> Callable[[StoredTask], StoredTask]:
         """Set the function that brings a task of any older version up to this one."""
+        if iscoroutinefunction(fn) or not callable(fn):
+            raise DefinitionError(
+                f"The migration of {self.name} must be a plain `def` function, not an `async def`."
+            )
         if self._migration is not None:
             raise DefinitionError(
                 f"Task {self.name} has a migration already. Use one for all older versions, and"
@@ -230,7 +236,7 @@ def task(
 
 def collect_definitions(tasks: Any) -> dict[str, Task[Any, Any]]:
     """These tasks and all that they require, by name."""
-    if isinstance(tasks, Task | str):
+    if isinstance(tasks, str) or not isinstance(tasks, Iterable):
         raise DefinitionError("`tasks` takes a list. Write tasks=[…].")
     definitions: dict[str, Task[Any, Any]] = {}
     pending = list(tasks)

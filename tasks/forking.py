@@ -152,7 +152,7 @@ class _Copier:
             self._work.add(evolve(usage, task_id=task.id, id=new_id(), family_id=self._family_id))
 
     def _restart(self, level: Level) -> TaskRow:
-        """The task as it was when the phase that made the cut began, with what it knew at the cut."""
+        """The task as it was when the phase that made the cut began, and all it knew by the cut."""
         task, source_id, cut = self._task(level.node), level.node.task.id, level.next_call
         step, reached = cut.task.made_in, (cut.task.made_in, cut.task.ordinal)
         events = self._events[source_id]

@@ -6,7 +6,8 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from attrs import frozen
 
-from perdure.storage.codec import Codec
+from perdure.storage.codec import JSON, Codec
+from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import TaskId, id_array, not_found
 from perdure.storage.json_text import Json, load
 from perdure.storage.records import Status, TaskRow, select_list
@@ -143,6 +144,14 @@ def list_tasks(
     return describe_tasks(sql, types, where, after=after and str(after), **filters)
 
 
+def _read_leniently(outcome: StoredOutcome, task: TaskRow, types: ResultTypes) -> Outcome[Any]:
+    """A result that an older version stored must not keep its task from being listed."""
+    try:
+        return outcome.read(types(task.name, task.version), task.name)
+    except InvalidValue:
+        return outcome.read(JSON, task.name)
+
+
 def _describe(
     task: TaskRow,
     blocked: Blockage | None,
@@ -169,7 +178,7 @@ def _describe(
         status=task.status,
         awaiting_signals=sleep_terms(load(sleep))[0] if sleep else [],
         state=Checkpoint(phase=task.phase, args=load(args)) if args else None,
-        outcome=decided.read(types(task.name, task.version), task.name) if decided else None,
+        outcome=_read_leniently(decided, task, types) if decided else None,
         abort_requested=task.marked,
         blocked=blocked.reason if blocked else None,
         blocked_detail=blocked.detail if blocked else None,

@@ -42,7 +42,7 @@ class Annotations:
             raise DefinitionError(f"{label} takes *args or **kwargs. Name each parameter.")
         if not self.parameters or self.parameters[0].kind == inspect.Parameter.KEYWORD_ONLY:
             raise DefinitionError(
-                f"{label} has no parameters. A phase begins with `rt: Runtime[I, R]`, and a"
+                f"{label} takes no runtime. Begin a phase with `rt: Runtime[I, R]`, and a"
                 " function with `ctx: Context` or `tx: Tx`."
             )
 
@@ -57,6 +57,11 @@ class Annotations:
             raise UndefinedName(
                 f"The annotation of `{name}` in {self._label} cannot be read: {error}. perdure"
                 " reads it at run time, so import that name outside `if TYPE_CHECKING`."
+            ) from None
+
+        except (SyntaxError, TypeError, AttributeError) as error:
+            raise DefinitionError(
+                f"The annotation of `{name}` in {self._label} is not a type: {error}. Mend it."
             ) from None
 
     def codec_of(self, annotation: Any, what: str) -> Codec[Any]:

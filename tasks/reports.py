@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from attrs import asdict, frozen
+from attrs import Factory, asdict, frozen
 
 from perdure.storage.codec import JSON
 from perdure.storage.ids import TaskId
@@ -29,7 +29,7 @@ class Call:
     reused: bool
     stale: bool  # reused, though the fork would have given it another input
     status: Status = "terminal"
-    usage: Usage = Usage()  # its own and its subtree's
+    usage: Usage = Factory(Usage)  # its own and its subtree's
     created_at: datetime | None = None
     ended_at: datetime | None = None
 

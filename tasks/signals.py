@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from perdure.storage.codec import Codec, codec_for, to_plain_json
-from perdure.storage.errors import Refused
+from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import TaskId, derived_id
 from perdure.storage.json_text import Json, dump, load
 from perdure.storage.names import check_name
@@ -59,7 +59,7 @@ class Wake:
     """Why a phase resumed."""
 
     reason: Literal["tasks", "time", "signal", "expired"]
-    ended: Sequence[TaskId[Any]] = ()
+    ended: Sequence[TaskId[Any]] = Factory(list)
     signal: SignalKey | None = None
 
 
@@ -73,6 +73,15 @@ def read_wake(text: str) -> Wake | None:
         ended=[TaskId(id) for id in stored.get("ended", ())],
         signal=signal and SignalKey(name=signal[0], key=signal[1]),
     )
+
+
+def key_of(signal: Signal[Any], key: str) -> SignalKey:
+    if not isinstance(signal, Signal):
+        raise InvalidValue(
+            f"A task reads a signal by its Signal, which gives the type, and this is a"
+            f" {type(signal).__name__}. Pass Signal(name, type)."
+        )
+    return signal.key(key)
 
 
 def encode_signal(

@@ -42,6 +42,7 @@ WITH due AS MATERIALIZED (
         ) f
         LIMIT :room
     ) head
+    WHERE (SELECT state FROM $schema.workers WHERE id = CAST(:worker_id AS uuid)) = 'live'
 )
 SELECT id::text, family_id::text, version, $schema.now() FROM due
 ORDER BY run_at, ordinal LIMIT :room
@@ -156,7 +157,13 @@ def start(
             decide(work, task, StoredOutcome.of_error(error))
             return None
         set_aside(work, task, worker_id, "migration_failed", str(error))
-        log.warning("task does not fit this worker's code", task=task.name, task_id=task.id)
+        log.warning(
+            "task does not fit this worker's code",
+            task=task.name,
+            task_id=task.id,
+            phase=task.phase,
+            conversation_id=task.conversation_id,
+        )
         return None
 
     if task.version not in (None, definition.version):

@@ -7,6 +7,7 @@ from attrs import Factory, define
 from perdure.storage.ids import id_array
 from perdure.storage.records import SET_ASIDE_LANE, TaskRow
 from perdure.storage.sql import IDS, Sql
+from perdure.tasks.transitions import Abandoned
 from perdure.tasks.workers import capabilities, is_orphaned
 
 _KNOWN = "json_to_recordset(CAST(:known AS json)) AS k(name text, version int, migrates boolean)"
@@ -47,9 +48,13 @@ WITH RECURSIVE busy (worker_id) AS (
 SELECT 'marked', id::text, family_id::text, epoch::text FROM $schema.tasks
 WHERE worker_id = :worker_id AND marked AND NOT unwinding
 UNION ALL
-SELECT 'abandoned', t.id::text, t.family_id::text, busy.worker_id::text FROM busy, LATERAL (
-    SELECT id, family_id FROM $schema.tasks WHERE worker_id = busy.worker_id OFFSET 0
-) t WHERE (SELECT state FROM $schema.workers WHERE id = busy.worker_id) IS DISTINCT FROM 'live'
+SELECT w.state, t.id::text, t.family_id::text, w.id::text FROM (
+    SELECT worker_id AS id,
+        coalesce((SELECT state FROM $schema.workers WHERE id = busy.worker_id), 'dead') AS state
+    FROM busy OFFSET 0
+) w, LATERAL (
+    SELECT id, family_id FROM $schema.tasks WHERE w.state <> 'live' AND worker_id = w.id OFFSET 0
+) t
 UNION ALL
 SELECT DISTINCT 'waits', NULL, family_id::text, NULL FROM $schema.waits WHERE due
 UNION ALL
@@ -67,7 +72,7 @@ WHERE marked AND run_at IS NOT NULL AND (
 class Chores:
     marked: list[tuple[str, int]] = Factory(list)  # this worker's own tasks, with their epochs
     # By family:
-    abandoned: dict[str, list[tuple[str, str]]] = Factory(lambda: defaultdict(list))
+    abandoned: dict[str, list[Abandoned]] = Factory(lambda: defaultdict(list))
     due_waits: list[str] = Factory(list)
     orphans: dict[str, list[str]] = Factory(lambda: defaultdict(list))
 
@@ -85,8 +90,8 @@ def find_chores(sql: Sql, worker_id: str, code: str, orphan_after: float) -> Cho
     for kind, task_id, family_id, extra in sql.rows(_CHORES, known=code, worker_id=worker_id):
         if kind == "marked":
             chores.marked.append((task_id, int(extra)))
-        elif kind == "abandoned":
-            chores.abandoned[family_id].append((task_id, extra))
+        elif kind in ("dead", "stopped"):
+            chores.abandoned[family_id].append(Abandoned(task_id, extra, crashed=kind == "dead"))
         elif kind == "waits":
             chores.due_waits.append(family_id)
         else:

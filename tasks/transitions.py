@@ -147,10 +147,17 @@ def set_aside(work: TaskWork, task: TaskRow, worker_id: str, reason: str, detail
     work.hints.add(CHORES_HINT)
 
 
-def recover(work: TaskWork, family_id: str, abandoned: list[tuple[str, str]]) -> None:
-    """Take these tasks from these dead workers, unless they have moved on meanwhile."""
-    work.preload(TaskRow, [(task_id, family_id) for task_id, _ in abandoned])
-    tasks = [(work.get(TaskRow, id, family_id), worker_id) for id, worker_id in abandoned]
-    for task, worker_id in tasks:
-        if task.worker_id == worker_id:
-            cut_off(work, task, crashed=not task.dozing)
+@frozen
+class Abandoned:
+    task_id: str
+    worker_id: str
+    crashed: bool
+
+
+def recover(work: TaskWork, family_id: str, abandoned: list[Abandoned]) -> None:
+    """Take these tasks from workers that are gone, unless they have moved on meanwhile."""
+    work.preload(TaskRow, [(left.task_id, family_id) for left in abandoned])
+    for left in abandoned:
+        task = work.get(TaskRow, left.task_id, family_id)
+        if task.worker_id == left.worker_id:
+            cut_off(work, task, crashed=left.crashed and not task.dozing)

@@ -12,6 +12,7 @@ from perdure.storage.json_text import load
 from perdure.storage.records import TaskRow
 from perdure.storage.sql import Sql
 from perdure.tasks.definition import Task
+from perdure.tasks.work import CHORES_HINT
 
 BEAT_SECONDS = 0.5
 
@@ -66,8 +67,8 @@ SELECT EXISTS (SELECT FROM beat), EXISTS (SELECT FROM judged)
 """
 
 _RETIRE = """
-UPDATE $schema.workers SET state = 'stopped', beat_at = clock_timestamp()
-WHERE id = :id AND state = 'live'
+UPDATE $schema.workers SET state = :state, beat_at = clock_timestamp()
+WHERE id = :id AND state = 'live' RETURNING pg_notify(:channel, :hint)::text
 """
 
 _SWEEP = """
@@ -142,8 +143,10 @@ def beat(
     return alive, found_dead
 
 
-def retire(sql: Sql, id: str) -> None:
-    sql.run(_RETIRE, id=id)
+def retire(sql: Sql, id: str, *, clean: bool) -> None:
+    """Whatever it still has is taken over, and counts as crashed unless the stop was clean."""
+    state = "stopped" if clean else "dead"
+    sql.run(_RETIRE, id=id, state=state, channel=sql.schema, hint=f"- {CHORES_HINT}")
 
 
 def sweep_workers(sql: Sql, orphan_after: float) -> None:
