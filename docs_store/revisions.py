@@ -10,6 +10,7 @@ from datetime import datetime
 from attrs import frozen
 
 from perdure.docs_store.delta import diff, patch
+from perdure.docs_store.events import publish
 from perdure.storage.ids import new_id
 from perdure.storage.json_text import Json, dump, load
 from perdure.storage.records import ConversationRow, DocumentRow, RevisionRow, TaskRow
@@ -103,15 +104,23 @@ def write_revision(
         work.add(document)
     else:
         work.save(document)
+    id = new_id()
     if conversation is None:
         seq = since = document.number
     else:
-        seq, since = work.next_position(conversation), work.commit_start(conversation)
+        news = {
+            "kind": document.kind,
+            "key": document.key,
+            "of": document.scope_id,
+            "revision_id": id,
+            "retired": document.retired,
+        }
+        seq, since = publish(work, conversation, "doc", news), work.commit_start(conversation)
     work.add(
         RevisionRow(
             document_id=document.id,
             number=document.number,
-            id=new_id(),
+            id=id,
             family_id=document.family_id,
             base=base,
             body=body,

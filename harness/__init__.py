@@ -14,6 +14,7 @@ from perdure._task_tx import Policy, TaskTx
 from perdure._tx import Tx
 from perdure.docs_store.definition import Doc, Point, Revision
 from perdure.docs_store.entries import Entry
+from perdure.docs_store.events import Event
 from perdure.storage.errors import (
     CommitConflict,
     CommitUnknown,
@@ -68,6 +69,7 @@ __all__ = [
     "Delivery",
     "Doc",
     "Entry",
+    "Event",
     "Expired",
     "Fail",
     "Failed",

@@ -1,6 +1,7 @@
 """One run of one phase or abort handler: what it began with, and what it has committed."""
 
 import asyncio
+import threading
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 from weakref import WeakSet
@@ -27,6 +28,7 @@ from perdure.tasks.identities import (
 from perdure.tasks.lifecycle import NewTask
 from perdure.tasks.making import Birth, Notes
 from perdure.tasks.outcomes import StoredOutcome
+from perdure.tasks.output import Output
 from perdure.tasks.phases import Checkpoint
 from perdure.tasks.replay import Origin, Replay
 from perdure.tasks.starting import Claim
@@ -34,6 +36,8 @@ from perdure.tasks.transitions import Step
 from perdure.tasks.work import Stage, TaskWork
 
 T = TypeVar("T")
+
+_OUTPUT_INTERVAL = 0.1
 
 
 class Unstored(Protocol):
@@ -80,6 +84,7 @@ class Attempt:
         host: Host,
         seat: Seat,
         notes: Notes,
+        output: Output,
         claim: Claim,
         earlier: dict[str, Earlier],
         origin: Origin | None,
@@ -88,6 +93,10 @@ class Attempt:
         self.committer = host.committer
         self.seat = seat
         self.notes = notes
+        self.output = output
+        self.delays = 0
+        self.awaited_keys: set[object] = set()
+        self._output_timer: asyncio.TimerHandle | None = None
         self.claim = claim
         self.at = claim.at  # the last checkpoint committed
         self.checkpoints = 0
@@ -101,6 +110,8 @@ class Attempt:
         self.doom: Exception | None = None  # an error that faults the task, caught or not
         self._replay = None if origin is None else Replay(origin, earlier)
         self._in_flight: set[asyncio.Future[Any]] = set()
+        self._loop = asyncio.get_running_loop()
+        self._thread = threading.get_ident()
         self._main = asyncio.current_task()
 
     @property
@@ -249,6 +260,7 @@ class Attempt:
 
         def apply(work: TaskWork) -> T:
             task = fence.check(work)
+            self.output.store(work, task)
             notes.store(work)
             return operation(work, task)
 
@@ -274,6 +286,29 @@ class Attempt:
             self.seat.offer(True)
         self._in_flight.add(commit)
         commit.add_done_callback(landed)
+
+    def write_output(self, text: str) -> None:
+        if threading.get_ident() != self._thread:
+            self._loop.call_soon_threadsafe(self.write_output, text)
+            return
+        if text and not (self.parked or self.over):
+            self.output.pieces.append(text)
+            self._schedule_output()
+
+    def _schedule_output(self) -> None:
+        if self._output_timer is None and self.output.pieces:
+            self._output_timer = self._loop.call_later(_OUTPUT_INTERVAL, self._store_output)
+
+    def _store_output(self) -> None:
+        def stored(commit: asyncio.Future[None]) -> None:
+            if commit.exception() is None:
+                self._output_timer = None
+                self._schedule_output()
+
+        if not self.output.pieces:
+            self._output_timer = None
+        elif self.refusal() is None and not self.committer.store.database.closed:
+            self.commit(lambda work, task: None).add_done_callback(stored)
 
     async def store_calls(self) -> None:
         """A call that is running must be on record before its owner moves on."""

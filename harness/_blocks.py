@@ -20,6 +20,7 @@ from perdure.storage.database import RETRY_PAUSE
 from perdure.storage.errors import CommitConflict, Refused, Unavailable
 from perdure.storage.transactions import HostTransaction
 from perdure.tasks.lifecycle import settle
+from perdure.tasks.output import Output
 from perdure.tasks.transitions import Fence
 from perdure.tasks.work import TaskWork
 
@@ -67,7 +68,9 @@ class Block:
         *,
         fence: Fence | None = None,
         host: HostTransaction | None = None,
+        output: Output | None = None,
     ) -> None:
+        self._output = output
         self.store = committer.store
         self._committer = committer
         self._family_id = family_id
@@ -154,7 +157,9 @@ class Block:
 
     def _guard(self, work: TaskWork) -> None:
         if self._fence is not None:
-            self._fence.check(work)
+            task = self._fence.check(work)
+            if self._output is not None:
+                self._output.store(work, task)  # it came before what the block appends
         elif work.connected:
             work.lock([self._family_id])
 

@@ -12,20 +12,23 @@ from structlog.typing import FilteringBoundLogger
 from perdure._attempt import Attempt, log_for
 from perdure._blocks import refuse_inside_block
 from perdure._calls import Calls, plan, plan_map
+from perdure._host_waits import RUN_OF_SUBMISSION, wait_for
 from perdure._reading import read_document, transcript
+from perdure._submission_info import SubmissionInfo
 from perdure._task_tx import check_seconds
 from perdure._values import untyped_text
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc
 from perdure.docs_store.entries import Entry
 from perdure.storage.codec import JSON, Codec, codec_for
-from perdure.storage.errors import Refused
-from perdure.storage.ids import TaskId
+from perdure.storage.errors import InvalidValue, Refused
+from perdure.storage.ids import TaskId, parse_id
 from perdure.storage.names import check_name
-from perdure.storage.records import TaskRow
+from perdure.storage.records import ConversationRow, SubmissionRow, TaskRow
 from perdure.tasks.definition import Task, newest_definitions
 from perdure.tasks.memos import offer_memo
-from perdure.tasks.pauses import Pending, seconds_left, try_receive
+from perdure.tasks.output import read_output
+from perdure.tasks.pauses import Pending, seconds_left, set_dozing, try_receive
 from perdure.tasks.signals import Signal, key_of, signal_id
 from perdure.tasks.usage import new_usage
 from perdure.tasks.work import TaskWork
@@ -41,17 +44,17 @@ _LONGEST_NAP = 300
 class Context:
     """Code that waits in `call`, `map`, `delay` or `receive` takes no concurrency slot."""
 
-    def __init__(self, attempt: Attempt) -> None:
+    def __init__(self, context: "Context | Attempt") -> None:
+        """To add methods of your own, subclass this and pass the context that a task was given."""
+        attempt = context._run if isinstance(context, Context) else context
         claim = attempt.claim
         self.task_id: TaskId[Any] = TaskId(claim.fence.task_id)
         self.conversation_id = claim.conversation_id
         self.attempt = claim.attempt  # from 1, under a Retry
         self.restarts = claim.restarts
-        self._run = attempt
+        self._run: Attempt = attempt
         self._store = attempt.committer.store
         self._read = self._store.database.read_patiently
-        self._delays = 0
-        self._used_keys: set[object] = set()
 
     @cached_property
     def log(self) -> FilteringBoundLogger:
@@ -109,7 +112,7 @@ class Context:
             name = f"key {check_name(key, 'the key of a delay')}"
             self._use_once(name, f"The delay with key {key!r}")
         elif self._run.in_main_task:
-            name, self._delays = str(self._delays), self._delays + 1
+            name, self._run.delays = str(self._run.delays), self._run.delays + 1
         else:
             raise Refused(
                 "In another asyncio task, a rerun could mistake one delay for another. Give it a"
@@ -148,6 +151,48 @@ class Context:
             raise TimeoutError(f"Signal {signal.name}, key {key!r}, did not come by its deadline.")
         return signal._codec.load(found, f"signal {signal.name}")
 
+    async def wait_submission(self, id: str) -> SubmissionInfo:
+        """Wait until a submission is done or unanswered."""
+        id = parse_id(id, "submission")
+        self._refuse_in_handler("wait for a submission")
+
+        def begin(work: TaskWork, task: TaskRow) -> None:
+            submission = work.look_up(SubmissionRow, id, task.family_id)
+            if submission is not None and submission.status in ("queued", "placed"):
+                conversation = work.get(ConversationRow, submission.conversation_id, task.family_id)
+                if conversation.run_id in (task.id, task.owner_id):
+                    raise Refused(
+                        f"{task.label} cannot wait for submission {id}, which waits for its own"
+                        " run. Submit to a conversation that the task owns."
+                    )
+            set_dozing(work, task, True)
+
+        async with self._run.seat:
+            await self._commit("wait_submission()", begin)
+            info = await wait_for(self._store, self._store.settlements, id, None, RUN_OF_SUBMISSION)
+            await self._commit(
+                "wait_submission()", lambda work, task: set_dozing(work, task, False)
+            )
+        return info
+
+    def output(self, text: str) -> None:
+        """Report progress. It is stored about every 100 ms, and any thread may call this."""
+        if not isinstance(text, str):
+            raise InvalidValue(f"`output` takes text, and this is a {type(text).__name__}.")
+        self._run.write_output(text)
+
+    async def stored_output(self, *, of: str | None = None) -> str:
+        """What the attempt that was cut off had stored since the last checkpoint.
+
+        With `of`, the same for the last attempt of another task, such as a child that has ended.
+        """
+        if of is None:
+            fence, step = self._run.claim.fence, self._run.claim.step
+            return await self._read(lambda sql: read_output(sql, fence.task_id, step, fence.epoch))
+        id = parse_id(of, "task")
+        task = await self._read(lambda sql: sql.require(TaskRow, id))
+        return await self._read(lambda sql: read_output(sql, id, task.step, task.epoch + 1))
+
     def record_usage(
         self,
         model: str,
@@ -173,9 +218,9 @@ class Context:
             )
 
     def _use_once(self, key: object, what: str) -> None:
-        if key in self._used_keys:
+        if key in self._run.awaited_keys:
             raise Refused(f"{what} has been waited for already. A key serves once: use a new one.")
-        self._used_keys.add(key)
+        self._run.awaited_keys.add(key)
 
     def _result_type(self, name: str, version: int | None) -> Codec[Any]:
         """The annotations promise typed results, also of tasks that only other workers run."""

@@ -13,13 +13,14 @@ from perdure._committer import Committer
 from perdure._handles import Submission, TaskHandle
 from perdure._host_waits import wait_for, wait_for_tasks
 from perdure._inbox import NewSubmission, WhenBusy, WhenIdle
-from perdure._reading import document_history, read_document, transcript
+from perdure._reading import document_history, read_document, transcript, watch
 from perdure._requests import Accepted, Mismatch, Request, warn_if_different
 from perdure._tx import Tx, commit_block
 from perdure._values import task_and_input
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision
 from perdure.docs_store.entries import Entry
+from perdure.docs_store.events import Event
 from perdure.docs_store.forks import fork_conversation
 from perdure.docs_store.points import parse_point, position_of
 from perdure.storage.errors import InvalidValue, Refused
@@ -241,6 +242,12 @@ class Conversation:
         """Wait until all its tasks but the background ones have ended."""
         refuse_inside_block(self._family_id, "wait_idle()")
         await wait_for(self._store, self._store.idleness, self.id, timeout, _OWN_TASKS)
+
+    def watch(
+        self, *, after: str | None = None
+    ) -> AbstractAsyncContextManager[AsyncIterator[Event]]:
+        """Follow all that is stored here, from the start, from a cursor, or from "now"."""
+        return watch(self._store, self.id, after)
 
     async def _submit(
         self, call: str, new: NewSubmission, connection: HostTransaction | None = None

@@ -28,6 +28,7 @@ from perdure.tasks.identities import Earlier, made_in_step
 from perdure.tasks.lifecycle import decide
 from perdure.tasks.making import Notes, drop_calls
 from perdure.tasks.outcomes import Fail, Faulted, StoredOutcome
+from perdure.tasks.output import Output
 from perdure.tasks.replay import Origin
 from perdure.tasks.starting import Claim, aborted
 from perdure.tasks.work import TaskWork
@@ -91,7 +92,7 @@ class Execution:
         self._interruption: Interruption | None = None
         self._in_user_code = False
         self._stubbornness: asyncio.TimerHandle | None = None
-        self._notes = Notes()
+        self._notes, self._output = Notes(), Output()
         self.seat = Seat(host, partial(host.cleared, claim.fence.task_id))
 
     @property
@@ -149,7 +150,9 @@ class Execution:
                 earlier, origin = await self._store.database.read_patiently(self._recall)
             if self._interruption is not None or self._host.stopping:
                 return transitions.release
-            attempt = Attempt(self._host, self.seat, self._notes, claim, earlier, origin)
+            attempt = Attempt(
+                self._host, self.seat, self._notes, self._output, claim, earlier, origin
+            )
             returned, error = await self._call(attempt)
             await attempt.finish()
             if attempt.parked:
@@ -182,7 +185,8 @@ class Execution:
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:
-            if asyncio.current_task(task.get_loop()) != task:
+            running = asyncio.current_task(task.get_loop())
+            if running is None or running is not task:
                 raise  # the coroutine is being closed
             if self._host.loop_is_closing:
                 self._interruption = "handover"
@@ -310,6 +314,7 @@ class Execution:
             if notes and (task or work.look_up(TaskRow, fence.task_id, fence.family_id)):
                 notes.store(work)
             if task is not None and ending is not None:
+                self._output.store(work, task)
                 (transitions.release if transitions.awaits_unwinding(task) else ending)(work, task)
 
         return self._host.committer.submit(fence.family_id, end, fence.task_id)

@@ -7,6 +7,7 @@ from attrs import frozen
 from perdure._requests import Accepted, Mismatch, Request
 from perdure._values import untyped_text
 from perdure.docs_store import entries
+from perdure.docs_store.events import publish
 from perdure.storage.codec import JSON
 from perdure.storage.errors import ConversationBusy, ConversationIdle, InvalidValue, Refused
 from perdure.storage.ids import new_id
@@ -14,15 +15,17 @@ from perdure.storage.json_text import MAX_DEPTH, dump, load
 from perdure.storage.names import check_name
 from perdure.storage.records import ConversationRow, SubmissionRow, TaskRow
 from perdure.storage.settings import Settings, check_choice
+from perdure.storage.work import hint_for
 from perdure.tasks.lifecycle import NewTask, create_task
 from perdure.tasks.outcomes import StoredOutcome, explain
 from perdure.tasks.ownership import active_roots, mark
-from perdure.tasks.work import TaskWork, hint_for
+from perdure.tasks.work import TaskWork
 
 WhenBusy: TypeAlias = Literal["follow_up", "steer", "reject"]
 WhenIdle: TypeAlias = Literal["start", "reject"]
 
 _QUEUED = "conversation_id = :id AND status = 'queued' AND mode = :mode ORDER BY seq"
+_ANNOUNCED = ("id", "request_id", "status", "reason", "entry_id", "answer_id")
 _PLACED = "conversation_id = :id AND status = 'placed'"
 
 
@@ -100,6 +103,8 @@ def submit(
             _place_write(work, conversation, submission)
         else:
             _start_run(work, conversation, [submission])
+    else:
+        _announce(work, conversation, submission)
     return Accepted(submission.id, submission.family_id)
 
 
@@ -135,6 +140,11 @@ def _queued(
     return work.select(SubmissionRow, where, id=conversation.id, mode=mode)
 
 
+def _announce(work: TaskWork, conversation: ConversationRow, submission: SubmissionRow) -> None:
+    news = {name: getattr(submission, name) for name in _ANNOUNCED}
+    publish(work, conversation, "submission", news)
+
+
 def _move(
     work: TaskWork,
     conversation: ConversationRow,
@@ -146,6 +156,7 @@ def _move(
         work.save(conversation)
     submission.status = status
     work.save(submission)
+    _announce(work, conversation, submission)
     if status != "placed" and not work.is_new(submission):
         work.hints.add(hint_for(submission.id))
 

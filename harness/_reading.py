@@ -1,13 +1,17 @@
 """Reads that hosts and tasks share. They differ only in whether they sit out an outage."""
 
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
+from perdure._store import Store
 from perdure.docs_store import entries, reading
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision, decode
 from perdure.docs_store.entries import END, Entry
+from perdure.docs_store.events import Event, key_for_news, position_after, read_events
 from perdure.storage.records import ConversationRow
 from perdure.storage.sql import Sql
 
@@ -74,3 +78,35 @@ async def transcript(
                 break
             first, last = (first, rows[-1][-1] - 1) if newest_first else (rows[-1][-1] + 1, last)
             size = min(4 * size, _LARGEST_PAGE)
+
+
+class _Watcher:
+    """Not a generator, which a timeout around one `anext` would finish for good."""
+
+    def __init__(self, store: Store, id: str, position: int) -> None:
+        self._store, self._id, self._position = store, id, position
+        self._unseen: deque[Event] = deque()
+        self._caught_up = False
+
+    def __aiter__(self) -> "_Watcher":
+        return self
+
+    async def __anext__(self) -> Event:
+        while not self._unseen:
+            if self._caught_up:
+                await self._store.news.watch(key_for_news(self._id, self._position))
+            page = partial(read_events, id=self._id, after=self._position)
+            events, self._position, self._caught_up = await self._store.database.read_patiently(
+                page
+            )
+            self._unseen.extend(events)
+        return self._unseen.popleft()
+
+
+@asynccontextmanager
+async def watch(store: Store, id: str, after: str | None) -> AsyncIterator[AsyncIterator[Event]]:
+    """A watcher reads the store at its own pace, so a slow one holds nothing up."""
+    start = await store.database.read(
+        lambda sql: position_after(sql, sql.require(ConversationRow, id), after)
+    )
+    yield _Watcher(store, id, start)

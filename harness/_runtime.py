@@ -41,6 +41,7 @@ class Runtime(Context, Generic[I, R]):
     def __init__(self, attempt: Attempt) -> None:
         super().__init__(attempt)
         self.input: I = attempt.claim.input
+        self.is_run = attempt.claim.is_run  # it answers its conversation's inputs
 
     @property
     def state(self) -> Checkpoint:

@@ -8,6 +8,7 @@ from perdure import _inbox
 from perdure._hints import Hints
 from perdure._submission_info import read_settled
 from perdure._waiting import Awaited
+from perdure.docs_store.events import read_news
 from perdure.storage.codec import JSON, Codec
 from perdure.storage.database import Database
 from perdure.storage.ids import id_array
@@ -54,6 +55,7 @@ class Store:
         self.settlements = Awaited(database, self.hints, "submission", read_settled)
         self.idleness = Awaited(database, self.hints, "conversation", _read_idle)
         self.arrivals = Awaited(database, self.hints, "signal", read_arrivals)
+        self.news = Awaited(database, self.hints, "conversation", read_news)
         self._cache = FamilyCache()
         self._gates: WeakValueDictionary[str, Turnstile] = WeakValueDictionary()
 
@@ -98,5 +100,6 @@ class Store:
             self.runner.forget(claims)
 
     def stop_waiting(self) -> None:
-        for part in (self.task_ends, self.settlements, self.idleness, self.arrivals, self.hints):
+        for part in (self.task_ends, self.settlements, self.idleness, self.arrivals, self.news):
             part.close()
+        self.hints.close()

@@ -89,7 +89,7 @@ class TaskTx(Tx, Generic[R]):
 
     def __init__(self, attempt: Attempt) -> None:
         fence = attempt.claim.fence
-        block = Block(attempt.committer, fence.family_id, fence=fence)
+        block = Block(attempt.committer, fence.family_id, fence=fence, output=attempt.output)
         super().__init__(block, fence.family_id, Home(attempt.claim.conversation_id, fence.task_id))
         attempt.blocks.add(block)
         self._attempt = attempt

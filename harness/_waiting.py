@@ -10,7 +10,7 @@ from perdure.storage.database import RETRY_PAUSE, Database
 from perdure.storage.errors import CommitConflict, PerdureError, Unavailable
 from perdure.storage.ids import not_found
 from perdure.storage.sql import Sql
-from perdure.tasks.work import hint_for
+from perdure.storage.work import hint_for
 
 T = TypeVar("T")
 

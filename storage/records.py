@@ -126,6 +126,7 @@ class TaskRow(KeyedRecord):
     unfit_detail: str | None = None
     worker_id: str | None = None
     epoch: int = 0
+    output_pieces: int = 0
     attempt: int = 1
     restarts: int = 0
     unsafe: bool = False
@@ -240,6 +241,19 @@ class EntryRow(Record):
     data: str
     head: str | None
     by_task_id: str | None
+
+
+@define(eq=False)
+class EventRow(Record):
+    table = tables.events
+    conversation_id: str
+    seq: int
+    family_id: str
+    type: str
+    data: str
+    task_id: str | None = None
+    step: int | None = None
+    epoch: int | None = None
 
 
 @define(eq=False)

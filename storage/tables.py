@@ -1,6 +1,7 @@
 """The schema.
 
     families ─┬─ conversations ─┬─ entries       the transcript
+              │                 ├─ events        what else a watcher sees
               │                 ├─ submissions   the inbox
               │                 ├─ requests      request ids
               │                 └─ tasks ─┬─ task_events   its history
@@ -87,7 +88,7 @@ conversations = Table(
     Column("parent_id", Uuid),
     Column("fork_point", Text),
     _required("lineage", Text),
-    # Entries, revisions and submissions take their positions from this counter.
+    # Entries, events and submissions take their positions from this counter.
     _required("last_seq", BigInteger),
     _required("holds", Integer),  # its own active tasks, less the background ones
     Column("run_id", Uuid),
@@ -147,6 +148,7 @@ tasks = Table(
     Column("unfit_detail", Text),
     Column("worker_id", Uuid),
     _required("epoch", Integer),
+    _required("output_pieces", Integer),  # stored in this epoch
     _required("attempt", Integer),
     _required("restarts", Integer),
     _required("unsafe", Boolean),
@@ -258,6 +260,22 @@ entries = Table(
     Index("entries_in_order", "conversation_id", "seq", unique=True),
     Index("entries_by_time", "conversation_id", "at", "seq"),
     _partial("entries_with_head", "conversation_id", "seq", where="head IS NOT NULL"),
+)
+
+# What a watcher sees between entries: tasks' output, and news of documents and submissions.
+events = Table(
+    "events",
+    metadata,
+    _key("conversation_id"),
+    _key("seq", BigInteger),
+    _required("family_id", Uuid),
+    _required("type", Text),
+    _required("data", Text),
+    # For output: whose it is, after which checkpoint, and from which run.
+    Column("task_id", Uuid),
+    Column("step", Integer),
+    Column("epoch", Integer),
+    _partial("events_output", "task_id", "step", "epoch", where="task_id IS NOT NULL"),
 )
 
 submissions = Table(

@@ -36,6 +36,15 @@ ON CONFLICT DO NOTHING RETURNING id
 _FAMILY_BY_HANDLE = "SELECT id::text FROM $schema.families WHERE handle = :handle"
 
 
+def hint_for(key: str) -> str:
+    """What a commit sends to tell other processes that those who wait on this key should look."""
+    return key[-8:]
+
+
+def progress_key(conversation_id: str) -> str:
+    return conversation_id + "+"
+
+
 class NeedsDatabase(Exception):
     """The commit cannot be decided from cached rows."""
 
@@ -292,6 +301,7 @@ class Work:
 
     def next_position(self, conversation: ConversationRow) -> int:
         conversation.last_seq += 1
+        self.hints.add(hint_for(progress_key(conversation.id)))
         self.save(conversation)
         self._commit_starts.setdefault(conversation.id, conversation.last_seq)
         return conversation.last_seq

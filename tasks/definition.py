@@ -10,6 +10,7 @@ from inspect import Parameter, iscoroutinefunction
 from typing import (
     TYPE_CHECKING,
     Any,
+    ClassVar,
     Concatenate,
     Generic,
     Literal,
@@ -91,8 +92,12 @@ class Options:
 
 
 def check_options(
-    name: str, version: int, retry: Retry | None, timeout: float | None, replay: str, effects: bool
-) -> Options:
+    name: str,
+    version: int,
+    retry: Retry | None = None,
+    timeout: float | None = None,
+    replay: str = "safe",
+) -> None:
     if callable(name):
         raise DefinitionError('A task needs a name, which is stored. Write @task("app.name").')
     check_name(name, "a task's name")
@@ -102,25 +107,31 @@ def check_options(
     if timeout is not None:
         check_number(timeout, f"The timeout of task {name}", least=0.001)
     check_choice(replay, f"`replay` of task {name}", ("safe", "unsafe"))
-    return Options(retry, timeout, replay == "unsafe", bool(effects))
 
 
 class Task(Generic[I, R]):
     """A kind of task. Make one with `@task`, and list it in `Harness.open(tasks=…)` to run it."""
 
+    _form: ClassVar[Literal["phases", "durable", "transaction"]] = "phases"
+
     def __init__(
         self,
         name: str,
-        version: int,
-        options: Options,
         first: Callable[..., Awaitable[Any]],
-        form: Literal["phases", "durable", "transaction"] = "phases",
+        *,
+        version: int = 1,
+        retry: Retry | None = None,
+        timeout: float | None = None,
+        replay: Literal["safe", "unsafe"] = "safe",
+        effects: bool = False,
     ) -> None:
+        """What `@task` does. A subclass calls it with its first phase."""
+        check_options(name, version, retry, timeout, replay)
+        options, form = Options(retry, timeout, replay == "unsafe", bool(effects)), self._form
         self.name = name
         self.version = version
         self.requires: Sequence[Task[Any, Any]] = ()
         self._options = options
-        self._form = form
         self._phases = {FIRST_PHASE: Phase(name, FIRST_PHASE, first, takes_input=form != "phases")}
         self._abort_handler: Callable[..., Awaitable[None]] | None = None
         self._migration: Callable[[StoredTask], StoredTask] | None = None
@@ -230,8 +241,10 @@ def task(
 
     The types of its input and result are read from that function's `Runtime[I, R]` annotation.
     """
-    options = check_options(name, version, retry, timeout, replay, effects)
-    return lambda first: Task(name, version, options, first)
+    check_options(name, version, retry, timeout, replay)
+    return functools.partial(
+        Task, name, version=version, retry=retry, timeout=timeout, replay=replay, effects=effects
+    )
 
 
 def collect_definitions(tasks: Any) -> dict[str, Task[Any, Any]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from perdure.tasks.definition import Retry, Task, check_options
@@ -13,6 +14,14 @@ if TYPE_CHECKING:
 
 I = TypeVar("I")
 R = TypeVar("R")
+
+
+class _Durable(Task[I, R]):
+    _form = "durable"
+
+
+class _Transaction(Task[I, R]):
+    _form = "transaction"
 
 
 def durable(
@@ -28,8 +37,16 @@ def durable(
 
     After a crash it reruns from its top, and the calls that it had finished return at once.
     """
-    options = check_options(name, version, retry, timeout, replay, effects)
-    return lambda function: Task(name, version, options, function, "durable")
+    check_options(name, version, retry, timeout, replay)
+    return partial(
+        _Durable,
+        name,
+        version=version,
+        retry=retry,
+        timeout=timeout,
+        replay=replay,
+        effects=effects,
+    )
 
 
 def transaction(
@@ -39,5 +56,5 @@ def transaction(
 
     Its writes and its result are stored together, once. After a conflict it is run again.
     """
-    options = check_options(name, version, None, None, "safe", False)
-    return lambda function: Task(name, version, options, function, "transaction")
+    check_options(name, version)
+    return partial(_Transaction, name, version=version)

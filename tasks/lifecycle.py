@@ -5,10 +5,11 @@ from attrs import define
 from perdure.docs_store.revisions import retire_documents_of
 from perdure.storage.errors import Refused
 from perdure.storage.records import ConversationRow, TaskRow
+from perdure.storage.work import hint_for
 from perdure.tasks.outcomes import Orphaned, StoredOutcome
 from perdure.tasks.ownership import count_activity, is_under_abort, mark_subtrees
 from perdure.tasks.waits import member_ended, member_went_bad
-from perdure.tasks.work import TaskWork, hint_for
+from perdure.tasks.work import TaskWork
 
 
 @define

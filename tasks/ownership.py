@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from perdure.storage.ids import id_array
 from perdure.storage.records import ConversationRow, TaskRow
 from perdure.storage.sql import IDS
-from perdure.tasks.work import CHORES_HINT, TaskWork, hint_for
+from perdure.storage.work import hint_for
+from perdure.tasks.work import CHORES_HINT, TaskWork
 
 _ACTIVE_CHILDREN = f"maker_id = ANY({IDS}) AND owner_id IS NOT NULL AND active"
 _BUSY_CONVERSATIONS = f"owner_id = ANY({IDS}) AND holds > 0"

@@ -12,7 +12,8 @@ from perdure.storage.ids import TaskId, derived_id
 from perdure.storage.json_text import Json, dump, load
 from perdure.storage.names import check_name
 from perdure.storage.records import SignalRow, TaskRow
-from perdure.tasks.work import TaskWork, hint_for
+from perdure.storage.work import hint_for
+from perdure.tasks.work import TaskWork
 
 T = TypeVar("T")
 Delivery: TypeAlias = Literal["delivered", "duplicate", "closed"]

@@ -73,6 +73,7 @@ class Claim:
     unwinding: bool
     made_before: bool  # an earlier phase has made tasks, whose keys are then used up
     is_rerun: bool  # it has made tasks in this step before
+    is_run: bool = False  # of its conversation
     is_replay: bool = False  # it is a fork, in the step that holds its cut
     inherits_seat: bool = False  # from the owner that waits for it
     unstored_depth: int = 0  # how many calls in a row, down to it, began unstored
@@ -196,6 +197,7 @@ def start(
         suspect=task.suspect,
         unwinding=task.unwinding,
         made_before=0 <= task.first_made_in < task.step,
+        is_run=task.maker_id is None and work.conversation_of(task).run_id == task.id,
         is_replay=task.replays_in == task.step and not task.unwinding,
         is_rerun=task.last_made_in == task.step,
     )
@@ -208,7 +210,7 @@ def begin_running(
     task.unsafe, task.effects = options.unsafe, options.effects or options.unsafe
     task.has_handler = definition._abort_handler is not None
     task.status, task.worker_id, task.run_at, task.dozing = "running", worker_id, None, False
-    task.epoch += 1
+    task.epoch, task.output_pieces = task.epoch + 1, 0
     work.save(task)
 
 

@@ -12,15 +12,11 @@ from perdure.storage.settings import Settings
 from perdure.storage.sql import IDS, Sql
 from perdure.storage.work import FamilyCache, Work
 
-# Hints to other processes. Any other hint is the end of an id: whoever waits on it should look.
+# Hints to other processes. Any other comes from `hint_for`.
 QUEUE_HINT = "queue"  # a task can be claimed, now or at a new time
 CHORES_HINT = "chores"  # a task is marked, set aside, or awaited from another family
 
 STARTING_COLUMNS = ("input", "args", "counts", "wake")
-
-
-def hint_for(id: str) -> str:
-    return id[-8:]
 
 
 @frozen

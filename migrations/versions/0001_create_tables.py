@@ -78,6 +78,7 @@ CREATE TABLE $schema.tasks (
     unfit_detail TEXT,
     worker_id UUID,
     epoch INTEGER NOT NULL,
+    output_pieces INTEGER NOT NULL,
     attempt INTEGER NOT NULL,
     restarts INTEGER NOT NULL,
     unsafe BOOLEAN NOT NULL,
@@ -184,6 +185,19 @@ CREATE TABLE $schema.entries (
 CREATE INDEX entries_by_time ON $schema.entries (conversation_id, at, seq);
 CREATE UNIQUE INDEX entries_in_order ON $schema.entries (conversation_id, seq);
 CREATE INDEX entries_with_head ON $schema.entries (conversation_id, seq) WHERE head IS NOT NULL;
+
+CREATE TABLE $schema.events (
+    conversation_id UUID NOT NULL,
+    seq BIGINT NOT NULL,
+    family_id UUID NOT NULL,
+    type TEXT NOT NULL,
+    data TEXT NOT NULL,
+    task_id UUID,
+    step INTEGER,
+    epoch INTEGER,
+    PRIMARY KEY (conversation_id, seq)
+);
+CREATE INDEX events_output ON $schema.events (task_id, step, epoch) WHERE task_id IS NOT NULL;
 
 CREATE TABLE $schema.submissions (
     id UUID NOT NULL,
