@@ -4,6 +4,7 @@
 #   make test      run the tests; ARGS="-k abort -n0" goes to pytest
 #   make chaos     run under faults, then audit; SEED=, and the minimums SECONDS=, FAULTS=, TASKS=
 #   make mutants   remove each safeguard from a copy of the source, and see the tests notice
+#   make bench     measure perdure beside its peers; ARGS=--help lists the options
 #   make check     lint, formatting, types and import layers
 #   make format    fix what ruff can
 #   make install   only the set-up
@@ -25,7 +26,7 @@ PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --no
 PACKAGE_FOLDERS := harness tasks docs_store migrations storage
 LIST_PACKAGE_FILES := find $(PACKAGE_FOLDERS) -name __pycache__ -prune -o -type f ! -name '.*' -print | sort
 
-.PHONY: install demo test chaos mutants check format always
+.PHONY: install demo test chaos mutants bench check format always
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -43,6 +44,9 @@ chaos: install
 
 mutants: install
 	@$(BIN)/python -m tests.chaos.mutants $(ARGS)
+
+bench: install
+	@$(BIN)/python -m benchmarks $(ARGS)
 
 check: install
 	$(BIN)/ruff check .

@@ -1,0 +1,1 @@
+"""Each system's version of the workloads. Every one checks its own result."""

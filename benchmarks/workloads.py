@@ -1,0 +1,179 @@
+"""What is measured, by whom, at which size, and against which target."""
+
+from attrs import evolve, field, frozen
+
+PEERS = ("absurd", "dbos", "langgraph")
+SYSTEMS = ("perdure", *PEERS, "floor")
+
+
+@frozen
+class Figure:
+    """One of the numbers that a workload's function returns."""
+
+    key: str
+    unit: str
+    higher_is_better: bool = False
+    ratio: float | None = None  # the target, against the best peer or the smallest size
+    limit: float | None = None  # the target, in its own unit
+
+
+@frozen
+class Entrant:
+    system: str
+    function: str  # as `module:name`, in `systems/`
+    style: str = ""
+
+
+@frozen
+class Workload:
+    name: str
+    title: str  # `{size}` is filled in
+    sizes: tuple[int, ...]  # with several, they are compared with each other
+    entrants: list[Entrant]
+    figures: list[Figure] = field(factory=list)
+    workers: int = 0  # separate worker processes
+    delay: float = 0  # seconds added to each round trip to the database
+    counts_statements: bool = False  # which costs some speed, so it is done apart
+
+
+def in_both_styles(function):
+    return [Entrant("perdure", f"perdure:{function}_{s}", s) for s in ("calls", "phases")]
+
+
+def alone(function):
+    return [Entrant("perdure", function)]
+
+
+def peers(function, systems=PEERS):
+    return [Entrant(system, f"{system}:{function}") for system in systems]
+
+
+def rate(unit="steps/s", ratio=None):
+    return Figure("rate", unit, higher_is_better=True, ratio=ratio)
+
+
+FLOOR = Entrant("floor", "floor:updates")
+# LangGraph's library has no workers: a run belongs to the process that invokes it.
+WITH_WORKERS = ("absurd", "dbos")
+COSTS = [Figure("statements", "statements/step"), Figure("wal", "WAL bytes/step")]
+CONVERSATION_TIMES = [
+    Figure("append_ms", "ms to append"),
+    Figure("fork_ms", "ms to fork"),
+    Figure("as_of_ms", "ms to read `as_of`"),
+]
+
+chain = Workload(
+    "chain",
+    "Chain of {size} steps",
+    (500,),
+    [*in_both_styles("chain"), *peers("chain"), FLOOR],
+    [rate(ratio=1.5)],
+)
+many = Workload(
+    "many",
+    "Many: {size} runs of 5 steps",
+    (500,),
+    [*in_both_styles("many"), *peers("many"), FLOOR],
+    [rate(ratio=5)],
+)
+fan_out = Workload(
+    "fan-out",
+    "Fan-out of {size} children",
+    (500,),
+    [*in_both_styles("fan_out"), *peers("fan_out"), FLOOR],
+    [rate("children/s", ratio=4)],
+)
+wake = Workload(
+    "wake",
+    "Wake an idle worker, {size} times",
+    (40,),
+    [*alone("perdure:wake"), *peers("wake", WITH_WORKERS)],
+    [Figure("ms", "ms", ratio=0.7)],
+    workers=1,
+)
+history = Workload(
+    "history",
+    "History of {size} appends",
+    (1000,),
+    [*alone("perdure:history"), *peers("history", ["langgraph"])],
+    [Figure("stored", "MB", ratio=0.4), Figure("ms", "ms to read the middle", ratio=1)],
+)
+
+
+def cost_of(workload):
+    name = f"{workload.name}-cost"
+    return evolve(workload, name=name, figures=COSTS, counts_statements=True)
+
+
+def many_with(name, circumstance, systems, **changes):
+    title, entrants = (
+        f"{many.title}, {circumstance}",
+        [*in_both_styles("many"), *peers("many", systems)],
+    )
+    return evolve(many, name=name, title=title, entrants=entrants, figures=[rate()], **changes)
+
+
+SPEED = [chain, many, fan_out, wake, history]
+
+EXTRAS = [
+    Workload(
+        "submissions",
+        "{size} submissions, answered",
+        (1000,),
+        [
+            Entrant("perdure", "perdure:submissions_to_many", "100 conversations"),
+            Entrant("perdure", "perdure:submissions_to_one", "1 conversation"),
+        ],
+        [rate("submissions/s")],
+    ),
+    *map(cost_of, [chain, many, fan_out]),
+    many_with("one-worker", "a client and 1 worker", WITH_WORKERS, workers=1),
+    many_with("two-workers", "a client and 2 workers", WITH_WORKERS, workers=2),
+    many_with("delay", "2 ms from the database", PEERS, delay=0.002),
+]
+
+GROWTH = [
+    Workload(
+        "wide",
+        "Children in a fan-out",
+        (10_000, 100_000),
+        in_both_styles("fan_out"),
+        [rate("children/s"), Figure("memory", "peak MB", limit=500)],
+    ),
+    Workload(
+        "stored",
+        "Ended tasks stored under many, and a tenth as many sleeping",
+        (0, 100_000, 1_000_000),
+        alone("perdure_growth:many_among_stored"),
+        [rate(ratio=0.8)],
+    ),
+    Workload(
+        "long",
+        "Entries in a conversation",
+        (10_000, 100_000),
+        alone("perdure_growth:long_conversation"),
+        CONVERSATION_TIMES,
+    ),
+    Workload(
+        "deep", "Depth of forks", (5, 50), alone("perdure_growth:deep_forks"), CONVERSATION_TIMES
+    ),
+    Workload(
+        "idle",
+        "Sleeping tasks under an idle worker",
+        (10_000, 100_000),
+        alone("perdure_growth:idle_worker"),
+        [Figure("statement_rate", "statements/s", limit=5), Figure("memory", "MB", limit=100)],
+        workers=1,
+        counts_statements=True,
+    ),
+]
+
+
+@frozen
+class Group:
+    workloads: list[Workload]
+    rounds: int
+
+
+GROUPS = {"speed": Group(SPEED, 3), "extras": Group(EXTRAS, 1), "growth": Group(GROWTH, 1)}
+WORKLOADS = {workload.name: workload for group in GROUPS.values() for workload in group.workloads}
