@@ -1,0 +1,180 @@
+"""How a run, the preview of a fork and a comparison read in a terminal."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from perdure.cli.output import Cell, as_json, print_table, say, shorten
+from perdure.cli.values import steps_of, value_at
+from perdure.storage.json_text import Json, dump
+from perdure.tasks.info import TaskInfo
+from perdure.tasks.outcomes import Completed, Outcome, explain
+from perdure.tasks.reports import Call, CallDiff, Comparison, RunReport
+from perdure.tasks.usage import Usage
+
+_STYLES = {"completed": "green", "failed": "red", "faulted": "red", "orphaned": "red"}
+_MOST_PATHS = 5
+_LEAD_IN = 40  # characters shown ahead of the point where two long values part
+
+
+def print_run(info: TaskInfo[Any], report: RunReport) -> None:
+    facts: list[list[Cell]] = [
+        ["task", f"{info.name} {info.id}"],
+        ["status", _status(info)],
+        ["created", f"{info.created_at:%Y-%m-%d %H:%M:%S} UTC"],
+    ]
+    if info.blocked:
+        facts.append(["blocked", ": ".join(filter(None, [info.blocked, info.blocked_detail]))])
+    if info.ended_at:
+        facts.append(["took", _duration(info.created_at, info.ended_at)])
+    if report.forked_from:
+        facts.append(["fork of", f"{report.forked_from}, before {report.cut}"])
+    facts.append(["input", shorten(_literal(info.input))])
+    if isinstance(info.outcome, Completed):
+        facts.append(["result", shorten(_literal(info.outcome.result))])
+    elif info.outcome:
+        facts.append(["reason", shorten(explain(info.outcome), 1000)])
+    facts.append(["spent", _usage(report.spent)])
+    if any(call.reused for call in report.calls):
+        facts.append(["inherited", _usage(report.inherited)])
+    print_table(facts)
+    if report.calls:
+        say()
+        print_table([_call_row(call) for call in report.calls], ["CALL", "STATUS", "TIME", "COST"])
+
+
+def _call_row(call: Call) -> list[Cell]:
+    *owners, identity = call.identity.split("/")
+    notes = [_reuse(call)]
+    if call.outcome and not isinstance(call.outcome, Completed):
+        notes.append(shorten(explain(call.outcome)))
+    return [
+        "  " * len(owners) + identity,
+        _status(call),
+        "-" if call.reused else _duration(call.created_at, call.ended_at),
+        f"{call.usage.cost:f}",
+        ("; ".join(filter(None, notes)), "yellow" if call.stale else ""),
+    ]
+
+
+def print_preview(calls: Sequence[Call], input_paths: Sequence[str]) -> None:
+    rows: list[list[Cell]] = [
+        [
+            call.identity,
+            ("reuse", "dim") if call.reused else ("run", "bold"),
+            f"{call.usage.cost:f}",
+            ("outside effects", "yellow") if call.effects and not call.reused else "",
+        ]
+        for call in calls
+    ]
+    print_table(rows, ["CALL", "WOULD", "COST", ""])
+    say()
+    if input_paths:
+        say(f"The input would differ at {_listing(input_paths)}.")
+    reused = sum(call.reused for call in calls)
+    say(f"A fork would reuse {reused} and run {len(calls) - reused}. None was made.")
+    if any(call.effects and not call.reused for call in calls):
+        say("It would repeat outside effects, so it needs --repeat-effects.")
+
+
+def print_comparison(comparison: Comparison, a: RunReport, b: RunReport) -> None:
+    rows: list[list[Cell]] = []
+    for diff in comparison.calls:
+        inputs = f"input differs at {_listing(diff.input_paths)}" if diff.input_paths else ""
+        rows.append([diff.identity, _verdict(diff), _side(diff.a), _side(diff.b), inputs])
+        if diff.a and diff.b:
+            rows += _changes(diff.output_paths, diff.a.outcome, diff.b.outcome)
+    own = ("changed", "yellow") if comparison.output_paths else ("same", "dim")
+    rows.append(["(the task itself)", own, _ending(a.outcome), _ending(b.outcome), ""])
+    rows += _changes(comparison.output_paths, a.outcome, b.outcome)
+    print_table(rows, ["CALL", "OUTCOME", "A", "B", ""])
+    say()
+    for name, run in (("A", a), ("B", b)):
+        say(f"{name} spent {run.spent.cost:f} and inherited {run.inherited.cost:f}.")
+    changed = sum(diff.changed for diff in comparison.calls)
+    verdict = "differ" if comparison.changed else "are the same"
+    say(f"The runs {verdict}. Calls changed: {changed} of {len(comparison.calls)}.")
+
+
+def _verdict(diff: CallDiff) -> Cell:
+    if diff.a is None or diff.b is None:
+        return f"only in {'A' if diff.a else 'B'}", "yellow"
+    return ("changed", "yellow") if diff.changed else ("same", "dim")
+
+
+def _side(call: Call | None) -> Cell:
+    if call is None:
+        return "-"
+    return (_reuse(call), "yellow" if call.stale else "") if call.reused else _status(call)
+
+
+def _changes(
+    pointers: Sequence[str], a: Outcome[Json] | None, b: Outcome[Json] | None
+) -> list[list[Cell]]:
+    rows: list[list[Cell]] = []
+    for pointer in pointers[:_MOST_PATHS]:
+        texts = [_part(outcome, pointer) for outcome in (a, b)]
+        start = _excerpt_start(*texts)
+        label = f"{shorten(pointer)}: " if pointer else ""
+        for side, style, text in zip("AB", ("red", "green"), texts, strict=True):
+            excerpt = shorten(f"...{text[start:]}" if start else text)
+            rows.append([(f"  {side} {label}{excerpt}", style)])
+    if len(pointers) > _MOST_PATHS:
+        rows.append([f"  and {len(pointers) - _MOST_PATHS} more, which --json lists"])
+    return rows
+
+
+def _excerpt_start(a: str, b: str) -> int:
+    if shorten(a) == a and shorten(b) == b:
+        return 0
+    parting = (index for index, (x, y) in enumerate(zip(a, b, strict=False)) if x != y)
+    return max(0, next(parting, min(len(a), len(b))) - _LEAD_IN)
+
+
+def _part(outcome: Outcome[Json] | None, pointer: str) -> str:
+    if outcome is None:
+        return "(no outcome yet)"
+    if not isinstance(outcome, Completed) and not pointer:
+        return f"{outcome.status}: {explain(outcome)}"
+    whole = outcome.result if isinstance(outcome, Completed) else as_json(outcome)
+    try:
+        return _literal(value_at(whole, steps_of(pointer)))
+    except LookupError:
+        return "(absent)"
+
+
+def _literal(value: Json) -> str:
+    try:
+        return json.dumps(value, ensure_ascii=False)
+    except ValueError:  # an integer with more digits than Python will print
+        return dump(value)
+
+
+def _listing(pointers: Sequence[str]) -> str:
+    shown = ", ".join(shorten(pointer) or "its top" for pointer in pointers[:_MOST_PATHS])
+    more = len(pointers) - _MOST_PATHS
+    return f"{shown} and {more} more" if more > 0 else shown
+
+
+def _status(task: TaskInfo[Any] | Call) -> Cell:
+    return _ending(task.outcome) if task.status == "terminal" else task.status
+
+
+def _ending(outcome: Outcome[Any] | None) -> Cell:
+    return (outcome.status, _STYLES.get(outcome.status, "")) if outcome else "live"
+
+
+def _reuse(call: Call) -> str:
+    return "reused, stale" if call.stale else "reused" if call.reused else ""
+
+
+def _usage(usage: Usage) -> str:
+    return f"{usage.cost:f} ({usage.input_tokens} tokens in, {usage.output_tokens} out)"
+
+
+def _duration(start: datetime | None, end: datetime | None) -> str:
+    if start is None or end is None:
+        return "-"
+    seconds = (end - start).total_seconds()
+    return f"{seconds:.2f}s" if seconds < 60 else str(timedelta(seconds=round(seconds)))

@@ -1,0 +1,85 @@
+"""JSON values as people give them: in a file, or as `PATH=VALUE`."""
+
+import json
+import sys
+from difflib import get_close_matches
+from pathlib import Path
+
+from perdure.cli.output import shorten
+from perdure.storage.errors import InvalidValue
+from perdure.storage.json_text import Json, int_from_text, load, too_deep
+
+
+def read_json_file(path: str) -> Json:
+    """The value in a file, or on standard input for `-`."""
+    name = "Standard input" if path == "-" else f"The file {path}"
+    try:
+        content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+        return json.loads(content, parse_int=int_from_text)
+    except OSError as error:
+        raise InvalidValue(f"{name} cannot be read: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError as error:
+        raise InvalidValue(
+            f"{name} is not {error.encoding} at byte {error.start}. Save it as UTF-8."
+        ) from None
+    except json.JSONDecodeError as error:
+        raise InvalidValue(
+            f"{name} is not JSON at line {error.lineno}, column {error.colno}: {error.msg}."
+            " Correct it there."
+        ) from None
+    except RecursionError:
+        raise too_deep(path) from None
+
+
+def steps_of(path: str) -> list[str]:
+    """The keys and indexes in a JSON Pointer or a dotted path. An empty one is the whole value."""
+    if path.startswith("/"):
+        return [step.replace("~1", "/").replace("~0", "~") for step in path.split("/")[1:]]
+    return path.split(".") if path else []
+
+
+def value_at(value: Json, steps: list[str]) -> Json:
+    """Raises LookupError, saying what there is instead, for a step that leads nowhere."""
+    for depth, step in enumerate(steps):
+        where = ".".join(steps[:depth]) or "the input"
+        if isinstance(value, dict):
+            if step not in value:
+                nearest = "".join(f" Did you mean {k}?" for k in get_close_matches(step, value, 1))
+                keys = shorten(", ".join(value)) or "none"
+                raise LookupError(f"{where} has no key {step!r}.{nearest} Its keys are: {keys}.")
+            value = value[step]
+        elif isinstance(value, list):
+            if not step.isdecimal() or int(step) >= len(value):
+                raise LookupError(
+                    f"{where} has no item {step!r}. It is a list of {len(value)}, counted from 0."
+                )
+            value = value[int(step)]
+        else:
+            raise LookupError(f"{where} is neither an object nor a list, so it has no {step!r}.")
+    return value
+
+
+def assign(value: Json, assignment: str) -> Json:
+    """Apply `PATH=VALUE` in place, and return the whole. It adds no key, so a typo is an error."""
+    path, equals, text = assignment.partition("=")
+    if not equals:
+        raise InvalidValue(f"--set {shorten(assignment)} has no '='. Write --set PATH=VALUE.")
+    steps = steps_of(path.strip())
+    try:
+        new = _parse(text, replacing=value_at(value, steps))
+    except (LookupError, InvalidValue) as error:
+        raise InvalidValue(f"Cannot set {path or 'the input'}: {error}") from None
+    if not steps:
+        return new
+    parent = value_at(value, steps[:-1])
+    parent[int(steps[-1]) if isinstance(parent, list) else steps[-1]] = new
+    return value
+
+
+def _parse(text: str, replacing: Json) -> Json:
+    try:
+        return load(text)
+    except InvalidValue:
+        if isinstance(replacing, dict | list) and text.lstrip().startswith(("{", "[")):
+            raise  # JSON was meant, and has a mistake
+        return text
