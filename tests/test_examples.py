@@ -90,10 +90,33 @@ def test_a_faulted_and_an_orphaned_task_each_show_their_reason(run_example):
     assert "report.retired orphaned: missing_task" in lines
 
 
+def test_three_forks_of_a_wrong_run_pay_only_for_the_calls_after_their_cuts(run_example):
+    lines = run_example("6_forked_run.py")
+
+    fixed = [
+        "advice the footbridge is closed, so use the ford; dry until three",
+        "calls 1 ran, 5 reused",
+        "cost $0.0082 spent, $0.0191 inherited",
+    ]
+    assert "closed" not in after(lines, "A trail guide", 1)[0]
+    assert after(lines, "with a better prompt", 4) == [*fixed, "Compared with its source:"]
+    verdicts = [line.split()[1] for line in after(lines, "Compared with", 6)]
+    assert verdicts == ["same"] * 5 + ["changed"]
+    assert after(lines, "for another trail", 4) == [*fixed, "stale plan:0"]
+    assert after(lines, "before `plan`", 2) == [
+        "advice nothing is closed; showers all day",
+        "calls 6 ran, 0 reused",
+    ]
+    assert after(lines, "The four runs", 2) == [
+        "calls 14 rather than 24",
+        "cost $0.0663 rather than $0.1045",
+    ]
+
+
 def test_the_tour_runs_every_example_with_no_url_and_no_logs(tmp_path):
     finished = run_program(sys.executable, EXAMPLES / "tour.py", cwd=tmp_path)
 
-    assert re.findall(r"^(\d)\. ", finished.stdout, re.MULTILINE) == list("12345")
+    assert re.findall(r"^(\d)\. ", finished.stdout, re.MULTILINE) == list("123456")
     assert "That is the tour." in finished.stdout
     assert not re.search(r"\[(debug|info|warning|error) *\]", finished.stdout + finished.stderr)
     assert [path.name for path in tmp_path.iterdir()] == [".perdure"]
