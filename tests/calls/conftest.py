@@ -1,0 +1,3 @@
+from tests.tasks.conftest import client, launch
+
+__all__ = ["client", "launch"]
