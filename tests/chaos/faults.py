@@ -64,7 +64,7 @@ class Faults:
     async def _freeze(self, victim, chance):
         victim.available = False
         victim.process.send_signal(signal.SIGSTOP)
-        await asyncio.sleep(LEASE * chance.uniform(1.2, 1.8))
+        await asyncio.sleep(LEASE * chance.uniform(1.5, 2.2))
         victim.process.send_signal(signal.SIGCONT)
         victim.available = True
         return True

@@ -113,7 +113,7 @@ def first_failure(patches, tests):
         failure = ElementTree.parse(results).find(".//failure") if results.exists() else None
         if failure is None:
             sys.exit(f"The tests did not run:\n{run.stdout}{run.stderr}")
-        return " ".join(failure.get("message").split("Problems: ")[-1].split())[:200]
+        return " ".join(failure.get("message").split())[:200]
 
 
 def main():

@@ -28,9 +28,13 @@ def plan(random):
         "target": target,
         "cents": random.randint(1, 99),
         "at_once": random.random() < 0.3,
-        # Slow phases are still running on their new worker when their old one thaws.
         "dwell": random.uniform(0, 1),
     }
+
+
+async def dwell(rt):
+    # A rerun takes long enough to be still running when the worker that lost the task thaws.
+    await asyncio.sleep(3 if rt.restarts else rt.input["dwell"])
 
 
 async def move(tx, order, side, cents):
@@ -41,7 +45,7 @@ async def move(tx, order, side, cents):
 @task("chaos.transfer")
 async def transfer(rt: Runtime[dict, None]) -> None:
     order = rt.input
-    await asyncio.sleep(order["dwell"])
+    await dwell(rt)
     async with rt.commit() as tx:
         await move(tx, order, "source", -order["cents"])
         if order["at_once"]:
@@ -53,7 +57,7 @@ async def transfer(rt: Runtime[dict, None]) -> None:
 
 @transfer.phase
 async def deposit(rt: Runtime[dict, None]) -> None:
-    await asyncio.sleep(rt.input["dwell"])
+    await dwell(rt)
     async with rt.commit() as tx:
         await move(tx, rt.input, "target", rt.input["cents"])
         tx.complete(None)
