@@ -9,7 +9,7 @@ from functools import partial
 from tests.chaos.process import LEASE
 from tests.support.proxy import Proxy
 
-MEAN_PAUSE = 0.5
+MEAN_PAUSE = 0.45
 _TRAP_PATIENCE = 2
 
 _COMMIT = b"COMMIT"
@@ -22,6 +22,7 @@ class Faults:
         self._random = random.Random(seed)
         self._postgres = postgres
         self._crashing = asyncio.Lock()
+        self._roles = workers, clients
         everyone = [*workers, *clients]
         # Each kind: its cards in the deck, what it does, and to whom. The first worker is never
         # killed, so that its memory tells of the whole run.
@@ -46,8 +47,15 @@ class Faults:
                 if not deck:
                     deck = [kind for kind, (cards, *_) in self.kinds.items() for _ in range(cards)]
                     self._random.shuffle(deck)
+                await self._wait_for_recovery()
                 group.create_task(self._cause(deck.pop(), random.Random(self._random.random())))
                 await asyncio.sleep(self._random.uniform(0, 2 * MEAN_PAUSE))
+
+    async def _wait_for_recovery(self):
+        """On a slow machine, faults would otherwise leave nobody at work, and so test nothing."""
+        workers, clients = self._roles
+        while sum(w.available for w in workers) < 2 or not any(c.available for c in clients):
+            await asyncio.sleep(0.05)
 
     async def _cause(self, kind, chance):
         _, fault, members = self.kinds[kind]

@@ -10,7 +10,7 @@ from tests.chaos import journal
 from tests.chaos.ledger import post
 
 LANES = 8
-SCREENINGS = 8
+SCREENINGS = 16
 
 confirmed = Signal("chaos.confirmed", bool)
 
