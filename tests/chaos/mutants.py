@@ -49,7 +49,7 @@ NO_REQUEST_KEY = Patch(
     "fingerprint UUID NOT NULL,\n    PRIMARY KEY (id)",
     "fingerprint UUID NOT NULL",
 )
-NO_HANDLE = Patch("harness/_harness.py", 'hashed_id("request", request_id)', "None")
+NO_HANDLE = Patch("harness/_requests.py", 'hashed_id("request", request.id)', "None")
 
 FROZEN_WORKER = (
     "tests/faults/test_leases.py"
