@@ -1,0 +1,109 @@
+"""`ToolContext`: what a running tool can see and do."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any, cast
+
+from perdure import Context, InvalidValue, Runtime, Tx
+from perdure.agent._capping import CappedText, Keep
+
+_STORED_IN_FULL = 128 * 1024  # characters
+_EXCERPT = 4 * 1024
+_EXCERPTS_PER_DOUBLING = 16
+_FIRST_INTERVAL = 0.25
+
+
+class ToolContext(Context):
+    """The context of the task that makes one call of a tool."""
+
+    def __init__(self, rt: Runtime[Any, Any]) -> None:
+        super().__init__(rt)
+        self.call_id = ""  # the model's id for this call
+        self._rt = rt
+        self._lock = threading.Lock()
+        self._captured = CappedText("head")
+        self._progress = _Progress(rt.output, self._lock)
+
+    def commit(self) -> AbstractAsyncContextManager[Tx]:
+        """A block whose writes are stored as one unit when it exits."""
+        return _writes_only(self._rt)
+
+    def output(self, text: str) -> None:
+        """Report progress, from any thread. Past 128 KiB, only excerpts of it are stored."""
+        if not isinstance(text, str):
+            raise InvalidValue(f"`output` takes text, and this is a {type(text).__name__}.")
+        with self._lock:
+            self._captured.write(text)
+            self._progress.write(text)
+
+    def captured(self) -> str:
+        """All that the tool has passed to `output`, capped as the model would be sent it."""
+        with self._lock:
+            return self._captured.text()
+
+    def _begin(self, keep: Keep) -> None:
+        self._captured = CappedText(keep)
+
+    def _end(self) -> None:
+        self._progress.store_excerpt()
+
+
+class _Progress:
+    """Stores the first of the output in full, and then the newest of it, ever less often.
+
+    What is stored grows with the logarithm of the time taken, however much is written.
+    """
+
+    def __init__(self, store: Callable[[str], None], lock: "threading.Lock") -> None:
+        self._store = store
+        self._lock = lock
+        self._loop = asyncio.get_running_loop()
+        self._room = _STORED_IN_FULL
+        self._newest = ""
+        self._unstored = 0
+        self._excerpts = 0
+
+    def write(self, text: str) -> None:
+        """The caller holds the lock."""
+        start = text[: self._room]
+        if start:
+            self._room -= len(start)
+            self._store(start)
+        if excess := len(text) - len(start):
+            if not self._unstored:
+                wait = _FIRST_INTERVAL * 2 ** (self._excerpts // _EXCERPTS_PER_DOUBLING)
+                self._loop.call_soon_threadsafe(self._loop.call_later, wait, self.store_excerpt)
+            self._unstored += excess
+            self._newest = (self._newest + text[-min(excess, _EXCERPT) :])[-_EXCERPT:]
+
+    def store_excerpt(self) -> None:
+        with self._lock:
+            if not self._unstored:
+                return
+            skipped = self._unstored - len(self._newest)
+            gap = f"\n[{skipped:,} characters of output were not stored.]\n" if skipped else ""
+            self._store(gap + self._newest)
+            self._newest, self._unstored = "", 0
+            self._excerpts += 1
+
+
+class _WritesOnly:
+    """A task's commit, less the calls that decide what becomes of the task."""
+
+    def __init__(self, tx: Tx) -> None:
+        self._tx = tx
+
+    def __getattr__(self, name: str) -> Any:
+        if not hasattr(Tx, name):
+            raise AttributeError(
+                f"A tool's commit is a Tx, which has no `{name}`. To end the call, return or raise."
+            )
+        return getattr(self._tx, name)
+
+
+@asynccontextmanager
+async def _writes_only(rt: Runtime[Any, Any]) -> AsyncIterator[Tx]:
+    async with rt.commit() as tx:
+        yield cast(Tx, _WritesOnly(tx))
