@@ -33,7 +33,9 @@ class Lockstep:
             call, done = await self.inbox.get()
             try:
                 done.set_result(await call)
-            except Exception as error:
+            except asyncio.CancelledError:
+                raise
+            except BaseException as error:  # Ctrl-C and timeouts too, or closing would hang
                 done.set_exception(error)
 
     def run(self, call):
