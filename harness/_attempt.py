@@ -2,9 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
-from weakref import WeakSet
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Any, Literal, Protocol, TypeVar
 
 from structlog.typing import FilteringBoundLogger
 
@@ -29,6 +29,7 @@ from perdure.tasks.lifecycle import NewTask
 from perdure.tasks.making import Birth, Notes
 from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.output import Output
+from perdure.tasks.pauses import set_dozing
 from perdure.tasks.phases import Checkpoint
 from perdure.tasks.replay import Origin, Replay
 from perdure.tasks.starting import Claim
@@ -48,6 +49,12 @@ class Unstored(Protocol):
     def store(self) -> asyncio.Future[Any]: ...
 
 
+class Running(Protocol):
+    seat: Seat
+
+    def interrupt(self, why: Literal["handover"]) -> None: ...
+
+
 class Host(Protocol):
     """The worker, as running tasks see it."""
 
@@ -62,8 +69,7 @@ class Host(Protocol):
 
     def room_changed(self, change: int) -> None: ...
 
-    def run_unstored(self, claim: Claim) -> Callable[[], None]:
-        """Returns a function that stops it."""
+    def run_unstored(self, claim: Claim) -> Running: ...
 
     def cleared(self, task_id: str) -> None:
         """The task cannot be what kills this process next, so another suspect may run."""
@@ -95,6 +101,7 @@ class Attempt:
         self.notes = notes
         self.output = output
         self.delays = 0
+        self.memo_names: set[str] = set()
         self.awaited_keys: set[object] = set()
         self._output_timer: asyncio.TimerHandle | None = None
         self.claim = claim
@@ -102,7 +109,7 @@ class Attempt:
         self.checkpoints = 0
         self.identities = Identities(claim.at.counts, earlier)
         self.made = 0
-        self.blocks: WeakSet[Block] = WeakSet()
+        self.blocks: list[Block] = []
         self.new_conversations: set[str] = set()
         self.unstored: set[Unstored] = set()
         self.parked = False  # it has committed an outcome, a wait or a sleep
@@ -163,7 +170,9 @@ class Attempt:
 
     # ---- The tasks that it makes ----
 
-    def identify(self, new: NewTask, key: str | None, *, findable: bool = True) -> Earlier | None:
+    def identify(
+        self, new: NewTask, key: str | None, *, in_batch: bool = True, findable: bool = True
+    ) -> Earlier | None:
         """Give a new task its identity and id. Returns the task, if it has been made before."""
         claim = self.claim
         new.identity = self._take_identity(new, key) if findable else None
@@ -175,7 +184,7 @@ class Attempt:
         new.id = task_id_for(claim.fence.task_id, new.identity)
         try:
             if new.child:
-                self.follow_source(new.name, new.identity)
+                self.follow_source(new.name, new.identity, in_batch=in_batch)
             earlier = self.identities.earlier.get(new.identity)
             new.key_may_be_used = earlier is None and key is not None and claim.made_before
             new.dormant = earlier is not None and earlier.reuse == "dormant"
@@ -187,9 +196,9 @@ class Attempt:
             raise
         return earlier
 
-    def follow_source(self, name: str, identity: str | None) -> None:
+    def follow_source(self, name: str, identity: str | None, *, in_batch: bool = True) -> None:
         if self._replay is not None:
-            self._replay.check(name, identity)
+            self._replay.check(name, identity, in_batch=in_batch)
 
     def _take_identity(self, new: NewTask, key: str | None) -> str | None:
         """None for a task that is no child and that a rerun could not find again."""
@@ -252,6 +261,27 @@ class Attempt:
             )
         return self.doom
 
+    def catch_up(self, work: TaskWork, task: TaskRow) -> None:
+        """What every commit begins with. Output comes before whatever the commit appends."""
+        self.output.store(work, task)
+        if not self.seat.waiting:
+            set_dozing(work, task, False)
+
+    def store_soon(self) -> asyncio.Future[None] | None:
+        """A commit that only catches up, and that nobody need wait for."""
+        if self.refusal() is not None or self.committer.store.database.closed:
+            return None
+        return self.commit(lambda work, task: None)
+
+    @asynccontextmanager
+    async def waiting(self) -> AsyncIterator[None]:
+        try:
+            async with self.seat:
+                yield
+        except asyncio.CancelledError:
+            self.store_soon()  # the code may go on, and a crash would then be its doing
+            raise
+
     def commit(self, operation: Callable[[TaskWork, TaskRow], T]) -> asyncio.Future[T]:
         """Store one operation behind the fence. Shield the future, if it is awaited."""
         if refusal := self.refusal():
@@ -260,7 +290,7 @@ class Attempt:
 
         def apply(work: TaskWork) -> T:
             task = fence.check(work)
-            self.output.store(work, task)
+            self.catch_up(work, task)
             notes.store(work)
             return operation(work, task)
 
@@ -278,11 +308,11 @@ class Attempt:
                 self.notes.put_back(notes)
             if parks:
                 self.parked = self.parked or stored
-                self.seat.offer(self.parked and not self.claim.inherits_seat)
+                self.seat.offer(self.parked)
                 if self.parked:
                     self.seat.give_up_soon()
 
-        if parks and not self.claim.inherits_seat:
+        if parks:
             self.seat.offer(True)
         self._in_flight.add(commit)
         commit.add_done_callback(landed)
@@ -307,8 +337,8 @@ class Attempt:
 
         if not self.output.pieces:
             self._output_timer = None
-        elif self.refusal() is None and not self.committer.store.database.closed:
-            self.commit(lambda work, task: None).add_done_callback(stored)
+        elif (commit := self.store_soon()) is not None:
+            commit.add_done_callback(stored)
 
     async def store_calls(self) -> None:
         """A call that is running must be on record before its owner moves on."""

@@ -18,9 +18,9 @@ from perdure._session import Session, commit_unknown
 from perdure._store import Operation
 from perdure.storage.database import RETRY_PAUSE
 from perdure.storage.errors import CommitConflict, Refused, Unavailable
+from perdure.storage.records import TaskRow
 from perdure.storage.transactions import HostTransaction
 from perdure.tasks.lifecycle import settle
-from perdure.tasks.output import Output
 from perdure.tasks.transitions import Fence
 from perdure.tasks.work import TaskWork
 
@@ -68,9 +68,9 @@ class Block:
         *,
         fence: Fence | None = None,
         host: HostTransaction | None = None,
-        output: Output | None = None,
+        catch_up: Callable[[TaskWork, TaskRow], None] = lambda work, task: None,
     ) -> None:
-        self._output = output
+        self._catch_up = catch_up
         self.store = committer.store
         self._committer = committer
         self._family_id = family_id
@@ -80,7 +80,7 @@ class Block:
         self._session: Session | None = None
         self._one_at_a_time = asyncio.Lock()
         self._failure: BaseException | None = None
-        self._open = False
+        self._entered = self._open = False
         self._held_by_callers: set[str] = set()
 
     @property
@@ -93,7 +93,7 @@ class Block:
     def enter(self, call: str) -> None:
         refuse_inside_block(self._family_id, call)
         self.store.database.check_open()
-        self._open = True
+        self._entered = self._open = True
         self._held_by_callers = _held_by_callers(self._host)
         # Closed blocks are dropped here and not on exit, which may run in another context.
         _enclosing.set((*(block for block in _enclosing.get() if block._open), self))
@@ -101,6 +101,10 @@ class Block:
     @property
     def is_open(self) -> bool:
         return self._open
+
+    @property
+    def is_over(self) -> bool:
+        return self._entered and not self._open
 
     def check_open(self) -> None:
         if not self._open:
@@ -157,9 +161,7 @@ class Block:
 
     def _guard(self, work: TaskWork) -> None:
         if self._fence is not None:
-            task = self._fence.check(work)
-            if self._output is not None:
-                self._output.store(work, task)  # it came before what the block appends
+            self._catch_up(work, self._fence.check(work))
         elif work.connected:
             work.lock([self._family_id])
 

@@ -60,17 +60,24 @@ class _UnstoredCall:
         claim = claim_unstored(attempt.claim, definition, new, birth, inherits_seat)
         self._attempt, self._fence = attempt, claim.fence
         self._commit: asyncio.Future[Any] | None = None
-        self._timer = asyncio.get_running_loop().call_later(_QUICKLY, self.store)
+        self._timer = asyncio.get_running_loop().call_later(_QUICKLY, self._store_if_slow)
         self.ended = attempt.committer.store.task_ends.watch(new.id, expected=True)
         birth.on_stored = self._forget
         attempt.unstored.add(self)
-        self._stop = attempt.host.run_unstored(claim)
+        self._execution = attempt.host.run_unstored(claim)
         if claim.unstored_depth >= DEEPEST_UNSTORED:
             self.store()
 
     def _forget(self) -> None:
         self._timer.cancel()
         self._attempt.unstored.discard(self)
+
+    def _store_if_slow(self) -> None:
+        if self._execution.seat.is_leaving:
+            # The commit of its result is on its way, unless that fails.
+            self._timer = asyncio.get_running_loop().call_later(_QUICKLY, self._store_if_slow)
+        else:
+            self.store()
 
     def store(self) -> asyncio.Future[Any]:
         if self._commit is None:
@@ -82,18 +89,15 @@ class _UnstoredCall:
         return self._commit
 
     def _bear(self, work: TaskWork) -> None:
-        fence = self._fence
-        fence.holds(work)
-        if (
-            self in self._attempt.unstored
-            and fence.task_id not in work.family(fence.family_id).rows
-        ):
+        self.birth(work)
+        family = work.family(self._fence.family_id)
+        if not self.birth.stored and self._fence.task_id not in family.rows:
             self._attempt.claim.fence.check(work)  # raises the reason
 
     def _check_stored(self, commit: asyncio.Future[Any]) -> None:
         if (error := commit.exception()) is not None and self in self._attempt.unstored:
             self._forget()
-            self._stop()
+            self._execution.interrupt("handover")
             if not self.ended.done():
                 self.ended.set_exception(error)
 
@@ -108,7 +112,7 @@ def plan(
         check_name(key, "a call's key")
     new = NewTask("", *task_and_input(task, input, attempt.committer.store.settings))
     new.child = new.called = True
-    return Planned(new, attempt.identify(new, key))
+    return Planned(new, attempt.identify(new, key, in_batch=call == "map()"))
 
 
 def plan_map(
@@ -162,7 +166,7 @@ class Calls:
     async def results(self) -> list[Any]:
         if any(call.ending is None for call in self._calls):
             refuse_inside_block(self._attempt.claim.fence.family_id, "Waiting for a call")
-            async with self._attempt.seat:
+            async with self._attempt.waiting():
                 try:
                     await self._run()
                 finally:
@@ -275,7 +279,7 @@ class Calls:
         ended, call = next(reversed(self._running.items()))
         if call.new.name not in self._store.definitions and self._warning is None:
             self._warning = BlockedWarning(self._store, call.new.id, TASK_AND_CHILDREN)
-        if len(self._running) == 1:
+        if len(self._running) == 1 and not ended.done():
             # With no hop between, the owner has its seat back before a claim can take it.
             await ended
         else:

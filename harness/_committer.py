@@ -14,11 +14,12 @@ from sqlalchemy.exc import DBAPIError
 
 from perdure._session import Session, commit_unknown, resolve_doubt
 from perdure._store import Operation, Store
+from perdure.storage.batch_line import BatchLine
 from perdure.storage.database import RETRY_PAUSE, Deadlock
 from perdure.storage.errors import CommitConflict, Unavailable
 from perdure.storage.flush import Flush
 from perdure.storage.records import TaskRow
-from perdure.storage.transactions import InDoubt, send_alone
+from perdure.storage.transactions import InDoubt
 from perdure.tasks.lifecycle import settle
 from perdure.tasks.starting import Claim
 from perdure.tasks.work import TaskWork
@@ -98,6 +99,8 @@ class Committer:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._database = store.database
+        self._line = BatchLine(store.database)
+        store.database.closers.append(self._line.close)
         self._queue: dict[str, list[_Member]] = {}
         self._lanes: dict[str, list[_Member]] = {}  # those behind a family's own transaction
         self._stalled: set[str] = set()  # lanes that wait for the database to settle a doubt
@@ -170,7 +173,7 @@ class Committer:
             part.work.hand_over(flush)
             hints |= part.work.hints
         try:
-            skipped = await send_alone(self._database, flush, self.store.hints.payload(hints))
+            skipped = await self._line.send(flush, self.store.hints.payload(hints))
         except InDoubt as doubt:
             self._database.spawn(self._resolve(batch, doubt))
         except Exception:

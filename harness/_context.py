@@ -83,8 +83,10 @@ class Context:
             offered = untyped_text(value, what, settings)
         else:
             offered = codec.dump(value, what, settings.max_value_bytes)
+        again = name in self._run.memo_names
+        self._run.memo_names.add(name)
         kept = await self._commit(
-            "memo()", lambda work, task: offer_memo(work, task, stage, name, offered)
+            "memo()", lambda work, task: offer_memo(work, task, stage, name, offered, again=again)
         )
         return codec.load(kept, what)
 
@@ -126,7 +128,7 @@ class Context:
         def time_left(work: TaskWork, task: TaskRow) -> float:
             return seconds_left(work, task, stage, name, seconds)
 
-        async with self._run.seat:
+        async with self._run.waiting():
             while (left := await self._commit("delay()", time_left)) > 0:
                 await asyncio.sleep(min(left, _LONGEST_NAP))
 
@@ -142,7 +144,7 @@ class Context:
         def look(work: TaskWork, task: TaskRow) -> str | Pending | None:
             return try_receive(work, task, stage, address, seconds)
 
-        async with self._run.seat:
+        async with self._run.waiting():
             while isinstance(found := await self._commit("receive()", look), Pending):
                 with suppress(TimeoutError):
                     async with asyncio.timeout(found.seconds and min(found.seconds, _LONGEST_NAP)):
@@ -167,7 +169,7 @@ class Context:
                     )
             set_dozing(work, task, True)
 
-        async with self._run.seat:
+        async with self._run.waiting():
             await self._commit("wait_submission()", begin)
             info = await wait_for(self._store, self._store.settlements, id, None, RUN_OF_SUBMISSION)
             await self._commit(

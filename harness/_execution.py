@@ -26,7 +26,7 @@ from perdure.tasks import transitions
 from perdure.tasks.definition import backoff
 from perdure.tasks.identities import Earlier, made_in_step
 from perdure.tasks.lifecycle import decide
-from perdure.tasks.making import Notes, drop_calls
+from perdure.tasks.making import Notes, drop_calls, nearest_stored
 from perdure.tasks.outcomes import Fail, Faulted, StoredOutcome
 from perdure.tasks.output import Output
 from perdure.tasks.replay import Origin
@@ -93,7 +93,9 @@ class Execution:
         self._in_user_code = False
         self._stubbornness: asyncio.TimerHandle | None = None
         self._notes, self._output = Notes(), Output()
-        self.seat = Seat(host, partial(host.cleared, claim.fence.task_id))
+        self.seat = Seat(
+            host, partial(host.cleared, claim.fence.task_id), borrowed=claim.inherits_seat
+        )
 
     @property
     def log(self) -> FilteringBoundLogger:
@@ -120,7 +122,7 @@ class Execution:
         finally:
             self.seat.give_up()
         if ending is not None or self._notes:
-            self.seat.offer(not self.claim.inherits_seat)
+            self.seat.offer(True)
             try:
                 await self._store_ending(ending)
             except Exception as error:
@@ -311,8 +313,8 @@ class Execution:
         def end(work: TaskWork) -> None:
             task = fence.holds(work)
             # Money that was spent counts, even if the task is no longer ours.
-            if notes and (task or work.look_up(TaskRow, fence.task_id, fence.family_id)):
-                notes.store(work)
+            if notes:
+                notes.store(work, payer_id=nearest_stored(work, fence))
             if task is not None and ending is not None:
                 self._output.store(work, task)
                 (transitions.release if transitions.awaits_unwinding(task) else ending)(work, task)

@@ -19,12 +19,14 @@ class Seats(Protocol):
 class Seat:
     """Task code holds a slot, and uses up its timeout, except inside `async with seat`."""
 
-    def __init__(self, worker: Seats, on_waiting: Callable[[], None]) -> None:
+    def __init__(self, worker: Seats, on_waiting: Callable[[], None], *, borrowed: bool) -> None:
+        """A borrowed seat goes back to the task's owner, so it is never offered early."""
+        self._borrowed = borrowed
         self._worker = worker
         self._on_waiting = on_waiting
         self._has_slot = False
         self._counts_as_free = False
-        self._leaving = False
+        self.is_leaving = False
         self._waits = 0
         self._in_use = False
         self._time_left: float | None = None
@@ -42,11 +44,15 @@ class Seat:
 
     def offer(self, leaving: bool) -> None:
         """The task is about to leave, so the commit in which it does may fill its place."""
-        self._leaving = leaving
+        self.is_leaving = leaving
         self._count()
 
+    def vacate(self) -> None:
+        self._borrowed = False
+        self.offer(True)
+
     def _count(self) -> None:
-        free = self._leaving or self._waits > 0
+        free = (self.is_leaving and not self._borrowed) or self._waits > 0
         if free != self._counts_as_free:
             self._counts_as_free = free
             self._worker.room_changed(+1 if free else -1)

@@ -89,9 +89,9 @@ class TaskTx(Tx, Generic[R]):
 
     def __init__(self, attempt: Attempt) -> None:
         fence = attempt.claim.fence
-        block = Block(attempt.committer, fence.family_id, fence=fence, output=attempt.output)
+        block = Block(attempt.committer, fence.family_id, fence=fence, catch_up=attempt.catch_up)
         super().__init__(block, fence.family_id, Home(attempt.claim.conversation_id, fence.task_id))
-        attempt.blocks.add(block)
+        attempt.blocks = [*(other for other in attempt.blocks if not other.is_over), block]
         self._attempt = attempt
         self._next: _Next | None = None
         self._answer_id: str | None = None

@@ -198,10 +198,10 @@ class Worker:
             if claim.suspect:
                 self._suspect = task_id
 
-    def run_unstored(self, claim: Claim) -> Callable[[], None]:
+    def run_unstored(self, claim: Claim) -> Execution:
         self.room -= 1
         self.launch([claim])
-        return partial(self._by_task[claim.fence.task_id][-1].interrupt, "handover")
+        return self._by_task[claim.fence.task_id][-1]
 
     def cleared(self, task_id: str) -> None:
         if self._suspect == task_id:
@@ -216,7 +216,7 @@ class Worker:
         self._by_task[task_id].remove(execution)
         if not self._by_task[task_id]:
             del self._by_task[task_id]
-        execution.seat.offer(True)
+        execution.seat.vacate()
         self._check_survival(task)
 
     # ---- Chores ----

@@ -5,7 +5,7 @@ import contextvars
 import os
 import selectors
 import socket
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -90,15 +90,21 @@ def our_errors() -> Iterator[None]:
         ) from None
 
 
-def _discard_if_closed(connection: Any, *_: Any) -> None:
-    # An idle connection has something to read only if the server has hung up. Finding that out
-    # now saves a commit from being sent into the void and ending in doubt.
-    driver = connection.driver_connection
+def has_hung_up(driver: DriverConnection) -> bool:
+    """An idle connection has something to read only if the server has closed it.
+
+    Finding that out beforehand saves a commit from being sent into the void and ending in doubt.
+    """
+    if driver.closed:
+        return True
     with _Selector() as selector:
-        if not driver.closed:
-            selector.register(driver.fileno(), selectors.EVENT_READ)
-        if driver.closed or selector.select(0):
-            raise exc.DisconnectionError
+        selector.register(driver.fileno(), selectors.EVENT_READ)
+        return bool(selector.select(0))
+
+
+def _discard_if_closed(connection: Any, *_: Any) -> None:
+    if has_hung_up(connection.driver_connection):
+        raise exc.DisconnectionError
 
 
 def _hang_up(driver: DriverConnection) -> None:
@@ -113,14 +119,17 @@ class Database:
         self.connector = connector
         self.settings = settings
         self.closed = False
+        self.closers: list[Callable[[], Awaitable[None]]] = []  # of connections outside the pool
         # Transactions can wait for locks and for users' code. They leave some connections free.
-        self.transaction_slots = Turnstile(settings.connections - 2, 2 * lock_timeout(settings))
+        self.transaction_slots = Turnstile(
+            max(2, settings.connections - 3), 2 * lock_timeout(settings)
+        )
         self._running: set[asyncio.Task[Any]] = set()
         self._engine = create_async_engine(
             "postgresql+psycopg://",
             async_creator=self.connect_driver,
             isolation_level="AUTOCOMMIT",
-            pool_size=settings.connections,
+            pool_size=settings.connections - (not settings.pooler),  # less the `BatchLine`
             max_overflow=0,
             pool_timeout=max(5.0, lock_timeout(settings)),
             pool_use_lifo=True,
@@ -221,6 +230,8 @@ class Database:
             task.cancel()
         if self._running:
             await asyncio.wait(self._running, timeout=5)
+        for close in self.closers:
+            await close()
         await self._engine.dispose()
 
 

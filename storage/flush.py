@@ -137,10 +137,18 @@ class Flush:
     def write(self, records: Iterable[Record], *, new: bool) -> None:
         prefix = "new_" if new else "changed_"
         for record in records:
-            self._parts.setdefault(prefix + record.table.name, []).append(record.row(new))
+            if (row := record.row(new)) is not None:
+                self._parts.setdefault(prefix + record.table.name, []).append(row)
 
     def send(self, sql: Sql, receipt: Receipt | None = None, hints: str | None = None) -> list[str]:
         """Store the changes, and return the families that were skipped."""
+        statement, parameters = self.statement(sql.schema, receipt, hints)
+        skipped: list[str] = sql.value(statement, **parameters)
+        return skipped
+
+    def statement(
+        self, schema: str, receipt: Receipt | None, hints: str | None
+    ) -> tuple[str, dict[str, Any]]:
         parameters: dict[str, Any] = {part: _encode(rows) for part, rows in self._parts.items()}
         parameters["families"] = id_array(self._families)
         if self.moment is not None:
@@ -148,6 +156,5 @@ class Flush:
         if receipt is not None:
             parameters.update(receipt=receipt.id, receipt_number=receipt.number)
         if hints:
-            parameters.update(channel=sql.schema, hints=hints)
-        skipped: list[str] = sql.value(_statement(frozenset(parameters)), **parameters)
-        return skipped
+            parameters.update(channel=schema, hints=hints)
+        return _statement(frozenset(parameters)), parameters

@@ -27,8 +27,11 @@ class Record:
     table: ClassVar[Table]
     family_id: str
 
-    def row(self, new: bool) -> dict[str, Any]:
-        """The columns to send."""
+    def row(self, new: bool) -> dict[str, Any] | None:
+        """The columns to send, or None if the stored row has them already."""
+        return self._all_columns()
+
+    def _all_columns(self) -> dict[str, Any]:
         kind: Any = type(self)
         names, values = _columns(kind)
         return dict(zip(names, values(self), strict=True))
@@ -138,6 +141,7 @@ class TaskRow(KeyedRecord):
     # must not cost the size of its owner's checkpoint.
     body: dict[str, str] = Factory(dict)
     unsent: dict[str, str] = Factory(dict)
+    last_sent: dict[str, Any] | None = None
 
     def write(self, column: str, text: str) -> None:
         self.body[column] = self.unsent[column] = text
@@ -150,8 +154,12 @@ class TaskRow(KeyedRecord):
     def suspect(self) -> bool:
         return self.restarts >= 2
 
-    def row(self, new: bool) -> dict[str, Any]:
-        row = Record.row(self, new)
+    def row(self, new: bool) -> dict[str, Any] | None:
+        row = self._all_columns()
+        # A call that begins and ends in one commit leaves its owner as it was.
+        if not new and not self.unsent and row == self.last_sent:
+            return None
+        self.last_sent = row.copy() if self.status == "running" else None
         row["active"] = self.status != "terminal" or self.holds > 0
         if self.unfit_workers:
             row["lane"] = SET_ASIDE_LANE
@@ -277,7 +285,7 @@ class SubmissionRow(KeyedRecord):
     detail: str | None = None
 
     def row(self, new: bool) -> dict[str, Any]:
-        row = Record.row(self, new)
+        row = self._all_columns()
         if not new:
             del row["content"]
         return row

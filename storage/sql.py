@@ -17,9 +17,13 @@ K = TypeVar("K", bound=KeyedRecord)
 IDS = "CAST(CAST(:ids AS text) AS uuid[])"
 
 
+def in_schema(statement: str, schema: str) -> str:
+    return statement.replace("$schema", f'"{schema}"')
+
+
 @lru_cache(maxsize=2048)
 def _prepare(statement: str, schema: str) -> TextClause:
-    return text(statement.replace("$schema", f'"{schema}"'))
+    return text(in_schema(statement, schema))
 
 
 class Sql:

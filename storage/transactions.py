@@ -106,28 +106,13 @@ def begin(sql: Sql, database: Database) -> None:
     sql.run(statement)
 
 
-def _commit(sql: Sql, receipt: Receipt, last_statement: Callable[[], T]) -> T:
+def commit_or_doubt(sql: Sql, receipt: Receipt) -> None:
     try:
-        return last_statement()
+        sql.run("COMMIT")
     except exc.DBAPIError as error:
         if error.connection_invalidated:
             raise InDoubt(receipt) from None
         raise
-
-
-async def send_alone(database: Database, flush: Flush, hints: str | None) -> list[str]:
-    """Commit a flush that is the whole transaction, and return the families that it skipped."""
-
-    def send(sql: Sql) -> list[str]:
-        receipt = next_receipt(sql)
-        if not database.settings.pooler:
-            return _commit(sql, receipt, lambda: flush.send(sql, receipt, hints))
-        begin(sql, database)
-        skipped = flush.send(sql, receipt, hints)
-        _commit(sql, receipt, lambda: sql.run("COMMIT"))
-        return skipped
-
-    return await database.run_once(send)
 
 
 class Transaction(ABC):
@@ -228,7 +213,7 @@ class OwnTransaction(Transaction):
             return
         receipt = next_receipt(sql)
         expect_all_held((flush or Flush()).send(sql, receipt, hints))
-        _commit(sql, receipt, lambda: sql.run("COMMIT"))
+        commit_or_doubt(sql, receipt)
 
     async def close(self) -> None:
         try:

@@ -80,8 +80,14 @@ def _reused_at(node: Node, cut: Node, by_identity: bool) -> list[Node]:
     index, batch = node.made.index(cut), cut.task.batch
     siblings = node.made[index + 1 :] if by_identity and batch is not None else []
     reused = node.made[:index] + [sibling for sibling in siblings if sibling.task.batch == batch]
-    # A task that the run left to its conversation may be live still, with nothing to copy.
-    return [made for made in reused if made.task.status == "terminal"]
+    return [
+        made
+        for made in reused
+        # A task that the run left to its conversation may be live still, with nothing to copy.
+        if made.task.status == "terminal"
+        # An item that was aborted because another failed never had its say.
+        and not (batch and made.task.batch == batch and made.task.outcome_status == "aborted")
+    ]
 
 
 def find_cut(root: Node, before: str) -> Cut:

@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 
 from perdure.docs_store.entries import Position, segments
 from perdure.docs_store.forks import fork_conversation
+from perdure.storage.errors import Refused
 from perdure.storage.ids import id_array, new_id
 from perdure.storage.json_text import dump, load
 from perdure.storage.records import (
@@ -35,6 +36,15 @@ R = TypeVar("R", bound=Record)
 
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _SENT_BY = "SELECT id::text FROM $schema.signals WHERE task_id = :id AND sent_at <= :moment"
+_WRITERS = f"""
+SELECT by_task_id::text FROM $schema.entries
+WHERE conversation_id = ANY({IDS}) AND seq BETWEEN :first AND :last
+UNION
+SELECT r.by_task_id::text FROM $schema.documents d, LATERAL (
+    SELECT by_task_id FROM $schema.revisions
+    WHERE document_id = d.id AND since BETWEEN :first AND :last OFFSET 0
+) r WHERE d.scope_id = ANY({IDS}) AND d.fork = 'as_of'
+"""
 _NOT_REACHED = StoredOutcome.of(Aborted(reason="the fork has not reached this call"))
 
 
@@ -47,13 +57,31 @@ class NewFork:
     input: tuple[int | None, str] | None  # its version and text, if it is not the source's
 
 
+def _position_of_cut(work: TaskWork, conversation: ConversationRow, cut: Cut) -> int:
+    """No write that the fork will make again may be inherited, or it would be there twice."""
+    on_path = {level.node for level in cut.levels}
+    rerun = (node for _, node in cut.root.walk() if node not in cut.reused and node not in on_path)
+    seq = min(node.task.position for node in rerun)
+    for level in cut.levels[:-1]:
+        # This owner restarts its phase, and so repeats the commit that made the call.
+        made_at = level.next_call.task.position
+        ids = id_array(segment.conversation_id for segment in segments(conversation))
+        writers = {id for (id,) in work.sql.rows(_WRITERS, ids=ids, first=made_at + 1, last=seq)}
+        if level.node.task.id in writers:
+            if any(node.task.id in writers for node in (*cut.reused, *on_path - {level.node})):
+                raise Refused(
+                    f"{level.node.task.name} wrote to the conversation as it made"
+                    f" {level.next_call.identity}, and so did calls before the cut. A fork would"
+                    f" repeat the one or lose the others. Cut before {level.next_call.identity}."
+                )
+            return made_at
+    return seq
+
+
 def fork_task(work: TaskWork, cut: Cut, new: NewFork) -> ConversationRow:
     source = cut.root.task
     parent = work.conversation_of(source)
-    # No write of a call that runs again may be inherited, or it would be there twice.
-    calls = [node for _, node in cut.root.walk() if node not in cut.reused]
-    on_path = {level.node for level in cut.levels}
-    seq = min(node.task.position for node in calls if node not in on_path)
+    seq = _position_of_cut(work, parent, cut)
     segment = next(segment for segment in segments(parent) if seq <= segment.seq)
     moment = cut.levels[-1].next_call.created_at.astimezone(UTC).isoformat()
     at = Position(segment.conversation_id, seq)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from perdure.storage.errors import Refused
 from perdure.storage.ids import id_array
@@ -92,6 +92,15 @@ class Birth:
             self.on_stored = None
 
 
+def nearest_stored(work: TaskWork, fence: Fence) -> str:
+    """The task itself, or an owner if it is a call that was aborted before it was stored."""
+    while isinstance(birth := fence.birth, Birth) and not birth.stored:
+        if fence.task_id in work.family(fence.family_id).rows:
+            break
+        fence = birth.owner
+    return fence.task_id
+
+
 @define
 class Notes:
     """What a task has to store that can wait for its next commit."""
@@ -112,9 +121,9 @@ class Notes:
         self.usage += taken.usage
         self.reached = taken.reached | self.reached
 
-    def store(self, work: TaskWork) -> None:
+    def store(self, work: TaskWork, payer_id: str | None = None) -> None:
         for usage in self.usage:
-            work.add(usage)
+            work.add(evolve(usage, task_id=payer_id or usage.task_id))
         if self.reached:
             for call in work.find_all(TaskRow, self.reached).values():
                 call.ordinal, stale = self.reached[call.id]

@@ -56,6 +56,8 @@ def try_receive(
     elif row.state == "awaited" and row.deadline is not None and row.deadline <= work.now():
         row.state = "expired"
         _move(work, row, stage, None)
+    elif row.state != "awaited" and row.after != stage.made:
+        _move(work, row, stage, None)  # a fork numbers its calls afresh
     set_dozing(work, task, row.state == "awaited")
     if row.state != "awaited":
         return row.value

@@ -45,12 +45,17 @@ class Replay:
                 optional = set()
         self._stretches.append((optional, name_in(origin.next_call)))
 
-    def check(self, name: str, identity: str | None) -> None:
+    def check(self, name: str, identity: str | None, *, in_batch: bool) -> None:
         """`identity` is None for a map with no items."""
+        reused = self._reused.get(identity or "")
+        if reused and ":key:" not in str(identity) and in_batch != (reused.batch is not None):
+            raise DivergedRerun(
+                f"In this fork {identity} is not the call that it was in the source, because a map"
+                " has another length. Give the map a `key`, or fork again with an earlier cut."
+            )
         if not self._stretches:
             return
         optional, expected = self._stretches[0]
-        reused = self._reused.get(identity or "")
         if reused is not None and (reused.batch is not None or ":key:" in str(identity)):
             if reused.batch is not None and len(self._stretches) == 1 and name == expected:
                 self._stretches.clear()  # the cut may be an item of this map that is dropped

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from attrs import frozen
+from attrs import define
 
 from perdure.storage.codec import to_plain_json
 from perdure.storage.errors import InvalidValue
@@ -54,7 +54,7 @@ _FIRST_CHECKPOINT = Checkpoint(phase=FIRST_PHASE, args={})
 DEEPEST_UNSTORED = 16  # storing a call stores its unstored owners first, by recursion
 
 
-@frozen
+@define
 class Claim:
     """A task as it stood when this worker started it."""
 

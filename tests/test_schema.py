@@ -141,7 +141,7 @@ def test_the_migrate_command_fails_in_one_line_without_the_password(tmp_path):
     url = f"postgresql://shop:hunter2@{LOOPBACK}:{free_port()}/shop"
     finished = run_program(PERDURE, "migrate", cwd=tmp_path, url=url, check=False)
 
-    assert finished.returncode == 1
+    assert finished.returncode == 2
     (line,) = finished.stderr.splitlines()
     assert line.startswith("Unavailable: ")
     assert "hunter2" not in line
