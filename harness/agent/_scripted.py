@@ -1,0 +1,136 @@
+"""A model for tests, which says what it is told to and needs no provider."""
+
+import inspect
+import json
+import math
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeAlias
+
+import anyio.lowlevel
+from attrs import evolve
+
+from perdure import DefinitionError
+from perdure.agent._model import (
+    AssistantMessage,
+    Message,
+    ModelError,
+    ModelRequest,
+    ModelUsage,
+    ToolResult,
+    UserMessage,
+)
+
+Reply: TypeAlias = str | AssistantMessage
+Script: TypeAlias = Callable[[ModelRequest, Callable[[str], None]], Reply | Awaitable[Reply]]
+
+_CHARACTERS_PER_TOKEN = 3.5
+_WORD = re.compile(r"\S+\s*|\s+")
+
+
+class ScriptedModel:
+    """Gives `replies` in turn, raising those that are exceptions, or asks a function for each.
+
+    The function is plain or async, and takes `(request, on_text)`. Its place in a sequence is
+    lost with the process, so a test that kills one uses a function. `requests` holds what it
+    was asked.
+    """
+
+    def __init__(
+        self,
+        replies: Sequence[Reply | Exception] | Script,
+        *,
+        context_window: int | None = 128_000,
+        name: str = "scripted",
+    ) -> None:
+        if isinstance(replies, str):
+            raise DefinitionError(
+                f"ScriptedModel takes a list of replies: ScriptedModel([{replies!r}])."
+            )
+        self.name = name
+        self.context_window = context_window
+        self.requests: list[ModelRequest] = []
+        self._script = replies if callable(replies) else _in_turn(name, replies)
+
+    async def respond(
+        self, request: ModelRequest, on_text: Callable[[str], None]
+    ) -> AssistantMessage:
+        self.requests.append(request)
+        _check_history(request.messages)
+        streamed: list[str] = []
+
+        def stream(text: str) -> None:
+            streamed.append(text)
+            on_text(text)
+
+        reply = self._script(request, stream)
+        if inspect.isawaitable(reply):
+            reply = await reply
+        if isinstance(reply, str):
+            reply = AssistantMessage(text=reply)
+        if not isinstance(reply, AssistantMessage):
+            raise ModelError(
+                f"A reply of {self.name} is a str or an AssistantMessage, not {reply!r}."
+            )
+        if not streamed:
+            for word in _WORD.findall(reply.text):
+                on_text(word)
+                await anyio.lowlevel.checkpoint()
+        if reply.tool_calls and reply.stop == "stop":
+            reply = evolve(reply, stop="tool_use")
+        if reply.usage == ModelUsage():
+            reply = evolve(reply, usage=_estimate_usage(request, reply))
+        return reply
+
+
+def _in_turn(name: str, replies: Sequence[Reply | Exception]) -> Script:
+    remaining = iter(replies)
+
+    def next_reply(request: ModelRequest, on_text: Callable[[str], None]) -> Reply:
+        try:
+            reply = next(remaining)
+        except StopIteration:
+            raise ModelError(f"{name} was asked again after its {len(replies)} replies.") from None
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    return next_reply
+
+
+def _check_history(messages: Sequence[Message]) -> None:
+    if not messages:
+        raise ModelError("Invalid history: it is empty.")
+    unanswered: list[str] = []
+    for message in messages:
+        if isinstance(message, ToolResult):
+            if unanswered[:1] != [message.call_id]:
+                raise ModelError(
+                    f"Invalid history: the result for {message.call_id!r} does not follow its call."
+                )
+            del unanswered[0]
+        elif unanswered:
+            break
+        elif isinstance(message, AssistantMessage):
+            if message.stop in ("aborted", "error"):
+                raise ModelError(f"Invalid history: a response has the stop {message.stop!r}.")
+            unanswered = [call.id for call in message.tool_calls]
+    if unanswered:
+        raise ModelError(f"Invalid history: the call {unanswered[0]!r} has no result.")
+
+
+def _estimate_usage(request: ModelRequest, reply: AssistantMessage) -> ModelUsage:
+    prompt = len(request.instructions) + sum(map(_characters, request.messages))
+    return ModelUsage(
+        input_tokens=math.ceil(prompt / _CHARACTERS_PER_TOKEN),
+        output_tokens=math.ceil(_characters(reply) / _CHARACTERS_PER_TOKEN),
+    )
+
+
+def _characters(message: Message) -> int:
+    if isinstance(message, UserMessage):
+        return len(message.text)
+    if isinstance(message, ToolResult):
+        return len(message.output)
+    calls = (call.name + json.dumps(call.arguments) for call in message.tool_calls)
+    return len(message.text) + sum(map(len, calls))
