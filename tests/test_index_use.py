@@ -1,0 +1,263 @@
+"""The statements that a workload really sends, planned as perdure's connections plan them.
+
+A prepared statement keeps its plan, so each is planned both on empty tables and on full ones.
+"""
+
+import asyncio
+import re
+import traceback
+import uuid
+from collections import defaultdict
+from contextlib import contextmanager
+from datetime import datetime
+
+import psycopg
+import pytest
+from sqlalchemy import Engine, event
+
+from benchmarks.seeding import copy_family
+from perdure import Context, Doc, Harness, Runtime, Settings, Signal, durable, task
+from perdure.storage.connecting import session_settings, set_statements
+from tests.support.harness_fixtures import until_status
+
+# The function that sends the statements, and the indexes that they must go by.
+HOT = {
+    "claim": ("lock_due_tasks", {"tasks_queue", "families_pkey", "workers_pkey"}),
+    "queue heads": ("queue_heads", {"tasks_queue"}),
+    "chores": ("find_chores", {"tasks_running", "tasks_to_unwind", "waits_due"}),
+    "heartbeat": ("beat", {"workers_live"}),
+    "flush": ("send", {"families_pkey", "families_by_handle"}),
+    "family lock": ("lock", {"families_pkey"}),
+    "rows by id": ("preload", {"tasks_pkey", "conversations_pkey", "documents_pkey"}),
+    "results": ("read_endings", {"tasks_pkey"}),
+    "earlier calls": ("made_in_step", {"tasks_by_maker"}),
+    "subtree": ("mark_subtrees", {"tasks_by_maker", "conversations_by_owner"}),
+    "signal sent": ("send_signal", {"signals_pkey"}),
+    "signal received": ("try_receive", {"signals_pkey"}),
+    "request id": ("earlier", {"requests_pkey"}),
+    "inbox": ("run_ended", {"submissions_queued", "submissions_placed"}),
+    "entry page": ("read_page", {"entries_in_order"}),
+    "latest revision": ("latest", {"revisions_pkey"}),
+    "revision page": ("next_page", {"revisions_pkey"}),
+    "revision at an entry": ("at_position", {"revisions_by_position", "revisions_pkey"}),
+    "revision at a moment": ("at_moment", {"revisions_by_time", "revisions_pkey"}),
+    "fork point": ("position_of", {"entries_pkey", "entries_by_time", "revisions_by_id"}),
+}
+# These run at start-up or seldom, on tables that grow with processes and not with work.
+HOUSEKEEPING = {"stored_revision", "sweep_workers", "sweep_receipts"}
+# These hold only what a worker has to act on, so reading one whole is reading its work.
+WORK_LISTS = {"tasks_running", "tasks_to_unwind", "waits_due", "workers_live"}
+COPIES = 100
+
+FIRST_COLUMNS = """
+SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid, 1, true) FROM pg_index
+"""
+PARAMETER = re.compile(r"%\((\w+)\)s")
+PARAMETER_TYPES = {bool: "boolean", int: "integer", float: "float8", datetime: "timestamptz"}
+
+go = Signal("indexes.go", str)
+notes = Doc("indexes.notes", list[str], initial=list, history="rewindable", fork="as_of")
+
+
+@durable("indexes.echo")
+async def echo(ctx: Context, text: str) -> str:
+    return await ctx.memo("text", text)
+
+
+@durable("indexes.caller")
+async def caller(ctx: Context, texts: list[str]) -> str:
+    await ctx.map(echo, texts)
+    return await ctx.receive(go)
+
+
+@task("indexes.parent")
+async def parent(rt: Runtime[list[str], str]) -> None:
+    async with rt.commit() as tx:
+        tx.wait([tx.create_task(echo, text) for text in rt.input], then=doze())
+
+
+@parent.phase
+async def doze(rt: Runtime[list[str], str]) -> None:
+    await rt.outcomes(rt.wake.ended)
+    await rt.sleep(3600, signals=[go.key()], then=answer())
+
+
+@parent.phase
+async def answer(rt: Runtime[list[str], str]) -> None:
+    await rt.complete((await rt.signal_value(go)).value)
+
+
+async def rerun_calls(open_harness):
+    waiting = asyncio.Event()
+
+    @durable("indexes.rerun")
+    async def rerun(ctx: Context, text: str) -> str:
+        await ctx.call(echo, text)
+        waiting.set()
+        return await ctx.call(caller, [text])
+
+    async with open_harness(rerun) as first:
+        id = (await first.start(rerun, "a")).id
+        await first.resume()
+        await waiting.wait()
+    async with open_harness(rerun) as second:
+        waiting.clear()
+        await second.resume()
+        await waiting.wait()
+        handle = await second.task(id)
+        await handle.abort()
+        await handle.wait()
+
+
+async def signal_tasks(harness):
+    receiver = await harness.start(caller, ["a", "b"], request_id="receiver")
+    await receiver.signal(go, "now")
+    await receiver.result()
+    await harness.start(caller, ["a", "b"], request_id="receiver")
+    await until_status(await harness.start(parent, ["left asleep"]), "sleeping")
+
+
+async def use_inbox(harness):
+    chat = await harness.conversation("chat", responder=parent)
+    submissions = [await chat.submit(text, request_id=text) for text in "ab"]
+    await chat.queued()
+    for submission in submissions:
+        run = await harness.task((await submission.info()).run_id)
+        await until_status(run, "sleeping")
+        await run.signal(go, "done")
+        await submission.wait()
+    await chat.wait_idle()
+
+
+async def read_history(harness):
+    conversation = await harness.conversation()
+    for text in "abcdefghij":
+        async with conversation.commit() as tx:
+            (await tx.doc(notes)).append(text)
+            tx.append("noted", text)
+    entries = [entry async for entry in conversation.entries()]
+    revisions = [revision async for revision in conversation.history(notes)]
+    for point in (None, entries[1].id, entries[1].at, revisions[1]):
+        await conversation.read(notes, as_of=point)
+    fork = await conversation.fork(entries[1].at)
+    assert len([entry async for entry in fork.entries(newest_first=True)]) == 2
+
+
+@contextmanager
+def recording(schema):
+    """Yields each statement on the schema, ready for PREPARE, with the functions that sent it."""
+    senders = defaultdict(set)
+
+    def record(connection, cursor, statement, parameters, *_):
+        if schema in statement and re.match(r"[\s(]*(SELECT|WITH|INSERT|UPDATE|DELETE)", statement):
+            names = list(dict.fromkeys(PARAMETER.findall(statement)))
+            text = PARAMETER.sub(lambda found: f"${names.index(found[1]) + 1}", statement)
+            types = tuple(PARAMETER_TYPES.get(type(parameters[name]), "unknown") for name in names)
+            stack = (frame.f_code.co_name for frame, _ in traceback.walk_stack(None))
+            senders[text.replace("%%", "%"), types].update(stack)
+
+    event.listen(Engine, "before_cursor_execute", record)
+    try:
+        yield senders
+    finally:
+        event.remove(Engine, "before_cursor_execute", record)
+
+
+def nodes_of(plan):
+    yield plan
+    for child in plan.get("Plans", ()):
+        yield from nodes_of(child)
+
+
+class Plans:
+    """The generic plan of each statement, as the tables stand `after` a change that is undone."""
+
+    def __init__(self, url, schema, senders, *, after):
+        self._senders = senders
+        with psycopg.connect(url, prepare_threshold=None) as connection:
+            settings = {**session_settings(Settings()), "search_path": schema}
+            connection.execute(set_statements(settings, local=False))
+            connection.execute(after)
+            self._first_columns = dict(connection.execute(FIRST_COLUMNS))
+            self._nodes = {each: self._explain(connection, *each) for each in senders}
+            connection.rollback()
+
+    @staticmethod
+    def _explain(connection, text, types):
+        declared, nulls = (
+            f"({', '.join(each)})" if types else "" for each in (types, ["NULL"] * len(types))
+        )
+        connection.execute(f"DEALLOCATE ALL; PREPARE hot{declared} AS {text}")
+        [[explained]] = connection.execute(f"EXPLAIN (FORMAT JSON) EXECUTE hot{nulls}").fetchone()
+        return list(nodes_of(explained["Plan"]))
+
+    def indexes_used_by(self, function):
+        return {
+            node.get("Index Name")
+            for statement, nodes in self._nodes.items()
+            if function in self._senders[statement]
+            for node in nodes
+        }
+
+    def whole_reads(self):
+        return [
+            f"{node.get('Index Name') or node['Relation Name']} by: {' '.join(text.split())}"
+            for (text, types), nodes in self._nodes.items()
+            if not self._senders[text, types] & HOUSEKEEPING
+            for node in nodes
+            if self._reads_whole(node)
+        ]
+
+    def _reads_whole(self, node):
+        index = node.get("Index Name")
+        if index is None or index in WORK_LISTS:
+            return node["Node Type"] == "Seq Scan"
+        # A condition on later columns alone is tested against every entry of the index.
+        return f"({self._first_columns[index]} = " not in node.get("Index Cond", "")
+
+
+@pytest.fixture(scope="module")
+async def plans(database_url):
+    schema = f"test_{uuid.uuid4().hex[:16]}"
+
+    def open_harness(*tasks):
+        settings = Settings(schema=schema, drain=0)
+        return Harness.open(database_url, tasks=[echo, caller, parent, *tasks], settings=settings)
+
+    with psycopg.connect(database_url, autocommit=True) as connection:
+        try:
+            async with open_harness() as harness:
+                with recording(schema) as senders:
+                    await rerun_calls(open_harness)
+                    await harness.resume()
+                    for workload in (signal_tasks, use_inbox, read_history):
+                        await workload(harness)
+            connection.execute(f"SET search_path = {schema}")
+            listed = "SELECT string_agg(tablename, ', ') FROM pg_tables WHERE schemaname = %s"
+            [tables] = connection.execute(listed, [schema]).fetchone()
+
+            def plan(after):
+                return Plans(database_url, schema, senders, after=after)
+
+            found = {"empty": plan(f"TRUNCATE {tables}"), "damaged": plan("DROP INDEX tasks_queue")}
+            for (family_id,) in connection.execute("SELECT id FROM families").fetchall():
+                copy_family(database_url, schema, family_id, COPIES)
+            return {**found, "full": plan(f"ANALYZE {tables}")}
+        finally:
+            connection.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+
+
+@pytest.mark.parametrize("tables", ["empty", "full"])
+@pytest.mark.parametrize("statement", HOT)
+async def test_a_hot_statement_goes_by_its_indexes(plans, statement, tables):
+    function, indexes = HOT[statement]
+    assert plans[tables].indexes_used_by(function) >= indexes
+
+
+@pytest.mark.parametrize("tables", ["empty", "full"])
+async def test_no_statement_reads_a_whole_table_or_index(plans, tables):
+    assert plans[tables].whole_reads() == []
+
+
+async def test_a_missing_index_shows_as_a_whole_read(plans):
+    assert any(read.startswith("tasks") for read in plans["damaged"].whole_reads())
