@@ -1,6 +1,7 @@
 """Measure perdure beside its peers. The tables go to standard output, and progress to error."""
 
 import argparse
+import signal
 import sys
 
 from attrs import evolve
@@ -99,5 +100,6 @@ def run_groups(options):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server is stopped
     options = parse_options()
     (run_in_foreground if options.foreground else run_groups)(options)

@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import statistics
+from collections import defaultdict
 from importlib.metadata import version
 from pathlib import Path
 
@@ -49,31 +50,37 @@ def titled(title, entrant):
     return f"{title} ({entrant.style})" if entrant.style else title
 
 
+def best(figure, values):
+    measured = [value for value in values if value is not None]
+    return (max if figure.higher_is_better else min)(measured, default=None)
+
+
+def rows_beside_peers(workload, trials, figure, others):
+    [size] = workload.sizes
+    title = workload.title.format(size=f"{size:,}")
+    values = {each: median(trials[each, size], figure) for each in workload.entrants}
+    by_system = defaultdict(list)
+    for entrant, value in values.items():
+        by_system[entrant.system].append(value)
+    cells = [number(best(figure, by_system[each])) if each in by_system else "" for each in others]
+    best_peer = best(figure, [value for peer in PEERS for value in by_system.get(peer, ())])
+    ours = [
+        [titled(title, each), figure.unit, number(value), *cells, *judged(figure, value, best_peer)]
+        for each, value in values.items()
+        if each.system == "perdure"
+    ]
+    return ours or [[title, figure.unit, "", *cells, "", ""]]
+
+
 def beside_peers(results):
     present = {entrant.system for workload, _ in results for entrant in workload.entrants}
     others = [system for system in NAMES if system in present]
-    rows = []
-    for workload, trials in results:
-        [size] = workload.sizes
-        title = workload.title.format(size=f"{size:,}")
-        for figure in workload.figures:
-            values = {each: median(trials[each, size], figure) for each in workload.entrants}
-            theirs = {each.system: value for each, value in values.items()}
-            best_of = max if figure.higher_is_better else min
-            best = best_of(filter(None, map(theirs.get, PEERS)), default=None)
-            cells = [number(theirs[system]) if system in theirs else "" for system in others]
-            ours = [
-                [
-                    titled(title, each),
-                    figure.unit,
-                    number(value),
-                    *cells,
-                    *judged(figure, value, best),
-                ]
-                for each, value in values.items()
-                if each.system == "perdure"
-            ]
-            rows += ours or [[title, figure.unit, "", *cells, "", ""]]
+    rows = [
+        row
+        for workload, trials in results
+        for figure in workload.figures
+        for row in rows_beside_peers(workload, trials, figure, others)
+    ]
     names = [NAMES[system] for system in others]
     return table(["Workload", "Unit", "perdure", *names, "To the best peer", "Target"], rows)
 

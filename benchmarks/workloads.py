@@ -1,6 +1,6 @@
 """What is measured, by whom, at which size, and against which target."""
 
-from attrs import evolve, field, frozen
+from attrs import evolve, frozen
 
 PEERS = ("absurd", "dbos", "langgraph")
 SYSTEMS = ("perdure", *PEERS, "floor")
@@ -21,7 +21,7 @@ class Figure:
 class Entrant:
     system: str
     function: str  # as `module:name`, in `systems/`
-    style: str = ""
+    style: str = ""  # each of perdure's gets a row; of a peer's, the best counts
 
 
 @frozen
@@ -30,7 +30,7 @@ class Workload:
     title: str  # `{size}` is filled in
     sizes: tuple[int, ...]  # with several, they are compared with each other
     entrants: list[Entrant]
-    figures: list[Figure] = field(factory=list)
+    figures: list[Figure]
     workers: int = 0  # separate worker processes
     delay: float = 0  # seconds added to each round trip to the database
     counts_statements: bool = False  # which costs some speed, so it is done apart
@@ -80,7 +80,13 @@ fan_out = Workload(
     "fan-out",
     "Fan-out of {size} children",
     (500,),
-    [*in_both_styles("fan_out"), *peers("fan_out"), FLOOR],
+    [
+        *in_both_styles("fan_out"),
+        Entrant("absurd", "absurd:fan_out_steps", "steps"),
+        Entrant("absurd", "absurd:fan_out_tasks", "tasks"),
+        *peers("fan_out", ["dbos", "langgraph"]),
+        FLOOR,
+    ],
     [rate("children/s", ratio=4)],
 )
 wake = Workload(
@@ -106,10 +112,8 @@ def cost_of(workload):
 
 
 def many_with(name, circumstance, systems, **changes):
-    title, entrants = (
-        f"{many.title}, {circumstance}",
-        [*in_both_styles("many"), *peers("many", systems)],
-    )
+    title = f"{many.title}, {circumstance}"
+    entrants = [*in_both_styles("many"), *peers("many", systems)]
     return evolve(many, name=name, title=title, entrants=entrants, figures=[rate()], **changes)
 
 
