@@ -1,10 +1,11 @@
 """Forks of tasks that are written as phases."""
 
 import pytest
+from attrs import evolve
 
 from perdure import Refused, Runtime, TaskId, durable, task
 from tests.calls.kit import ended, reuse, spy
-from tests.tasks.kit import kinds, result
+from tests.tasks.kit import echo, kinds, result
 
 CARDS = ["a", "b", "c", "d"]
 
@@ -107,3 +108,31 @@ async def test_a_cut_in_a_childs_later_phase_skips_its_earlier_ones(launch, clie
     assert await result(fork) == ["kept", "time", "new"]
     assert ran == ["early", "old", "new"]
     assert await kinds(client, fork) == ["passed"]
+
+
+@pytest.mark.parametrize("new_input", [{}, {"input": "new"}], ids=["same input", "new input"])
+async def test_a_fork_migrates_the_checkpoint_of_an_older_version(
+    harness_on_schema, open_worker, new_input
+):
+    def define(version):
+        @task("price", version=version)
+        async def price(rt):
+            await rt.checkpoint(quote(5))
+
+        @price.phase
+        async def quote(rt, amount: int):
+            await rt.complete(await rt.call(echo, amount))
+
+        return price
+
+    old, new = define(1), define(2)
+
+    @new.migrate
+    def to_cents(stored):
+        return evolve(stored, args={"amount": stored.args["amount"] * 100})
+
+    async with harness_on_schema(old, echo) as worker:
+        await worker.resume()
+        source = await ended(await worker.start(old, "old"))
+    source = await (await open_worker(new, echo)).task(source.id)
+    assert await result(await source.fork(before="test.echo", **new_input)) == 500

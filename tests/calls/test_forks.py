@@ -254,3 +254,9 @@ async def test_a_fork_that_would_repeat_an_effect_at_any_depth_is_refused(launch
     assert len(ran) == 1
     await result(await source.fork(before="first", repeat_effects=True))
     assert len(ran) == 2
+
+
+async def test_new_keys_run_in_a_map_that_was_empty_in_the_source(run_script):
+    source = await run_script([], "second")
+    fork = await source.fork(before="second", input=[["new"], "second"])
+    assert await result(fork) == [["new"], "second"]
