@@ -16,12 +16,14 @@ from sqlalchemy.dialects import postgresql
 
 from perdure.storage.ids import id_array
 from perdure.storage.receipts import WRITE_RECEIPT, Receipt
-from perdure.storage.records import Record
+from perdure.storage.records import Record, blank_of
 from perdure.storage.sql import Sql
 from perdure.storage.tables import metadata
 
 # Moments and costs go as their text, which Postgres reads.
 _encode = json.JSONEncoder(separators=(",", ":"), default=str, check_circular=False).encode
+
+_ROWS_ENCODED_AT_ONCE = 1000
 
 _CLOCK = "clock AS MATERIALIZED (SELECT {now} AS now)"
 
@@ -65,7 +67,8 @@ def _value(column: Column[Any]) -> str:
         return f"CASE WHEN {column.info['stamp']} THEN clock.now END"
     if isinstance(column.type, DateTime):
         return f"CASE WHEN {name} = 'epoch' THEN clock.now ELSE {name} END"
-    return name
+    blank = blank_of(column)
+    return name if blank is None else f"coalesce({name}, {blank})"
 
 
 def _assignment(column: Column[Any]) -> str:
@@ -123,6 +126,7 @@ class Flush:
     """The changes that one statement will store."""
 
     _parts: dict[str, list[dict[str, Any]]] = Factory(dict)
+    _encoded: dict[str, list[str]] = Factory(dict)  # of a huge part, whose dicts would weigh more
     _families: list[str] = Factory(list)
     moment: datetime | None = None  # to stamp rows with; by default the database's clock
 
@@ -138,7 +142,11 @@ class Flush:
         prefix = "new_" if new else "changed_"
         for record in records:
             if (row := record.row(new)) is not None:
-                self._parts.setdefault(prefix + record.table.name, []).append(row)
+                rows = self._parts.setdefault(part := prefix + record.table.name, [])
+                if len(rows) == _ROWS_ENCODED_AT_ONCE:
+                    self._encoded.setdefault(part, []).append(_encode(rows)[1:-1])
+                    rows.clear()
+                rows.append(row)
 
     def send(self, sql: Sql, receipt: Receipt | None = None, hints: str | None = None) -> list[str]:
         """Store the changes, and return the families that were skipped."""
@@ -150,6 +158,9 @@ class Flush:
         self, schema: str, receipt: Receipt | None, hints: str | None
     ) -> tuple[str, dict[str, Any]]:
         parameters: dict[str, Any] = {part: _encode(rows) for part, rows in self._parts.items()}
+        while self._encoded:
+            part, pieces = self._encoded.popitem()
+            parameters[part] = ",".join(["[" + pieces[0], *pieces[1:], parameters[part][1:]])
         parameters["families"] = id_array(self._families)
         if self.moment is not None:
             parameters["moment"] = self.moment

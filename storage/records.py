@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, ClassVar, Literal, TypeAlias
 
 from attrs import Factory, define, fields
-from sqlalchemy import ARRAY, Table, Uuid
+from sqlalchemy import ARRAY, Boolean, Column, Integer, Table, Uuid
 
 from perdure.storage import tables
 
@@ -29,12 +29,13 @@ class Record:
 
     def row(self, new: bool) -> dict[str, Any] | None:
         """The columns to send, or None if the stored row has them already."""
-        return self._all_columns()
+        return self._filled_columns()
 
-    def _all_columns(self) -> dict[str, Any]:
+    def _filled_columns(self) -> dict[str, Any]:
         kind: Any = type(self)
-        names, values = _columns(kind)
-        return dict(zip(names, values(self), strict=True))
+        names, values, blanks = _columns(kind)
+        columns = zip(names, values(self), blanks, strict=True)
+        return {name: value for name, value, blank in columns if value is not blank}
 
     def keep_cached(self) -> bool:
         """Get ready to outlive a commit, and say whether that is worth it."""
@@ -50,10 +51,17 @@ class KeyedRecord(Record):
         return cls.table.name.removesuffix("s")
 
 
+def blank_of(column: Column[Any]) -> bool | int | None:
+    """What a column holds when a row leaves it out. Most of a task's columns are blank."""
+    if column.nullable:
+        return None
+    return False if isinstance(column.type, Boolean) else 0 if isinstance(column.type, Integer) else None
+
+
 @cache
-def _columns(cls: Any) -> tuple[tuple[str, ...], Any]:
+def _columns(cls: Any) -> tuple[tuple[str, ...], Any, tuple[object, ...]]:
     names = tuple(field.name for field in fields(cls) if field.name in cls.table.columns)
-    return names, attrgetter(*names)
+    return names, attrgetter(*names), tuple(blank_of(cls.table.columns[name]) for name in names)
 
 
 @cache
@@ -155,7 +163,7 @@ class TaskRow(KeyedRecord):
         return self.restarts >= 2
 
     def row(self, new: bool) -> dict[str, Any] | None:
-        row = self._all_columns()
+        row = self._filled_columns()
         # A call that begins and ends in one commit leaves its owner as it was.
         if not new and not self.unsent and row == self.last_sent:
             return None
@@ -285,7 +293,7 @@ class SubmissionRow(KeyedRecord):
     detail: str | None = None
 
     def row(self, new: bool) -> dict[str, Any]:
-        row = self._all_columns()
+        row = self._filled_columns()
         if not new:
             del row["content"]
         return row

@@ -372,8 +372,8 @@ workers = Table(
 worker_tasks = Table(
     "worker_tasks",
     metadata,
-    _key("name", Text),
     _key("worker_id"),
+    _key("name", Text),
     _required("version", Integer),
     _required("migrates", Boolean),
 )

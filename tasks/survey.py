@@ -98,7 +98,7 @@ def find_chores(sql: Sql, worker_id: str, code: str, orphan_after: float) -> Cho
             unserved.append(task_id)
     if unserved:
         tasks = sql.records(TaskRow, f"id = ANY({IDS})", ids=id_array(unserved))
-        known = capabilities(sql, {task.name for task in tasks})
+        known = capabilities(sql, {task.name for task in tasks}, seen_within=orphan_after)
         for task in tasks:
             if is_orphaned(task, known[task.name], orphan_after):
                 chores.orphans[task.family_id].append(task.id)

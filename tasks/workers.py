@@ -84,13 +84,18 @@ DELETE FROM $schema.worker_tasks WHERE worker_id = ANY(ARRAY(SELECT id FROM gone
 
 _CAPABILITIES = f"""
 SELECT k.name, w.id::text, k.version, k.migrates, w.alive, w.unseen_for
-FROM json_array_elements_text(CAST(:names AS json)) AS asked(name),
-LATERAL (SELECT * FROM $schema.worker_tasks WHERE name = asked.name OFFSET 0) k,
-LATERAL (
+FROM (
     SELECT id, {ALIVE} AS alive, extract(epoch FROM $schema.now() - beat_at)::float AS unseen_for
-    FROM $schema.workers w WHERE id = k.worker_id OFFSET 0
-) w
+    FROM $schema.workers w WHERE {{which}} OFFSET 0
+) w, LATERAL (
+    SELECT * FROM $schema.worker_tasks WHERE worker_id = w.id
+        AND name = ANY(ARRAY(SELECT json_array_elements_text(CAST(:names AS json)))) OFFSET 0
+) k
 """
+_OF_LIVE_WORKERS = _CAPABILITIES.format(which="state = 'live'")
+_OF_RECENT_WORKERS = _CAPABILITIES.format(
+    which="state = 'live' OR extract(epoch FROM $schema.now() - beat_at) < :seconds"
+)
 
 _MONTH = 30 * 86_400
 
@@ -153,10 +158,14 @@ def sweep_workers(sql: Sql, orphan_after: float) -> None:
     sql.run(_SWEEP, age=float(min(max(_MONTH, orphan_after), 1200 * _MONTH)))
 
 
-def capabilities(sql: Sql, names: Iterable[str]) -> dict[str, list[Capability]]:
+def capabilities(
+    sql: Sql, names: Iterable[str], *, seen_within: float | None = None
+) -> dict[str, list[Capability]]:
+    """Of the live workers, and of those seen within this many seconds."""
     found: dict[str, list[Capability]] = {name: [] for name in names}
     if found:
-        for name, *fields in sql.rows(_CAPABILITIES, names=json.dumps(list(found))):
+        statement = _OF_LIVE_WORKERS if seen_within is None else _OF_RECENT_WORKERS
+        for name, *fields in sql.rows(statement, names=json.dumps(list(found)), seconds=seen_within):
             found[name].append(Capability(*fields))
     return found
 

@@ -284,11 +284,11 @@ CREATE TABLE $schema.workers (
 CREATE INDEX workers_live ON $schema.workers (id) WHERE state = 'live';
 
 CREATE TABLE $schema.worker_tasks (
-    name TEXT NOT NULL,
     worker_id UUID NOT NULL,
+    name TEXT NOT NULL,
     version INTEGER NOT NULL,
     migrates BOOLEAN NOT NULL,
-    PRIMARY KEY (name, worker_id)
+    PRIMARY KEY (worker_id, name)
 );
 
 CREATE TABLE $schema.receipts (
