@@ -31,7 +31,7 @@ from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.output import Output
 from perdure.tasks.pauses import set_dozing
 from perdure.tasks.phases import Checkpoint
-from perdure.tasks.replay import Origin, Replay
+from perdure.tasks.replay import Replay
 from perdure.tasks.starting import Claim
 from perdure.tasks.transitions import Step
 from perdure.tasks.work import Stage, TaskWork
@@ -93,7 +93,7 @@ class Attempt:
         output: Output,
         claim: Claim,
         earlier: dict[str, Earlier],
-        origin: Origin | None,
+        replay: Replay | None,
     ) -> None:
         self.host = host
         self.committer = host.committer
@@ -115,7 +115,7 @@ class Attempt:
         self.parked = False  # it has committed an outcome, a wait or a sleep
         self.over = False
         self.doom: Exception | None = None  # an error that faults the task, caught or not
-        self._replay = None if origin is None else Replay(origin, earlier)
+        self._replay = replay
         self._in_flight: set[asyncio.Future[Any]] = set()
         self._loop = asyncio.get_running_loop()
         self._thread = threading.get_ident()
@@ -291,7 +291,7 @@ class Attempt:
         def apply(work: TaskWork) -> T:
             task = fence.check(work)
             self.catch_up(work, task)
-            notes.store(work)
+            notes.store(work, task)
             return operation(work, task)
 
         commit = self.committer.submit(fence.family_id, apply, fence.task_id)

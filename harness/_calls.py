@@ -14,7 +14,7 @@ from attrs import define
 from perdure._attempt import Attempt
 from perdure._blocks import refuse_inside_block
 from perdure._host_waits import TASK_AND_CHILDREN, BlockedWarning
-from perdure._values import task_and_input
+from perdure._values import task_and_input, task_name
 from perdure.storage.codec import JSON
 from perdure.storage.errors import InvalidValue
 from perdure.storage.names import check_name
@@ -136,8 +136,9 @@ def plan_map(
     except Exception:
         attempt.identities.give_back([str(call.new.identity) for call in calls])
         raise
-    if not calls and isinstance(task, Task):
-        attempt.follow_source(task.name, None)
+    if not calls:
+        attempt.follow_source(task_name(task), None)
+        attempt.notes.empty_maps.append((attempt.stage, task_name(task)))
     # Items that were made before keep their fan-out, so the new ones join it.
     inherited = (call.earlier.batch for call in calls if call.earlier and call.earlier.batch)
     batch = next(inherited, calls[0].new.identity if calls else None)

@@ -29,7 +29,7 @@ from perdure.tasks.lifecycle import decide
 from perdure.tasks.making import Notes, drop_calls, nearest_stored
 from perdure.tasks.outcomes import Fail, Faulted, StoredOutcome
 from perdure.tasks.output import Output
-from perdure.tasks.replay import Origin
+from perdure.tasks.replay import Replay, load_replay
 from perdure.tasks.starting import Claim, aborted
 from perdure.tasks.work import TaskWork
 
@@ -37,7 +37,6 @@ Ending: TypeAlias = Callable[[TaskWork, TaskRow], None]
 Interruption: TypeAlias = Literal["abort", "timeout", "handover"]
 
 _NOTHING: dict[str, Earlier] = {}
-_ORIGIN = "SELECT origin FROM $schema.tasks WHERE id = :id"
 _LostTransaction = Unavailable | CommitConflict | CommitUnknown
 _NotItsFault = _LostTransaction | transitions.Superseded | transitions.Marked
 
@@ -147,13 +146,13 @@ class Execution:
     async def _run_phases(self) -> Ending | None:
         """Returns what is left to store."""
         while True:
-            claim, earlier, origin = self.claim, _NOTHING, None
+            claim, earlier, replay = self.claim, _NOTHING, None
             if claim.is_rerun:
-                earlier, origin = await self._store.database.read_patiently(self._recall)
+                earlier, replay = await self._store.database.read_patiently(self._recall)
             if self._interruption is not None or self._host.stopping:
                 return transitions.release
             attempt = Attempt(
-                self._host, self.seat, self._notes, self._output, claim, earlier, origin
+                self._host, self.seat, self._notes, self._output, claim, earlier, replay
             )
             returned, error = await self._call(attempt)
             await attempt.finish()
@@ -171,10 +170,10 @@ class Execution:
             if claim.suspect:
                 self._host.cleared(claim.fence.task_id)
 
-    def _recall(self, sql: Sql) -> tuple[dict[str, Earlier], Origin | None]:
-        id = self.claim.fence.task_id
-        origin = Origin.load(sql.value(_ORIGIN, id=id)) if self.claim.is_replay else None
-        return made_in_step(sql, id, self.claim.step), origin
+    def _recall(self, sql: Sql) -> tuple[dict[str, Earlier], Replay | None]:
+        id, step = self.claim.fence.task_id, self.claim.step
+        earlier = made_in_step(sql, id, step)
+        return earlier, load_replay(sql, id, step, earlier) if self.claim.is_replay else None
 
     async def _call(self, attempt: Attempt) -> tuple[object, BaseException | None]:
         definition, task = attempt.claim.definition, self.task
@@ -314,7 +313,7 @@ class Execution:
             task = fence.holds(work)
             # Money that was spent counts, even if the task is no longer ours.
             if notes:
-                notes.store(work, payer_id=nearest_stored(work, fence))
+                notes.store(work, nearest_stored(work, fence))
             if task is not None and ending is not None:
                 self._output.store(work, task)
                 (transitions.release if transitions.awaits_unwinding(task) else ending)(work, task)

@@ -262,7 +262,7 @@ class TaskTx(Tx, Generic[R]):
         def finish(work: TaskWork) -> None:
             self._drafts.save(work)
             task = self._task(work)
-            notes.store(work)
+            notes.store(work, task)
             drop_calls(work, task, unreached)
             for birth in births:
                 birth(work)

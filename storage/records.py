@@ -55,7 +55,13 @@ def blank_of(column: Column[Any]) -> bool | int | None:
     """What a column holds when a row leaves it out. Most of a task's columns are blank."""
     if column.nullable:
         return None
-    return False if isinstance(column.type, Boolean) else 0 if isinstance(column.type, Integer) else None
+    return (
+        False
+        if isinstance(column.type, Boolean)
+        else 0
+        if isinstance(column.type, Integer)
+        else None
+    )
 
 
 @cache

@@ -38,7 +38,9 @@ def abort_task(
 def orphan_unserved(work: TaskWork, family_id: str, task_ids: list[str]) -> None:
     work.preload(TaskRow, [(id, family_id) for id in task_ids])
     tasks = [work.get(TaskRow, id, family_id) for id in task_ids]
-    known = capabilities(work.sql, {task.name for task in tasks}, seen_within=work.settings.orphan_after)
+    known = capabilities(
+        work.sql, {task.name for task in tasks}, seen_within=work.settings.orphan_after
+    )
     for task in tasks:
         why = blockage(task, known[task.name])
         if (

@@ -135,7 +135,7 @@ class _Copier:
         fork.maker_id = fork.owner_id = fork.identity = fork.batch = None
         fork.made_in, fork.ordinal, fork.called = 0, 0, False
         if self._new.input is not None:
-            fork.version = self._new.input[0]
+            fork.version = fork.version if fork.step else self._new.input[0]
             fork.write("input", self._new.input[1])
         for task in dormant:
             task.reuse, task.outcome_status = "dormant", _NOT_REACHED.status
@@ -200,7 +200,9 @@ class _Copier:
             before = load(str(migration.detail))
             task.version = before["from"]
             task.write("input", dump(before["input"]))
+        gets_new_input = self._new.input is not None or level is not self._cut.levels[0]
         origin = Origin(
+            source_input=task.body["input"] if step and gets_new_input else None,
             source_id=source_id,
             cut=self._new.before,
             next_call=cut.identity,

@@ -13,9 +13,10 @@ from perdure.tasks.definition import Task
 from perdure.tasks.identities import key_used_twice
 from perdure.tasks.lifecycle import NewTask, create_task, refuse_if_closed
 from perdure.tasks.ownership import count_activity
+from perdure.tasks.replay import note_empty_map
 from perdure.tasks.starting import begin_running
 from perdure.tasks.transitions import Fence
-from perdure.tasks.work import TaskWork
+from perdure.tasks.work import Stage, TaskWork
 
 _DROP_TREES = f"""
 WITH RECURSIVE tree (id) AS (
@@ -52,7 +53,7 @@ def _awaken(work: TaskWork, maker: TaskRow, new: NewTask) -> None:
     task = work.get(TaskRow, new.id, maker.family_id)
     task.status, task.outcome_status, task.reuse = "pending", None, None
     task.ordinal, task.batch, task.called = new.ordinal, new.batch, new.called
-    task.version = new.version
+    task.version = task.version if task.step else new.version
     maker.dozing = maker.dozing or new.called
     work.save(maker)
     task.write("input", new.input)
@@ -92,13 +93,13 @@ class Birth:
             self.on_stored = None
 
 
-def nearest_stored(work: TaskWork, fence: Fence) -> str:
+def nearest_stored(work: TaskWork, fence: Fence) -> TaskRow:
     """The task itself, or an owner if it is a call that was aborted before it was stored."""
     while isinstance(birth := fence.birth, Birth) and not birth.stored:
         if fence.task_id in work.family(fence.family_id).rows:
             break
         fence = birth.owner
-    return fence.task_id
+    return work.get(TaskRow, fence.task_id, fence.family_id)
 
 
 @define
@@ -108,22 +109,26 @@ class Notes:
     usage: list[UsageRow] = Factory(list)
     # Inherited calls as the fork found them: their place, and whether they are stale.
     reached: dict[str, tuple[int, bool]] = Factory(dict)
+    empty_maps: list[tuple[Stage, str]] = Factory(list)
 
     def __bool__(self) -> bool:
-        return bool(self.usage or self.reached)
+        return bool(self.usage or self.reached or self.empty_maps)
 
     def take(self) -> "Notes":
-        taken = Notes(self.usage, self.reached)
-        self.usage, self.reached = [], {}
+        taken = Notes(self.usage, self.reached, self.empty_maps)
+        self.usage, self.reached, self.empty_maps = [], {}, []
         return taken
 
     def put_back(self, taken: "Notes") -> None:
         self.usage += taken.usage
         self.reached = taken.reached | self.reached
+        self.empty_maps += taken.empty_maps
 
-    def store(self, work: TaskWork, payer_id: str | None = None) -> None:
+    def store(self, work: TaskWork, task: TaskRow) -> None:
         for usage in self.usage:
-            work.add(evolve(usage, task_id=payer_id or usage.task_id))
+            work.add(evolve(usage, task_id=task.id))
+        for stage, name in self.empty_maps:
+            note_empty_map(work, task, stage, name)
         if self.reached:
             for call in work.find_all(TaskRow, self.reached).values():
                 call.ordinal, stale = self.reached[call.id]

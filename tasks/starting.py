@@ -16,6 +16,7 @@ from perdure.tasks.definition import StoredTask, Task
 from perdure.tasks.lifecycle import NewTask, decide
 from perdure.tasks.outcomes import Aborted, StoredOutcome
 from perdure.tasks.phases import FIRST_PHASE, Checkpoint
+from perdure.tasks.replay import Origin
 from perdure.tasks.signals import resume_sleeper
 from perdure.tasks.transitions import Fence, Step, set_aside
 from perdure.tasks.waits import resume_waiter
@@ -108,13 +109,16 @@ def can_start_from_cache(task: TaskRow) -> bool:
     return (
         all(column in task.body for column in STARTING_COLUMNS)
         and not task.marked
+        and task.replays_in is None
         and (task.status == "pending" or (task.status == "waiting" and task.policy != "any"))
     )
 
 
-def _migrate(task: TaskRow, definition: Task[Any, Any], limit: int) -> tuple[str, str, str]:
+def _migrate(
+    task: TaskRow, input: str, definition: Task[Any, Any], limit: int
+) -> tuple[str, str, str]:
     """The input, phase and arguments in the definition's version."""
-    input, args = task.body["input"], task.body["args"]
+    args = task.body["args"]
     if task.version is None or task.version == definition.version:
         return input, task.phase, args
     if definition._migration is None:
@@ -136,13 +140,17 @@ def _migrate(task: TaskRow, definition: Task[Any, Any], limit: int) -> tuple[str
         ) from None
 
 
-def _decode(
-    definition: Task[Any, Any], input: str, phase: str, args: str
-) -> tuple[Any, Checkpoint]:
+def _decode_checkpoint(definition: Task[Any, Any], phase: str, args: str) -> Checkpoint:
     if phase not in definition._phases:
         raise _Unfit(f"Version {definition.version} has no phase named {phase!r}.")
-    value = definition._codecs[0].load(input, f"the input of {definition.name}")
-    return value, definition._phases[phase].decode(load(args))
+    return definition._phases[phase].decode(load(args))
+
+
+def _replaced_input(work: TaskWork, task: TaskRow) -> str | None:
+    """For a fork that has a new input and an inherited checkpoint: the input that it had."""
+    if task.replays_in is None or task.epoch > 0:
+        return None
+    return Origin.load(work.body(task, "origin")).source_input
 
 
 def start(
@@ -150,11 +158,17 @@ def start(
 ) -> Claim | None:
     """Make a due task run here. None if it was ended or set aside instead."""
     work.load_bodies([task], STARTING_COLUMNS)
+    replaced, limit = _replaced_input(work, task), work.settings.max_value_bytes
+    # An input that no code has vouched for is at fault itself. Other misfits wait for other code.
+    input_at_fault = task.version is None
     try:
-        input_text, phase, args = _migrate(task, definition, work.settings.max_value_bytes)
-        input, checkpoint = _decode(definition, input_text, phase, args)
+        input_text, phase, args = _migrate(task, replaced or task.body["input"], definition, limit)
+        checkpoint = _decode_checkpoint(definition, phase, args)
+        if replaced is not None:
+            input_text, input_at_fault = task.body["input"], True
+        input = definition._codecs[0].load(input_text, f"the input of {definition.name}")
     except (_Unfit, InvalidValue) as error:
-        if task.version is None:
+        if input_at_fault:
             decide(work, task, StoredOutcome.of_error(error))
             return None
         set_aside(work, task, worker_id, "migration_failed", str(error))

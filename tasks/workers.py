@@ -165,7 +165,9 @@ def capabilities(
     found: dict[str, list[Capability]] = {name: [] for name in names}
     if found:
         statement = _OF_LIVE_WORKERS if seen_within is None else _OF_RECENT_WORKERS
-        for name, *fields in sql.rows(statement, names=json.dumps(list(found)), seconds=seen_within):
+        for name, *fields in sql.rows(
+            statement, names=json.dumps(list(found)), seconds=seen_within
+        ):
             found[name].append(Capability(*fields))
     return found
 
