@@ -1,0 +1,121 @@
+"""`Agent`, and the tool through which one agent hands work to another."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import evolve
+
+from perdure import DefinitionError, Fail, Failed, Retry, Task, TaskError
+from perdure.agent._configuration import Compaction, Configuration, check_count
+from perdure.agent._hooks import Hooks
+from perdure.agent._model import Model
+from perdure.agent._providers import resolve_model
+from perdure.agent._run import Run
+from perdure.agent._tools import Tool, ToolContext
+
+_COMPACTION = Compaction()
+_RETRY = Retry(4, delay=2)
+_NO_HOOKS = Hooks()
+
+
+class Agent(Task[list[Any], str]):
+    """A responder that streams a model, runs the tools that it calls and compacts its context.
+
+    Started or called as an ordinary task, it submits its input to a conversation that it owns, and
+    returns the answer. Listing it in `Harness.open(tasks=…)` installs its tools with it.
+    """
+
+    compact: Task[str | None, str | None]
+    """Start this in a conversation to compact it now. Its input is what to attend to, or None."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        model: Model | str,
+        instructions: str = "",
+        tools: Sequence[Tool] = (),
+        context_window: int | None = None,
+        compaction: Compaction = _COMPACTION,
+        retry: Retry = _RETRY,
+        max_turns: int | None = None,
+        hooks: Hooks = _NO_HOOKS,
+        other_models: Sequence[Model] = (),
+    ) -> None:
+        """`other_models` are those that a conversation's overrides may choose by name."""
+        for option, value, kind in (
+            ("instructions", instructions, str),
+            ("tools", tools, Sequence),
+            ("compaction", compaction, Compaction),
+            ("retry", retry, Retry),
+            ("hooks", hooks, Hooks),
+        ):
+            if not isinstance(value, kind):
+                raise DefinitionError(
+                    f"`{option}` of agent {name} is a {type(value).__name__}. Give a"
+                    f" {kind.__name__}."
+                )
+        for option, count in (("context_window", context_window), ("max_turns", max_turns)):
+            if count is not None:
+                check_count(count, f"`{option}` of agent {name}", least=1)
+        model = resolve_model(model)
+        context_window = context_window or model.context_window
+        if context_window is None and compaction.enabled:
+            raise DefinitionError(
+                f"Agent {name} cannot tell when to compact, because the context window of"
+                f" {model.name} is not known. Check the model's name, or give `context_window=`."
+            )
+        configuration = Configuration(
+            model=model,
+            other_models=list(map(resolve_model, other_models)),
+            context_window=context_window,
+            instructions=instructions,
+            tools=_by_name(name, tools),
+            compaction=compaction,
+            retry=retry,
+            max_turns=max_turns,
+            hooks=hooks,
+        )
+        run = Run(name, configuration)
+        super().__init__(name, run.start)
+        run.add_phases(self)
+        self.compact = run.compacting.compact
+        self.requires = [*self.requires, *(t.agent for t in tools if isinstance(t, _Subagent))]
+
+    def as_tool(self, name: str, description: str) -> Tool:
+        """A tool for another agent. Each call gets a new conversation with this one."""
+        return _Subagent(self, name, description)
+
+
+class _Subagent(Tool):
+    def __init__(self, agent: Agent, name: str, description: str) -> None:
+        async def delegate(context: ToolContext, prompt: str) -> str:
+            """
+            Args:
+                prompt: The whole task. Nothing else of this conversation is passed on.
+            """
+            try:
+                return await context.call(agent, [prompt])
+            except TaskError as error:
+                why = error.outcome.message if isinstance(error.outcome, Failed) else error
+                raise Fail(f"{name} did not answer: {why}") from error
+
+        # Safe, because a rerun finds the same call again.
+        super().__init__(delegate, name=name, replay="safe", sequential=False, keep="head")
+        self.spec = evolve(self.spec, description=description)
+        self.agent = agent
+
+
+def _by_name(agent_name: str, tools: Sequence[Tool]) -> dict[str, Tool]:
+    by_name: dict[str, Tool] = {}
+    for tool in tools:
+        if not isinstance(tool, Tool):
+            raise DefinitionError(
+                f"Agent {agent_name} lists {tool!r}, which is not a tool. Decorate a function with"
+                " @tool(), or call as_tool() on an agent."
+            )
+        if by_name.setdefault(tool.name, tool) is not tool:
+            raise DefinitionError(
+                f"Agent {agent_name} has two tools named {tool.name}. Give one another `name=`."
+            )
+    return by_name

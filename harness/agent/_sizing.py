@@ -1,0 +1,64 @@
+"""How large a context is, and where a summary may cut it."""
+
+import json
+import math
+from collections.abc import Iterable
+
+from perdure.agent._model import AssistantMessage, Message, ModelRequest, ToolResult
+from perdure.agent._transcript import ActiveTranscript
+
+_CHARACTERS_PER_TOKEN = 3.5
+
+
+def _characters(messages: Iterable[Message]) -> int:
+    count = 0
+    for message in messages:
+        count += len(message.output if isinstance(message, ToolResult) else message.text)
+        if isinstance(message, AssistantMessage):
+            for call in message.tool_calls:
+                count += len(call.name) + len(json.dumps(call.arguments, ensure_ascii=False))
+    return count
+
+
+def size_in_tokens(active: ActiveTranscript, request: ModelRequest) -> int:
+    following = 0
+    for exchange in reversed(active.exchanges):
+        if exchange.position < active.head_position:
+            break  # what this response reported includes messages that are gone
+        message, *results = exchange.messages()
+        following += _characters(results)
+        if isinstance(message, AssistantMessage) and message.usage.input_tokens:
+            reported = message.usage.input_tokens + message.usage.output_tokens
+            return reported + math.ceil(following / _CHARACTERS_PER_TOKEN)
+        following += _characters([message])
+    characters = len(request.instructions) + _characters(request.messages)
+    for tool in request.tools:
+        characters += len(tool.name) + len(tool.description) + len(json.dumps(tool.parameters))
+    return math.ceil(characters / _CHARACTERS_PER_TOKEN)
+
+
+def find_cut(active: ActiveTranscript, keep_tokens: int) -> int | None:
+    """The index of the first exchange to keep, or None if nothing would come before it."""
+    kept = 0
+    for reached in reversed(range(len(active.exchanges))):
+        kept += _characters(active.exchanges[reached].messages())
+        if kept >= keep_tokens * _CHARACTERS_PER_TOKEN:
+            break
+    else:
+        return None
+    cuts = _possible_cuts(active)
+    return next((cut for cut in cuts if cut >= reached), cuts[-1] if cuts else None) or None
+
+
+def _possible_cuts(active: ActiveTranscript) -> list[int]:
+    cuts = []
+    round_ends: float = -1
+    for index, exchange in enumerate(active.exchanges):
+        if isinstance(exchange.message, AssistantMessage):
+            cuts.append(index)
+            # Results that are missing may be still to come.
+            complete = len(exchange.results) == len(exchange.calls)
+            round_ends = exchange.last_result_position if complete else math.inf
+        elif exchange.entry.kind == "input" and exchange.position > round_ends:
+            cuts.append(index)
+    return cuts
