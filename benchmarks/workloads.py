@@ -104,6 +104,16 @@ history = Workload(
     [*alone("perdure:history"), *peers("history", ["langgraph"])],
     [Figure("stored", "MB", ratio=0.4), Figure("ms", "ms to read the middle", ratio=1)],
 )
+submissions = Workload(
+    "submissions",
+    "{size} submissions, answered",
+    (1000,),
+    [
+        Entrant("perdure", "perdure:submissions_to_many", "100 conversations"),
+        Entrant("perdure", "perdure:submissions_to_one", "1 conversation"),
+    ],
+    [rate("submissions/s")],
+)
 
 
 def cost_of(workload):
@@ -120,17 +130,8 @@ def many_with(name, circumstance, systems, **changes):
 SPEED = [chain, many, fan_out, wake, history]
 
 EXTRAS = [
-    Workload(
-        "submissions",
-        "{size} submissions, answered",
-        (1000,),
-        [
-            Entrant("perdure", "perdure:submissions_to_many", "100 conversations"),
-            Entrant("perdure", "perdure:submissions_to_one", "1 conversation"),
-        ],
-        [rate("submissions/s")],
-    ),
-    *map(cost_of, [chain, many, fan_out]),
+    submissions,
+    *map(cost_of, [chain, many, fan_out, submissions]),
     many_with("one-worker", "a client and 1 worker", WITH_WORKERS, workers=1),
     many_with("two-workers", "a client and 2 workers", WITH_WORKERS, workers=2),
     many_with("delay", "2 ms from the database", PEERS, delay=0.002),

@@ -16,7 +16,7 @@ from benchmarks.trial import CALLS_PER_RUN, PAYLOAD, check, median_ms
 from perdure import Doc, Harness, Settings
 
 ENDED_PER_SLEEPING = 10
-MANY_RUNS, MANY_REPEATS = 500, 5
+MANY_RUNS, MANY_REPEATS = 500, 3
 ENTRIES_PER_COMMIT = 20
 SAMPLES = 200
 IDLE_SECONDS = 8
