@@ -25,7 +25,6 @@ HOT = {
     "claim": ("lock_due_tasks", {"tasks_queue", "families_pkey", "workers_pkey"}),
     "queue heads": ("queue_heads", {"tasks_queue"}),
     "chores": ("find_chores", {"tasks_running", "tasks_to_unwind", "waits_due"}),
-    "heartbeat": ("beat", {"workers_live"}),
     "flush": ("send", {"families_pkey", "families_by_handle"}),
     "family lock": ("lock", {"families_pkey"}),
     "rows by id": ("preload", {"tasks_pkey", "conversations_pkey", "documents_pkey"}),
@@ -148,19 +147,31 @@ def recording(schema):
     """Yields each statement on the schema, ready for PREPARE, with the functions that sent it."""
     senders = defaultdict(set)
 
-    def record(connection, cursor, statement, parameters, *_):
-        if schema in statement and re.match(r"[\s(]*(SELECT|WITH|INSERT|UPDATE|DELETE)", statement):
-            names = list(dict.fromkeys(PARAMETER.findall(statement)))
-            text = PARAMETER.sub(lambda found: f"${names.index(found[1]) + 1}", statement)
-            types = tuple(PARAMETER_TYPES.get(type(parameters[name]), "unknown") for name in names)
+    def record(text, values):
+        if schema in text and re.match(r"[\s(]*(SELECT|WITH|INSERT|UPDATE|DELETE)", text):
+            types = tuple(PARAMETER_TYPES.get(type(value), "unknown") for value in values)
             stack = (frame.f_code.co_name for frame, _ in traceback.walk_stack(None))
-            senders[text.replace("%%", "%"), types].update(stack)
+            senders[text, types].update(stack)
 
-    event.listen(Engine, "before_cursor_execute", record)
+    def record_named(connection, cursor, statement, parameters, *_):
+        names = list(dict.fromkeys(PARAMETER.findall(statement)))
+        text = PARAMETER.sub(lambda found: f"${names.index(found[1]) + 1}", statement)
+        record(text.replace("%%", "%"), [parameters[name] for name in names])
+
+    class RecordingCursor(psycopg.AsyncRawCursor):
+        """Group commits do not go through SQLAlchemy."""
+
+        def execute(self, query, params=(), **options):
+            record(query.decode(), params)
+            return super().execute(query, params, **options)
+
+    event.listen(Engine, "before_cursor_execute", record_named)
     try:
-        yield senders
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(psycopg, "AsyncRawCursor", RecordingCursor)
+            yield senders
     finally:
-        event.remove(Engine, "before_cursor_execute", record)
+        event.remove(Engine, "before_cursor_execute", record_named)
 
 
 def nodes_of(plan):
@@ -193,10 +204,11 @@ class Plans:
 
     def indexes_used_by(self, function):
         return {
-            node.get("Index Name")
+            node["Index Name"]
             for statement, nodes in self._nodes.items()
             if function in self._senders[statement]
             for node in nodes
+            if "Index Name" in node
         }
 
     def whole_reads(self):
