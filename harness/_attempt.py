@@ -6,26 +6,16 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any, Literal, Protocol, TypeVar
 
-from structlog.typing import FilteringBoundLogger
-
 from perdure._blocks import Block
 from perdure._committer import Committer
+from perdure._maker import Maker
 from perdure._seat import Seat
 from perdure.storage.errors import InvalidValue, Refused
-from perdure.storage.ids import new_id
 from perdure.storage.json_text import load, same
-from perdure.storage.log import log
 from perdure.storage.records import TaskRow
 from perdure.tasks.identities import (
-    CHILD,
-    DETACHED,
-    UNWINDING,
-    DivergedRerun,
     Earlier,
-    Identities,
-    task_id_for,
 )
-from perdure.tasks.lifecycle import NewTask
 from perdure.tasks.making import Birth, Notes
 from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.output import Output
@@ -34,7 +24,7 @@ from perdure.tasks.phases import Checkpoint
 from perdure.tasks.replay import Replay
 from perdure.tasks.starting import Claim
 from perdure.tasks.transitions import Step
-from perdure.tasks.work import Stage, TaskWork
+from perdure.tasks.work import TaskWork
 
 T = TypeVar("T")
 
@@ -75,15 +65,6 @@ class Host(Protocol):
         """The task cannot be what kills this process next, so another suspect may run."""
 
 
-def log_for(claim: Claim) -> FilteringBoundLogger:
-    return log.bind(
-        task=claim.definition.name,
-        task_id=claim.fence.task_id,
-        phase=claim.at.phase,
-        conversation_id=claim.conversation_id,
-    )
-
-
 class Attempt:
     def __init__(
         self,
@@ -107,27 +88,14 @@ class Attempt:
         self.claim = claim
         self.at = claim.at  # the last checkpoint committed
         self.checkpoints = 0
-        self.identities = Identities(claim.at.counts, earlier)
-        self.made = 0
+        self.maker = Maker(claim, notes, earlier, replay)
         self.blocks: list[Block] = []
-        self.new_conversations: set[str] = set()
         self.unstored: set[Unstored] = set()
         self.parked = False  # it has committed an outcome, a wait or a sleep
         self.over = False
-        self.doom: Exception | None = None  # an error that faults the task, caught or not
-        self._replay = replay
         self._in_flight: set[asyncio.Future[Any]] = set()
         self._loop = asyncio.get_running_loop()
         self._thread = threading.get_ident()
-        self._main = asyncio.current_task()
-
-    @property
-    def stage(self) -> Stage:
-        return Stage(self.claim.step, self.made)
-
-    @property
-    def in_main_task(self) -> bool:
-        return asyncio.current_task() is self._main
 
     # ---- Checkpoints and outcomes ----
 
@@ -158,96 +126,12 @@ class Attempt:
     def passed(self, step: Step) -> None:
         self.at = step
         self.checkpoints += 1
+        self.maker.past_checkpoint = True
 
     @property
     def progressed(self) -> bool:
         began = self.claim.at
         return self.checkpoints > 0 and not self.is_at(began.phase, began.args)
-
-    def counts(self) -> str:
-        unchanged = not self.made and not self.identities.earlier
-        return self.at.counts if unchanged else self.identities.counts()
-
-    # ---- The tasks that it makes ----
-
-    def identify(
-        self, new: NewTask, key: str | None, *, in_batch: bool = True, findable: bool = True
-    ) -> Earlier | None:
-        """Give a new task its identity and id. Returns the task, if it has been made before."""
-        claim = self.claim
-        new.identity = self._take_identity(new, key) if findable else None
-        self.made += 1
-        new.made_in, new.ordinal = claim.step, self.made
-        if new.identity is None:
-            new.id = new_id()
-            return None
-        new.id = task_id_for(claim.fence.task_id, new.identity)
-        try:
-            if new.child:
-                self.follow_source(new.name, new.identity, in_batch=in_batch)
-            earlier = self.identities.earlier.get(new.identity)
-            new.key_may_be_used = earlier is None and key is not None and claim.made_before
-            new.dormant = earlier is not None and earlier.reuse == "dormant"
-            if earlier is None or new.dormant:
-                return None
-            self._compare(new, earlier)
-        except DivergedRerun as error:
-            self.doom = error
-            raise
-        return earlier
-
-    def follow_source(self, name: str, identity: str | None, *, in_batch: bool = True) -> None:
-        if self._replay is not None:
-            self._replay.check(name, identity, in_batch=in_batch)
-
-    def _take_identity(self, new: NewTask, key: str | None) -> str | None:
-        """None for a task that is no child and that a rerun could not find again."""
-        name = self.claim.definition.name
-        if new.child and self.claim.unwinding:
-            raise Refused(
-                f"The abort handler of {name} cannot create a child or make a call. Use"
-                ' create_task with owner="conversation".'
-            )
-        if key is None and (self.checkpoints or not self.in_main_task):
-            if not new.child:
-                return None
-            when = (
-                "after committing a checkpoint" if self.checkpoints else "in another asyncio task"
-            )
-            raise Refused(
-                f"{name} makes a {new.name} {when}, where a rerun could number it otherwise and"
-                " so mistake one child for another. Give it a `key=`."
-            )
-        prefix = CHILD if new.child else UNWINDING if self.claim.unwinding else DETACHED
-        return self.identities.take(prefix, new.name, key)
-
-    def _compare(self, new: NewTask, earlier: Earlier) -> None:
-        path = earlier.input_differs_at(new.version, new.input)
-        if earlier.reuse is None:
-            if path is not None:
-                raise DivergedRerun(
-                    f"This rerun reached {new.identity} with another input than before, at {path}."
-                    " Keep values that change between runs in `memo`, or tell the tasks apart"
-                    " with `key=`."
-                )
-            return
-        stale = path is not None
-        if (new.ordinal, stale) != (earlier.ordinal, earlier.reuse == "stale"):
-            self.notes.reached[new.id] = new.ordinal, stale
-        if stale and self._replay is not None and self._replay.origin.on_stale == "fault":
-            raise DivergedRerun(
-                f"This fork would reuse {new.identity}, which is stale: its input now differs at"
-                f' {path}. Cut before that call, or pass on_stale="reuse".'
-            )
-        if stale and earlier.reuse != "stale":
-            log_for(self.claim).warning("fork reuses a stale call", call=new.identity)
-
-    def unreached(self) -> list[str]:
-        """The ids of the inherited calls that this fork has not made."""
-        if self._replay is None:
-            return []
-        earlier, id = self.identities.earlier, self.claim.fence.task_id
-        return [task_id_for(id, i) for i in self.identities.not_reached() if earlier[i].reuse]
 
     # ---- Commits ----
 
@@ -259,7 +143,7 @@ class Attempt:
                 f"Phase `{self.claim.at.phase}` of {self.claim.definition.name} has {what}, so it"
                 " can store no more. Put this in that commit, or in the next phase."
             )
-        return self.doom
+        return self.maker.doom
 
     def catch_up(self, work: TaskWork, task: TaskRow) -> None:
         """What every commit begins with. Output comes before whatever the commit appends."""

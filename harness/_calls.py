@@ -112,7 +112,7 @@ def plan(
         check_name(key, "a call's key")
     new = NewTask("", *task_and_input(task, input, attempt.committer.store.settings))
     new.child = new.called = True
-    return Planned(new, attempt.identify(new, key, in_batch=call == "map()"))
+    return Planned(new, attempt.maker.identify(new, key, in_batch=call == "map()"))
 
 
 def plan_map(
@@ -134,11 +134,11 @@ def plan_map(
             item_key = None if key is None else check_name(key(input), "a map item's key")
             calls.append(plan(attempt, task, input, item_key, "map()"))
     except Exception:
-        attempt.identities.give_back([str(call.new.identity) for call in calls])
+        attempt.maker.identities.give_back([str(call.new.identity) for call in calls])
         raise
     if not calls:
-        attempt.follow_source(task_name(task), None)
-        attempt.notes.empty_maps.append((attempt.stage, task_name(task)))
+        attempt.maker.follow_source(task_name(task), None)
+        attempt.notes.empty_maps.append((attempt.maker.stage, task_name(task)))
     # Items that were made before keep their fan-out, so the new ones join it.
     inherited = (call.earlier.batch for call in calls if call.earlier and call.earlier.batch)
     batch = next(inherited, calls[0].new.identity if calls else None)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from structlog.typing import FilteringBoundLogger
 
-from perdure._attempt import Attempt, log_for
+from perdure._attempt import Attempt
 from perdure._blocks import refuse_inside_block
 from perdure._calls import Calls, plan, plan_map
 from perdure._host_waits import RUN_OF_SUBMISSION, wait_for
@@ -30,6 +30,7 @@ from perdure.tasks.memos import offer_memo
 from perdure.tasks.output import read_output
 from perdure.tasks.pauses import Pending, seconds_left, set_dozing, try_receive
 from perdure.tasks.signals import Signal, key_of, signal_id
+from perdure.tasks.starting import log_for
 from perdure.tasks.usage import new_usage
 from perdure.tasks.work import TaskWork
 
@@ -76,7 +77,7 @@ class Context:
 
     async def memo(self, name: str, value: T, *, type: type[T] | None = None) -> T:
         """The first value that this task ever offered under `name`, as `type` or as plain JSON."""
-        settings, stage = self._store.settings, self._run.stage
+        settings, stage = self._store.settings, self._run.maker.stage
         what = f"memo {check_name(name, 'the name of a memo')}"
         codec: Codec[T] = JSON if type is None else codec_for(type)
         if type is None:
@@ -113,7 +114,7 @@ class Context:
         if key is not None:
             name = f"key {check_name(key, 'the key of a delay')}"
             self._use_once(name, f"The delay with key {key!r}")
-        elif self._run.in_main_task:
+        elif self._run.maker.in_main_task:
             name, self._run.delays = str(self._run.delays), self._run.delays + 1
         else:
             raise Refused(
@@ -123,7 +124,7 @@ class Context:
         return self._delay(name, seconds)
 
     async def _delay(self, name: str, seconds: float) -> None:
-        stage = self._run.stage
+        stage = self._run.maker.stage
 
         def time_left(work: TaskWork, task: TaskRow) -> float:
             return seconds_left(work, task, stage, name, seconds)
@@ -136,7 +137,7 @@ class Context:
         self, signal: Signal[T], *, key: str = "default", timeout: float | None = None
     ) -> T:
         """Wait for a signal, or raise TimeoutError at a deadline that a rerun keeps."""
-        address, stage = key_of(signal, key), self._run.stage
+        address, stage = key_of(signal, key), self._run.maker.stage
         seconds = None if timeout is None else check_seconds(timeout, "`timeout`")
         self._refuse_in_handler("receive")
         self._use_once(address, f"Signal {signal.name}, key {key!r},")

@@ -1,68 +1,31 @@
 """Running one claimed task, phase after phase, until it leaves this process."""
 
 import asyncio
-import random
 import traceback
-from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 from attrs import evolve
 from structlog.typing import FilteringBoundLogger
 
-from perdure._attempt import Attempt, Host, log_for
+from perdure._attempt import Attempt, Host
 from perdure._context import Context
+from perdure._endings import Ending, Interruption, cutting_off, deciding, dropping, ending_after
 from perdure._runtime import Runtime
 from perdure._seat import Seat
-from perdure._task_tx import failure
-from perdure.docs_store.definition import NewerDocument
-from perdure.storage.database import RETRY_PAUSE
-from perdure.storage.errors import CommitConflict, CommitUnknown, InvalidValue, Unavailable
-from perdure.storage.failures import describe
+from perdure.storage.errors import InvalidValue
 from perdure.storage.json_text import load
-from perdure.storage.records import TaskRow
 from perdure.storage.sql import Sql
 from perdure.tasks import transitions
-from perdure.tasks.definition import backoff
 from perdure.tasks.identities import Earlier, made_in_step
-from perdure.tasks.lifecycle import decide
 from perdure.tasks.making import Notes, drop_calls, nearest_stored
-from perdure.tasks.outcomes import Fail, Faulted, StoredOutcome
+from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.output import Output
 from perdure.tasks.replay import Replay, load_replay
-from perdure.tasks.starting import Claim, aborted
+from perdure.tasks.starting import Claim, log_for
 from perdure.tasks.work import TaskWork
 
-Ending: TypeAlias = Callable[[TaskWork, TaskRow], None]
-Interruption: TypeAlias = Literal["abort", "timeout", "handover"]
-
 _NOTHING: dict[str, Earlier] = {}
-_LostTransaction = Unavailable | CommitConflict | CommitUnknown
-_NotItsFault = _LostTransaction | transitions.Superseded | transitions.Marked
-
-
-def _leaves(error: BaseException) -> list[BaseException]:
-    """Task groups wrap errors. Those that decide a task's fate must do so from inside one too."""
-    if isinstance(error, BaseExceptionGroup):
-        return [leaf for inner in error.exceptions for leaf in _leaves(inner)]
-    return [error]
-
-
-def _deciding(outcome: StoredOutcome) -> Ending:
-    return lambda work, task: decide(work, task, outcome)
-
-
-def _cutting_off(*, crashed: bool = False, delay: float = 0) -> Ending:
-    return lambda work, task: transitions.cut_off(work, task, crashed=crashed, delay=delay)
-
-
-def _dropping(ending: Ending, unreached: list[str]) -> Ending:
-    def end(work: TaskWork, task: TaskRow) -> None:
-        ending(work, task)
-        if task.outcome_status is not None:
-            drop_calls(work, task, unreached)
-
-    return end if unreached else ending
 
 
 async def _run_code(attempt: Attempt) -> object:
@@ -127,11 +90,11 @@ class Execution:
             except Exception as error:
                 # Whatever one task's ending runs into must not take its worker down.
                 self._store.database.check_open()
-                await self._store_ending(_deciding(StoredOutcome.of_error(error)))
+                await self._store_ending(deciding(StoredOutcome.of_error(error)))
 
     def abandon(self) -> asyncio.Future[None]:
         """Hand the task over without waiting for its code. The fence keeps that code out."""
-        commit = self._store_ending(_cutting_off())
+        commit = self._store_ending(cutting_off())
         commit.add_done_callback(asyncio.Future.exception)
         return commit
 
@@ -159,14 +122,16 @@ class Execution:
             if attempt.parked:
                 self._report_late_error(error)
                 return None
-            if ending := self._ending(attempt, returned, attempt.doom or error):
-                return _dropping(ending, attempt.unreached())
-            if unreached := attempt.unreached():
+            if ending := ending_after(
+                attempt, returned, attempt.maker.doom or error, self._interruption
+            ):
+                return dropping(ending, attempt.maker.unreached())
+            if unreached := attempt.maker.unreached():
                 await self._store_ending(partial(drop_calls, ids=unreached))
             try:
                 self.claim = self._next_phase(attempt)
             except InvalidValue as misfit:
-                return _deciding(StoredOutcome.of_error(misfit))
+                return deciding(StoredOutcome.of_error(misfit))
             if claim.suspect:
                 self._host.cleared(claim.fence.task_id)
 
@@ -213,7 +178,7 @@ class Execution:
             attempt=1,
             restarts=0,
             suspect=False,
-            made_before=claim.made_before or claim.is_rerun or attempt.made > 0,
+            made_before=claim.made_before or claim.is_rerun or attempt.maker.made > 0,
             is_replay=False,
             is_rerun=False,
         )
@@ -227,84 +192,6 @@ class Execution:
                 error_type=type(error).__name__,
                 at=f"{where.filename}:{where.lineno}",
             )
-
-    def _ending(
-        self, attempt: Attempt, returned: object, error: BaseException | None
-    ) -> Ending | None:
-        """What follows a phase that did not park its task. None: the next phase."""
-        claim = attempt.claim
-        if isinstance(returned, StoredOutcome) and error is None:
-            return _deciding(returned)
-        if self._interruption == "timeout":
-            self._interruption = None
-            timeout = TimeoutError(
-                f"Phase `{claim.at.phase}` of {claim.definition.name} ran past its timeout of"
-                f" {claim.definition._options.timeout} s."
-            )
-            timeout.__cause__ = error
-            # It was cut off, so an unsafe task must not run again.
-            unsafe = claim.definition._options.unsafe and not claim.unwinding
-            return self._after_error(attempt, timeout, may_retry=not unsafe)
-        if self._interruption is not None:
-            return _cutting_off()
-        if error is not None:
-            return self._after_error(attempt, error, may_retry=error is not attempt.doom)
-        if claim.unwinding:
-            return _deciding(aborted())
-        if returned is None and attempt.progressed:
-            return None
-        mistake = (
-            "returned on the checkpoint it began with. Before returning, call rt.complete,"
-            " rt.fail, rt.checkpoint, rt.wait or rt.sleep."
-            if returned is None
-            else "returned a value, which nothing stores. Call `await rt.complete(value)` instead,"
-            " or `await rt.checkpoint(…)` to go to another phase."
-        )
-        message = f"Phase `{claim.at.phase}` of {claim.definition.name} {mistake}"
-        self.log.warning("task faulted", error_type="NoProgress")
-        fault = Faulted(message=message, error_type="NoProgress", traceback="")
-        return _deciding(StoredOutcome.of(fault))
-
-    def _after_error(self, attempt: Attempt, error: BaseException, *, may_retry: bool) -> Ending:
-        causes = _leaves(error)
-        if all(isinstance(cause, Fail | NewerDocument | _NotItsFault) for cause in causes):
-            cause = next((c for c in causes if not isinstance(c, _NotItsFault)), causes[0])
-        else:
-            cause = causes[0] if len(causes) == 1 else error
-        message, error_type, _ = describe(cause)
-        if isinstance(cause, Fail):
-            limit = self._store.settings.max_value_bytes
-            try:
-                return _deciding(failure(cause.message, cause.detail, limit))
-            except Exception:
-                self.log.warning("the detail of Fail cannot be stored, and is left out")
-                return _deciding(failure(message, None, 2**20))
-        if isinstance(cause, _LostTransaction):
-            self.log.warning("phase lost its transaction", error_type=error_type)
-            return _cutting_off(delay=RETRY_PAUSE * random.uniform(0.1, 1))
-        if isinstance(cause, NewerDocument):
-            self.log.warning("task met a newer document, and is left for a newer worker")
-            return self._handing_over(message)
-        if isinstance(cause, transitions.Superseded | transitions.Marked):
-            return _cutting_off()
-        number = 1 if attempt.checkpoints else attempt.claim.attempt
-        delay = backoff(attempt.claim.definition._options.retry, number, cause)
-        if may_retry and delay is not None:
-            self.log.info("task will be retried", error_type=error_type, attempt=number)
-            detail = {"error_type": error_type, "message": message}
-            return lambda work, task: transitions.retry(work, task, delay, detail)
-        self.log.warning("task faulted", error_type=error_type)
-        return _deciding(StoredOutcome.of_error(error))
-
-    def _handing_over(self, why: str) -> Ending:
-        worker_id = self._host.id
-
-        def hand_over(work: TaskWork, task: TaskRow) -> None:
-            transitions.cut_off(work, task, crashed=False)
-            if task.outcome_status is None:
-                transitions.set_aside(work, task, worker_id, "task_too_old", why)
-
-        return hand_over
 
     def _store_ending(self, ending: Ending | None) -> asyncio.Future[None]:
         fence, notes = self.claim.fence, self._notes.take()

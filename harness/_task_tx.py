@@ -191,7 +191,7 @@ class TaskTx(Tx, Generic[R]):
             return self._attempt.encode(at)
 
     def _made_conversation(self, id: str) -> None:
-        self._attempt.new_conversations.add(id)
+        self._attempt.maker.new_conversations.add(id)
 
     def _member_id(self, id: object) -> str:
         parsed = try_parse_id(id)
@@ -221,9 +221,9 @@ class TaskTx(Tx, Generic[R]):
 
     def _create_task(self, new: NewTask, key: str | None, conversation_id: str) -> str:
         # A rerun makes another conversation, in which an earlier task is not to be found.
-        findable = conversation_id not in self._attempt.new_conversations
+        findable = conversation_id not in self._attempt.maker.new_conversations
         with self._refusals_stand():
-            earlier = self._attempt.identify(new, key, findable=findable)
+            earlier = self._attempt.maker.identify(new, key, findable=findable)
         if new.identity is not None:
             self._identities.append(new.identity)
         if new.child:
@@ -240,7 +240,7 @@ class TaskTx(Tx, Generic[R]):
         return new.id
 
     def _not_stored(self) -> None:
-        self._attempt.identities.give_back(self._identities)
+        self._attempt.maker.identities.give_back(self._identities)
         self._identities = []
 
     def _check(self) -> None:
@@ -253,10 +253,14 @@ class TaskTx(Tx, Generic[R]):
         attempt, next = self._attempt, self._next
         if next is not None and next.call == "checkpoint" and attempt.is_at(next.phase, next.args):
             next = None
-        step = Step(next.phase, next.args, attempt.counts()) if next and next.phase else attempt.at
+        step = (
+            Step(next.phase, next.args, attempt.maker.counts())
+            if next and next.phase
+            else attempt.at
+        )
         parks = next is not None and next.call != "checkpoint" and not self._placed_reset
 
-        notes, unreached = attempt.notes.take(), attempt.unreached() if parks else []
+        notes, unreached = attempt.notes.take(), attempt.maker.unreached() if parks else []
         births = [call.birth for call in attempt.unstored] if next else []
 
         def finish(work: TaskWork) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from attrs import define
+from structlog.typing import FilteringBoundLogger
 
 from perdure.storage.codec import to_plain_json
 from perdure.storage.errors import InvalidValue
@@ -78,6 +79,15 @@ class Claim:
     is_replay: bool = False  # it is a fork, in the step that holds its cut
     inherits_seat: bool = False  # from the owner that waits for it
     unstored_depth: int = 0  # how many calls in a row, down to it, began unstored
+
+
+def log_for(claim: Claim) -> FilteringBoundLogger:
+    return log.bind(
+        task=claim.definition.name,
+        task_id=claim.fence.task_id,
+        phase=claim.at.phase,
+        conversation_id=claim.conversation_id,
+    )
 
 
 class _Unfit(Exception):
