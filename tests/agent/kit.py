@@ -1,0 +1,89 @@
+"""Shorthand for scripting a model and reading what came of it."""
+
+import asyncio
+
+from perdure import Retry
+from perdure.agent import AssistantMessage, ModelUsage, ToolCall, ToolResult, overrides, tool
+from tests.support.harness_fixtures import until
+
+AT_ONCE = Retry(4, delay=0)
+
+
+@tool(replay="safe")
+def double(n: int) -> int:
+    """Double a number."""
+    return 2 * n
+
+
+def call(name, id=None, **arguments):
+    return ToolCall(id=id or f"call-{name}", name=name, arguments=arguments)
+
+
+def calling(*calls, **fields):
+    return AssistantMessage(tool_calls=list(calls), **{"stop": "tool_use", **fields})
+
+
+def saying(text, tokens):
+    """A response that reports this many tokens of context."""
+    return AssistantMessage(text=text, usage=ModelUsage(input_tokens=tokens))
+
+
+def texts(request):
+    return [m.output if isinstance(m, ToolResult) else m.text for m in request.messages]
+
+
+def is_for_summary(request):
+    return request.max_tokens is not None
+
+
+async def say(chat, content, **options):
+    return await (await chat.submit(content, **options)).wait(30)
+
+
+async def entries(chat, kind=None):
+    return [entry async for entry in chat.entries() if kind in (None, entry.kind)]
+
+
+async def kinds(chat):
+    return [entry.kind for entry in await entries(chat)]
+
+
+async def results(chat):
+    return [(e.data["error"], e.data["output"]) for e in await entries(chat, "tool_result")]
+
+
+async def responses(chat):
+    return [(e.data["stop"], e.data["text"]) for e in await entries(chat, "assistant")]
+
+
+async def override(chat, **changes):
+    async with chat.commit() as tx:
+        draft = await tx.doc(overrides)
+        for name, value in changes.items():
+            setattr(draft, name, value)
+
+
+async def until_output(chat, text):
+    seen = ""
+    async with asyncio.timeout(30), chat.watch() as events:
+        async for event in events:
+            if event.type == "output":
+                seen += event.data["text"]
+            if text in seen:
+                return
+
+
+async def tasks_named(harness, name):
+    return [info async for info in harness.tasks(name=name)]
+
+
+async def until_ended(harness, name):
+    async def outcomes():
+        found = [info.outcome for info in await tasks_named(harness, name)]
+        return all(found) and found
+
+    return await until(outcomes)
+
+
+async def forever():
+    await asyncio.Event().wait()
