@@ -1,6 +1,7 @@
 """From a model's name to the model."""
 
-from functools import cache
+import os
+from functools import lru_cache
 
 from perdure import DefinitionError
 from perdure.agent._model import Model
@@ -11,7 +12,7 @@ _FORM = 'Name a provider and a model, as in "anthropic:NAME" or "openai-chat:NAM
 def resolve_model(model: Model | str) -> Model:
     """Raises DefinitionError for an unknown model, a missing key or a missing extra."""
     if isinstance(model, str):
-        return _model_named(model)
+        return _model_named(model, frozenset(os.environ.items()))
     if not all(hasattr(model, member) for member in ("name", "context_window", "respond")):
         raise DefinitionError(
             f"A {type(model).__name__} is not a Model, which has `name`, `context_window` and"
@@ -20,8 +21,9 @@ def resolve_model(model: Model | str) -> Model:
     return model
 
 
-@cache
-def _model_named(name: str) -> Model:
+@lru_cache
+def _model_named(name: str, environment: frozenset[tuple[str, str]]) -> Model:
+    """Providers read their keys and addresses from the environment, so it is part of the key."""
     provider, _, model_name = name.partition(":")
     if not (provider and model_name):
         raise DefinitionError(f"Unknown model {name!r}. {_FORM}")
