@@ -217,6 +217,10 @@ def _describe(name: str, function: Callable[..., Any], arguments: type[BaseModel
             schema["properties"][parameter.arg_name].setdefault(
                 "description", parameter.description
             )
-    returns = docstring.returns and docstring.returns.description
-    paragraphs = [(docstring.description or "").strip(), returns and f"Returns: {returns}"]
-    return ToolSpec(name=name, description="\n\n".join(filter(None, paragraphs)), parameters=schema)
+    sections = [
+        f"{section.args[0].capitalize()}: {section.description}"
+        for section in docstring.meta
+        if section.description and section not in docstring.params
+    ]
+    description = "\n\n".join([(docstring.description or "").strip(), *sections]).strip()
+    return ToolSpec(name=name, description=description, parameters=schema)

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from perdure import Aborted, Fail
+from perdure.agent import Agent, AssistantMessage, ScriptedModel, ToolCall
 from perdure.agent._capping import cap
 from perdure.agent.tools import bash, read
 from tests.agent.tool_runs import output_until, run_bash, run_tool
@@ -99,11 +100,17 @@ async def test_bash_reports_output_and_exit_status(open_worker, command, output,
     assert await run_tool(open_worker, bash, command=command) == [output, result]
 
 
-async def test_bash_keeps_the_tail_of_100_megabytes(open_worker):
-    command = "yes $(printf %0999d 0) | head -c 100000000; echo last"
-    output, result = await run_tool(open_worker, bash, command=command)
-    assert output.startswith("[Output truncated: the first 99,948,805 bytes were dropped")
-    assert (output[-7:], result) == ("0\nlast\n", "[Exit status 0.]")
+async def test_a_model_is_sent_the_tail_of_100_megabytes_and_goes_on(open_worker):
+    command = r"yes $(printf %0999d 0) | head -c 100000000; printf 'end\0\n'"
+    call = ToolCall(id="1", name="bash", arguments={"command": command})
+    model = ScriptedModel([AssistantMessage(tool_calls=[call]), "Done."])
+    agent = Agent("tools.agent", model=model, tools=[bash])
+    conversation = await (await open_worker(agent)).conversation(responder=agent)
+    assert (await (await conversation.submit("Go")).wait()).status == "done"
+
+    output = model.requests[1].messages[-1].output
+    assert output.startswith("[Output truncated: the first 99,948,807 bytes were dropped")
+    assert output.endswith("0\nend\u2400\n[Exit status 0.]")
 
 
 @needs_setsid
@@ -134,7 +141,7 @@ async def test_no_process_outlives_an_abort(open_worker):
     assert len(survivors(output)) == 4
 
     await handle.abort()
-    assert isinstance(await handle.outcome(), Aborted)
+    assert isinstance(await handle.wait(), Aborted)
     assert survivors(output) == []
 
 

@@ -14,8 +14,9 @@ import pytest
 from pydantic import AfterValidator, Field, SecretStr
 
 from perdure import DefinitionError
+from perdure.agent import ToolContext, tool
 from perdure.agent._capping import MAX_BYTES, CappedText, cap
-from perdure.agent._tools import InvalidArguments, ToolContext, tool
+from perdure.agent._tools import InvalidArguments
 from tests.agent.tool_runs import output_until, run_tool, task_for
 
 
@@ -36,6 +37,9 @@ def ship(context: ToolContext, count: int, to: Address, on: date | None = None, 
 
     Args:
         count: How many boxes.
+
+    Returns:
+        What was sent.
     """
     return {"count": count, "city": to.city, "weekday": on and on.weekday()}
 
@@ -43,7 +47,11 @@ def ship(context: ToolContext, count: int, to: Address, on: date | None = None, 
 def test_the_model_is_offered_the_docstring_and_the_parameters_but_not_the_context():
     schema = ship.spec.parameters
     assert (ship.spec.name, ship.replay, ship.keep) == ("ship", "unsafe", "head")
-    assert ship.spec.description == "Ship an order.\n\nIt cannot be called back."
+    assert ship.spec.description.split("\n\n") == [
+        "Ship an order.",
+        "It cannot be called back.",
+        "Returns: What was sent.",
+    ]
     assert list(schema["properties"]) == ["count", "to", "on", "json"]
     assert schema["properties"]["count"] == {"type": "integer", "description": "How many boxes."}
     assert (schema["required"], schema["additionalProperties"]) == (["count", "to"], False)
@@ -53,7 +61,7 @@ def test_a_schema_is_the_same_bytes_in_every_process_and_the_kernel_loads_no_sch
     program = """
 import json, sys, perdure
 assert not {"pydantic", "docstring_parser"} & set(sys.modules)
-from perdure.agent._tools import tool
+from perdure.agent import tool
 def tag(tags: set[str] = set("abcdefgh")): ...
 print(json.dumps(tool()(tag).spec.parameters))
 """

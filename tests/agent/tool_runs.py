@@ -3,7 +3,7 @@
 from typing import Any
 
 from perdure import Fail, Runtime, task
-from perdure.agent._tools import ToolContext
+from perdure.agent import ToolContext
 from perdure.agent.tools import bash
 
 
@@ -29,7 +29,7 @@ async def run_tool(open_worker, tool, **arguments):
 
 async def output_until(harness, handle, ending):
     """The stored output of a task's conversation, once it ends like this."""
-    conversation = await harness.conversation((await handle.info()).conversation_id)
+    conversation = await harness.conversation(id=(await handle.info()).conversation_id)
     text = ""
     async with conversation.watch() as events:
         async for event in events:
