@@ -113,10 +113,35 @@ def test_three_forks_of_a_wrong_run_pay_only_for_the_calls_after_their_cuts(run_
     ]
 
 
+def test_an_agent_killed_in_its_command_is_told_so_and_follows_the_steer(run_example):
+    lines = run_example("7_deploying_agent.py")
+
+    assert after(lines, "A worker runs the agent", 6) == [
+        "user Deploy to staging",
+        "model I will build v2 and upload it to staging.",
+        "calls bash echo built v2; echo uploading to 3 hosts; sleep 60",
+        "bash built v2",
+        "bash uploading to 3 hosts",
+        "The worker is killed with SIGKILL (exit status -9).",
+    ]
+    assert after(lines, "The user steers", 10) == [
+        "result interrupted",
+        "user Only the canary, please",
+        "model The upload was cut off. I will do the canary alone.",
+        "calls bash echo uploading to 1 host; sleep 0.2; echo healthy",
+        "bash uploading to 1 host",
+        "bash healthy",
+        "result [Exit status 0.]",
+        "model v2 is on the staging canary, and healthy.",
+        "The first request has its answer:",
+        "done v2 is on the staging canary, and healthy.",
+    ]
+
+
 def test_the_tour_runs_every_example_with_no_url_and_no_logs(tmp_path):
     finished = run_program(sys.executable, EXAMPLES / "tour.py", cwd=tmp_path)
 
-    assert re.findall(r"^(\d)\. ", finished.stdout, re.MULTILINE) == list("123456")
+    assert re.findall(r"^(\d)\. ", finished.stdout, re.MULTILINE) == list("1234567")
     assert "That is the tour." in finished.stdout
     assert not re.search(r"\[(debug|info|warning|error) *\]", finished.stdout + finished.stderr)
     assert [path.name for path in tmp_path.iterdir()] == [".perdure"]
