@@ -103,10 +103,13 @@ class Trial:
         """How many have been run, BEGIN and COMMIT included. 0 unless the workload counts them."""
         return self.ask(_STATEMENTS)
 
+    def wal_position(self):
+        return self.ask(_WAL_POSITION)
+
     async def rate(self, run, steps_each=1):
         """Warm up, then time `run(size)`."""
         await run(self.warm_up_size)
-        statements, wal = self.statements(), self.ask(_WAL_POSITION)
+        statements, wal = self.statements(), self.wal_position()
         with self.profiled():
             began = time.perf_counter()
             await run(self.size)
@@ -115,7 +118,7 @@ class Trial:
         return {
             "rate": steps / seconds,
             "statements": (self.statements() - statements) / steps,
-            "wal": (self.ask(_WAL_POSITION) - wal) / steps,
+            "wal": (self.wal_position() - wal) / steps,
             "memory": peak_megabytes(),
         }
 

@@ -173,6 +173,40 @@ GROWTH = [
     ),
 ]
 
+AGENT = [
+    Workload(
+        "answer",
+        "Tokens in a streamed answer",
+        (10_000, 20_000),
+        alone("perdure_agent:long_answer"),
+        [
+            Figure("cpu_ms", "ms of the worker's CPU", ratio=2.2),
+            Figure("wal_kb", "WAL kB", ratio=2.2),
+        ],
+    ),
+    Workload(
+        "turns",
+        "Turns in a conversation, each with a tool call",
+        (50, 500),
+        alone("perdure_agent:many_turns"),
+        [
+            Figure("wal", "WAL bytes/turn, at the end", ratio=1.1),
+            Figure("ms", "ms/turn, at the end"),
+        ],
+    ),
+    Workload(
+        "streams",
+        "Answers that one worker streams at once, each for 5 s at 50 tokens/s",
+        (20, 200),
+        alone("perdure_agent:many_streams"),
+        [
+            Figure("seconds", "s for all", ratio=1.5),
+            Figure("cpu", "% of a core"),
+            Figure("memory", "peak MB"),
+        ],
+    ),
+]
+
 
 @frozen
 class Group:
@@ -180,5 +214,10 @@ class Group:
     rounds: int
 
 
-GROUPS = {"speed": Group(SPEED, 3), "extras": Group(EXTRAS, 1), "growth": Group(GROWTH, 1)}
+GROUPS = {
+    "speed": Group(SPEED, 3),
+    "extras": Group(EXTRAS, 1),
+    "growth": Group(GROWTH, 1),
+    "agent": Group(AGENT, 1),
+}
 WORKLOADS = {workload.name: workload for group in GROUPS.values() for workload in group.workloads}
