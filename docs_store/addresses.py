@@ -8,7 +8,7 @@ from perdure.docs_store.definition import Doc, check_policies, kind_of
 from perdure.storage.errors import Refused
 from perdure.storage.ids import derived_id, hashed_id, parse_id
 from perdure.storage.names import check_name
-from perdure.storage.records import DocumentRow
+from perdure.storage.records import ConversationRow, DocumentRow
 from perdure.storage.sql import Sql
 
 
@@ -18,6 +18,7 @@ class Home:
 
     conversation_id: str | None = None
     task_id: str | None = None
+    conversation: ConversationRow | None = None  # where the caller has it; only its lineage is read
 
 
 @frozen

@@ -81,22 +81,14 @@ def unknown_point(point: object, nouns: str) -> UnknownPoint:
     )
 
 
-def find_entry(sql: Sql, conversation: ConversationRow, entry_id: str) -> Position | None:
-    """None if there is no such entry. Refused if the conversation cannot see it."""
-    row = sql.row(_POSITION, id=entry_id)
-    if row is None:
-        return None
-    if row[1] > last_visible(conversation, row[0]):
-        raise not_visible(conversation, f"Entry {entry_id}")
-    return Position(*row)
-
-
 def locate_entry(sql: Sql, conversation: ConversationRow, entry_id: object) -> Position:
     parsed = try_parse_id(entry_id)
-    position = find_entry(sql, conversation, parsed) if parsed else None
-    if position is None:
+    row = sql.row(_POSITION, id=parsed) if parsed else None
+    if row is None:
         raise unknown_point(entry_id, "entry")
-    return position
+    if row[1] > last_visible(conversation, row[0]):
+        raise not_visible(conversation, f"Entry {parsed}")
+    return Position(*row)
 
 
 def parse_head(head: object) -> str | None:

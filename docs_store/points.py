@@ -9,7 +9,6 @@ from perdure.docs_store.addresses import Address
 from perdure.docs_store.definition import Point, Revision
 from perdure.docs_store.entries import (
     Position,
-    find_entry,
     last_visible,
     not_visible,
     segments,
@@ -21,10 +20,12 @@ from perdure.storage.ids import try_parse_id
 from perdure.storage.records import ConversationRow
 from perdure.storage.sql import Sql
 
-_REVISION = """
-SELECT r.document_id::text, r.number, r.seq, r.since, (
-    SELECT scope_id::text FROM $schema.documents WHERE id = r.document_id
-) FROM $schema.revisions r WHERE r.id = :id
+_REVISION = "SELECT document_id::text, number FROM $schema.revisions WHERE id = :id"
+_ENTRY_OR_REVISION = """
+SELECT 'Entry', seq, seq, conversation_id::text FROM $schema.entries WHERE id = :id
+UNION ALL
+SELECT 'Revision', seq, since, (SELECT scope_id::text FROM $schema.documents WHERE id = document_id)
+FROM $schema.revisions WHERE id = :id
 """
 _IS_PAST = "SELECT CAST(:moment AS timestamptz) <= $schema.now()"
 _EXISTED = "SELECT created_at <= :moment FROM $schema.conversations WHERE id = :id"
@@ -78,15 +79,13 @@ def position_of(sql: Sql, conversation: ConversationRow, point: str | datetime) 
         segment = _segment_at(sql, conversation, point)
         last = sql.value(_LAST_POSITION, id=segment.conversation_id, moment=point)
         return Position(segment.conversation_id, min(last, segment.seq))
-    if position := find_entry(sql, conversation, point):
-        return position
-    row = sql.row(_REVISION, id=point)
+    row = sql.row(_ENTRY_OR_REVISION, id=point)
     if row is None:
         raise unknown_point(point, "entry or revision")
-    _, _, seq, since, writer_id = row
+    noun, seq, since, writer_id = row
     last = last_visible(conversation, writer_id)
     if since > last:
-        raise not_visible(conversation, f"Revision {point}")
+        raise not_visible(conversation, f"{noun} {point}")
     return Position(writer_id, min(seq, last))
 
 

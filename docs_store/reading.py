@@ -54,7 +54,8 @@ def read(
     require_rewindable(sql, doc, document)
     conversation = None
     if address.scope == "conversation" and address.scope_id is not None:
-        conversation = sql.require(ConversationRow, address.scope_id)
+        known = home.conversation if address.scope_id == home.conversation_id else None
+        conversation = known or sql.require(ConversationRow, address.scope_id)
     return value_at(sql, address, conversation, as_of)
 
 

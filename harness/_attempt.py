@@ -2,8 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from typing import Any, Literal, Protocol, TypeVar
 
 from perdure._blocks import Block
@@ -79,6 +78,7 @@ class Attempt:
         self.host = host
         self.committer = host.committer
         self.seat = seat
+        seat.on_cancelled_wait = self.store_soon  # the code may go on, and a crash be its doing
         self.notes = notes
         self.output = output
         self.delays = 0
@@ -121,7 +121,9 @@ class Attempt:
 
     def is_at(self, phase: str, args: str) -> bool:
         at = self.at
-        return at.phase == phase and (at.args == args or same(load(at.args), load(args)))
+        if at.phase != phase or len(at.args) != len(args):
+            return False
+        return at.args == args or same(load(at.args), load(args))
 
     def passed(self, step: Step) -> None:
         self.at = step
@@ -131,7 +133,9 @@ class Attempt:
     @property
     def progressed(self) -> bool:
         began = self.claim.at
-        return self.checkpoints > 0 and not self.is_at(began.phase, began.args)
+        return self.checkpoints == 1 or (
+            self.checkpoints > 1 and not self.is_at(began.phase, began.args)
+        )
 
     # ---- Commits ----
 
@@ -156,15 +160,6 @@ class Attempt:
         if self.refusal() is not None or self.committer.store.database.closed:
             return None
         return self.commit(lambda work, task: None)
-
-    @asynccontextmanager
-    async def waiting(self) -> AsyncIterator[None]:
-        try:
-            async with self.seat:
-                yield
-        except asyncio.CancelledError:
-            self.store_soon()  # the code may go on, and a crash would then be its doing
-            raise
 
     def commit(self, operation: Callable[[TaskWork, TaskRow], T]) -> asyncio.Future[T]:
         """Store one operation behind the fence. Shield the future, if it is awaited."""
@@ -234,6 +229,7 @@ class Attempt:
         for block in [block for block in self.blocks if block.is_open]:
             # Left open by a background asyncio task. It could only be refused, and holds a lock.
             await block.abandon(self.refusal() or Refused())
+        self.blocks, self.seat.on_cancelled_wait = [], None  # or they would be reference cycles
         await self.store_calls()
         while self._in_flight:
             await asyncio.wait(self._in_flight)

@@ -38,9 +38,11 @@ def refuse_inside_block(family_id: str, call: str) -> None:
         )
 
 
-def _held_by_callers(host: HostTransaction | None) -> set[str]:
+def _held_by_callers(host: HostTransaction | None) -> Collection[str]:
     """The families that the blocks around a new commit have locked."""
     blocks = [block for block in _enclosing.get() if block._open]
+    if not blocks:
+        return ()
     if host is not None and any(block._host is host for block in blocks):
         raise Refused(
             "`connection` is in use by a commit block around this call. Use that block's `tx`, or"
@@ -49,7 +51,9 @@ def _held_by_callers(host: HostTransaction | None) -> set[str]:
     return {id for block in blocks for id in block.locked_families}
 
 
-def _keeping_clear_of(held: set[str], step: Callable[[TaskWork], T]) -> Callable[[TaskWork], T]:
+def _keeping_clear_of(
+    held: Collection[str], step: Callable[[TaskWork], T]
+) -> Callable[[TaskWork], T]:
     def guarded(work: TaskWork) -> T:
         work.forbidden = held
         try:
@@ -81,7 +85,7 @@ class Block:
         self._one_at_a_time = asyncio.Lock()
         self._failure: BaseException | None = None
         self._entered = self._open = False
-        self._held_by_callers: set[str] = set()
+        self._held_by_callers: Collection[str] = ()
 
     @property
     def locked_families(self) -> Collection[str]:
@@ -91,6 +95,8 @@ class Block:
         return self._open and (family_id == self._family_id or family_id in self.locked_families)
 
     def enter(self, call: str) -> None:
+        if self._entered:
+            raise Refused("This commit has been entered before. Call commit() for each block.")
         refuse_inside_block(self._family_id, call)
         self.store.database.check_open()
         self._entered = self._open = True

@@ -167,7 +167,7 @@ class Calls:
     async def results(self) -> list[Any]:
         if any(call.ending is None for call in self._calls):
             refuse_inside_block(self._attempt.claim.fence.family_id, "Waiting for a call")
-            async with self._attempt.waiting():
+            async with self._attempt.seat:
                 try:
                     await self._run()
                 finally:

@@ -7,6 +7,7 @@ turns out to be locked or changed, is retried in a transaction of its own, where
 import asyncio
 import random
 from collections.abc import Callable
+from itertools import islice
 from typing import Any, TypeVar
 
 from attrs import Factory, define, field
@@ -27,6 +28,7 @@ from perdure.tasks.work import TaskWork
 T = TypeVar("T")
 
 _CLOSING_GRACE = 2
+_SMALLEST_SPLIT = 32
 
 
 @define(eq=False)
@@ -106,6 +108,7 @@ class Committer:
         self._stalled: set[str] = set()  # lanes that wait for the database to settle a doubt
         self._unanswered: set[asyncio.Future[Any]] = set()
         self._draining = False
+        self._last_size = 0
         # Claims take turns with batches, or each would find the other's families locked.
         self.turn = asyncio.Lock()
 
@@ -141,12 +144,19 @@ class Committer:
         try:
             while self._queue:
                 async with self.turn:
-                    queue, self._queue = self._queue, {}
+                    queue = self._next_batch()
                     batch = [part for item in queue.items() if (part := self._decide(*item))]
                     if batch:
                         await self._send(batch)
         finally:
             self._draining = False
+
+    def _next_batch(self) -> dict[str, list[_Member]]:
+        """Half of the busy families, so that the rest can run while Postgres stores this half."""
+        size = max(_SMALLEST_SPLIT, (len(self._queue) + self._last_size + 1) // 2)
+        batch = {id: self._queue.pop(id) for id in list(islice(self._queue, size))}
+        self._last_size = len(batch)
+        return batch
 
     def _decide(self, family_id: str, members: list[_Member]) -> _Decided | None:
         members = [member for member in members if not member.future.done()]

@@ -129,7 +129,7 @@ class Context:
         def time_left(work: TaskWork, task: TaskRow) -> float:
             return seconds_left(work, task, stage, name, seconds)
 
-        async with self._run.waiting():
+        async with self._run.seat:
             while (left := await self._commit("delay()", time_left)) > 0:
                 await asyncio.sleep(min(left, _LONGEST_NAP))
 
@@ -145,7 +145,7 @@ class Context:
         def look(work: TaskWork, task: TaskRow) -> str | Pending | None:
             return try_receive(work, task, stage, address, seconds)
 
-        async with self._run.waiting():
+        async with self._run.seat:
             while isinstance(found := await self._commit("receive()", look), Pending):
                 with suppress(TimeoutError):
                     async with asyncio.timeout(found.seconds and min(found.seconds, _LONGEST_NAP)):
@@ -170,7 +170,7 @@ class Context:
                     )
             set_dozing(work, task, True)
 
-        async with self._run.waiting():
+        async with self._run.seat:
             await self._commit("wait_submission()", begin)
             info = await wait_for(self._store, self._store.settlements, id, None, RUN_OF_SUBMISSION)
             await self._commit(

@@ -15,7 +15,7 @@ from perdure._host_waits import wait_for, wait_for_tasks
 from perdure._inbox import NewSubmission, WhenBusy, WhenIdle
 from perdure._reading import document_history, read_document, transcript, watch
 from perdure._requests import Accepted, Mismatch, Request, warn_if_different
-from perdure._tx import Tx, commit_block
+from perdure._tx import CommitBlock, Tx
 from perdure._values import task_and_input
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision
@@ -105,7 +105,7 @@ class Conversation:
         self._store = committer.store
         self._read = committer.store.database.read
         self._family_id = row.family_id
-        self._home = Home(row.id)
+        self._home = Home(row.id, conversation=row)
 
     def __repr__(self) -> str:
         return f"Conversation(id={self.id!r}, name={self.name!r})"
@@ -115,7 +115,7 @@ class Conversation:
     ) -> AbstractAsyncContextManager[Tx]:
         """A block whose writes are stored as one unit when it exits, or with `connection`'s."""
         block = Block(self._committer, self._family_id, host=connection)
-        return commit_block(Tx(block, self._family_id, self._home), "commit()")
+        return CommitBlock(Tx(block, self._family_id, self._home), "commit()")
 
     @overload
     async def start(

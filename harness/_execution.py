@@ -2,10 +2,10 @@
 
 import asyncio
 import traceback
+from copy import copy
 from functools import partial
 from typing import Any
 
-from attrs import evolve
 from structlog.typing import FilteringBoundLogger
 
 from perdure._attempt import Attempt, Host
@@ -25,6 +25,7 @@ from perdure.tasks.replay import Replay, load_replay
 from perdure.tasks.starting import Claim, log_for
 from perdure.tasks.work import TaskWork
 
+_CLEANUP = 0.25  # seconds that well-behaved code may take to unwind
 _NOTHING: dict[str, Earlier] = {}
 
 
@@ -70,7 +71,7 @@ class Execution:
         if self._in_user_code and self.task is not None and already != self._interruption:
             self.task.cancel()
             self._stubbornness = self._stubbornness or asyncio.get_running_loop().call_later(
-                self._store.settings.drain, self._warn_of_stubborn_code
+                max(self._store.settings.drain, _CLEANUP), self._warn_of_stubborn_code
             )
 
     def _warn_of_stubborn_code(self) -> None:
@@ -167,21 +168,16 @@ class Execution:
                 task.uncancel()
 
     def _next_phase(self, attempt: Attempt) -> Claim:
-        claim, definition = attempt.claim, attempt.claim.definition
-        return evolve(
-            claim,
-            input=definition._codecs[0].load(claim.input_text, f"the input of {definition.name}"),
-            at=attempt.at,
-            checkpoint=definition._phases[attempt.at.phase].decode(load(attempt.at.args)),
-            step=claim.step + attempt.checkpoints,
-            wake="null",
-            attempt=1,
-            restarts=0,
-            suspect=False,
-            made_before=claim.made_before or claim.is_rerun or attempt.maker.made > 0,
-            is_replay=False,
-            is_rerun=False,
+        claim, definition = copy(attempt.claim), attempt.claim.definition
+        claim.input = definition._codecs[0].load(
+            claim.input_text, f"the input of {definition.name}"
         )
+        claim.checkpoint = definition._phases[attempt.at.phase].decode(load(attempt.at.args))
+        claim.at, claim.step, claim.wake = attempt.at, claim.step + attempt.checkpoints, "null"
+        claim.made_before = claim.made_before or claim.is_rerun or attempt.maker.made > 0
+        claim.attempt, claim.restarts = 1, 0
+        claim.suspect = claim.is_replay = claim.is_rerun = False
+        return claim
 
     def _report_late_error(self, error: BaseException | None) -> None:
         if error is not None and self._interruption is None:

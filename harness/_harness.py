@@ -22,7 +22,7 @@ from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision
 from perdure.migrations.schema import ensure_schema
 from perdure.storage.errors import InvalidValue, PerdureError
-from perdure.storage.ids import TaskId, new_id, not_found, parse_id
+from perdure.storage.ids import TaskId, new_id, not_found, parse_id, try_parse_id
 from perdure.storage.log import log
 from perdure.storage.names import check_name
 from perdure.storage.records import ConversationRow, Status, TaskRow
@@ -144,6 +144,10 @@ class Harness:
         answerer, handle = responder_name(responder), None if name is None else name_handle(name)
 
         def find(sql: Sql) -> ConversationRow | None:
+            if (as_id := name and try_parse_id(name)) and sql.record(ConversationRow, as_id):
+                raise InvalidValue(
+                    f"{name} is a conversation's id, and not a name. Pass it as id=."
+                )
             if id is not None:
                 return sql.require(ConversationRow, parse_id(id, "conversation"))
             return next(iter(sql.records(ConversationRow, _NAMED, handle=handle)), None)

@@ -16,7 +16,7 @@ class Hints:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._sender = secrets.token_hex(6)
-        self._receivers: list[Callable[[Collection[str]], None]] = []
+        self._receivers: list[Callable[[Collection[str], bool], None]] = []
         self._listener: asyncio.Task[None] | None = None
 
     def payload(self, hints: set[str], *, to_self: bool = False) -> str | None:
@@ -26,12 +26,12 @@ class Hints:
         sender = "-" if to_self else self._sender
         return " ".join([sender, *(hints if len(hints) <= _MOST_HINTS else [EVERYTHING])])
 
-    def subscribe(self, receiver: Callable[[Collection[str]], None]) -> None:
+    def subscribe(self, receiver: Callable[[Collection[str], bool], None]) -> None:
         self._receivers.append(receiver)
 
-    def deliver(self, hints: Collection[str]) -> None:
+    def deliver(self, hints: Collection[str], *, local: bool = True) -> None:
         for receiver in self._receivers:
-            receiver(hints)
+            receiver(hints, local)
 
     def listen(self) -> None:
         """Start hearing other processes. One that never waits or works has no need to."""
@@ -47,7 +47,7 @@ class Hints:
                     async for notice in connection.notifies():
                         sender, _, hints = notice.payload.partition(" ")
                         if sender != self._sender:
-                            self.deliver(hints.split())
+                            self.deliver(hints.split(), local=False)
             await asyncio.sleep(RETRY_PAUSE)
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from perdure._attempt import Attempt
 from perdure._context import Context
 from perdure._task_tx import Policy, TaskTx, check_ids
-from perdure._tx import commit_block
+from perdure._tx import CommitBlock
 from perdure.storage.errors import Refused
 from perdure.storage.ids import TaskId, not_found, parse_id
 from perdure.storage.json_text import Json, load
@@ -56,7 +56,7 @@ class Runtime(Context, Generic[I, R]):
 
     def commit(self) -> AbstractAsyncContextManager[TaskTx[R]]:
         """A block whose writes, and the task's next state, are stored as one unit when it exits."""
-        return commit_block(TaskTx(self._run), "A commit of `rt`")
+        return CommitBlock(TaskTx(self._run), "A commit of `rt`")
 
     async def outcomes(self, ids: Sequence[TaskId[T]]) -> list[Outcome[T]]:
         """How these tasks ended, in the same order."""

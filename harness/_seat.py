@@ -24,6 +24,7 @@ class Seat:
         self._borrowed = borrowed
         self._worker = worker
         self._on_waiting = on_waiting
+        self.on_cancelled_wait: Callable[[], object] | None = None
         self._has_slot = False
         self._counts_as_free = False
         self.is_leaving = False
@@ -122,6 +123,8 @@ class Seat:
             self._count()
             # Cancelled code must not queue for a slot: its abort would wait for other tasks.
             cancelled = isinstance(error, asyncio.CancelledError | GeneratorExit)
+            if isinstance(error, asyncio.CancelledError) and self.on_cancelled_wait is not None:
+                self.on_cancelled_wait()
             try:
                 if self._in_use and not (cancelled and self._worker.slots.locked()):
                     await self._take_slot()

@@ -56,7 +56,7 @@ class Store:
         self.idleness = Awaited(database, self.hints, "conversation", _read_idle)
         self.arrivals = Awaited(database, self.hints, "signal", read_arrivals)
         self.news = Awaited(database, self.hints, "conversation", read_news)
-        self._cache = FamilyCache()
+        self.cache = FamilyCache()
         self._gates: WeakValueDictionary[str, Turnstile] = WeakValueDictionary()
 
     def result_type(self, name: str, version: int | None) -> Codec[Any]:
@@ -72,12 +72,12 @@ class Store:
         return gate
 
     def new_work(self, sql: Sql | None) -> TaskWork:
-        return TaskWork(sql, self.settings, self._cache, _inbox)
+        return TaskWork(sql, self.settings, self.cache, _inbox)
 
     def conclude(self, work: TaskWork, claims: list[Claim] | None) -> None:
         """The last step before a commit is stored. It may add to `claims`, unless that is None."""
         settle(work)
-        if self.runner is not None and claims is not None and work.enqueued:
+        if self.runner is not None and claims is not None:
             self.runner.admit(work, claims)
         if any(task.run_at is not None for task in work.enqueued):
             work.hints.add(QUEUE_HINT)

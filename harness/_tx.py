@@ -1,8 +1,6 @@
 """`Tx`: what a commit block can do. All of it is stored when the block exits, or none of it."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import Any, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
@@ -207,16 +205,27 @@ class Tx:
 X = TypeVar("X", bound=Tx)
 
 
-@asynccontextmanager
-async def commit_block(tx: X, call: str) -> AsyncIterator[X]:
-    tx._block.enter(call)
-    try:
-        yield tx
-        tx._check()
-    except BaseException as error:
-        tx._not_stored()
-        await tx._block.abandon(error)
+class CommitBlock(Generic[X]):
+    def __init__(self, tx: X, call: str) -> None:
+        self._tx, self._call = tx, call
+
+    async def __aenter__(self) -> X:
+        self._tx._block.enter(self._call)
+        return self._tx
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is not None:
+            await self._abandon(error)
+            return
+        try:
+            self._tx._check()
+        except Exception as refusal:
+            await self._abandon(refusal)
+            raise
+        await self._tx._commit()
+
+    async def _abandon(self, error: BaseException) -> None:
+        self._tx._not_stored()
+        await self._tx._block.abandon(error)
         if ours := explain_sql_error(error):
             raise ours from None
-        raise
-    await tx._commit()

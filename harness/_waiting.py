@@ -100,7 +100,7 @@ class Awaited(Generic[T]):
             self._ids_by_hint.pop(hint_for(id), None)
         return [future for future in self._waiters.pop(id, ()) if not future.done()]
 
-    def _hear(self, hints: Collection[str]) -> None:
+    def _hear(self, hints: Collection[str], local: bool) -> None:
         if not self._waiters:
             return
         if EVERYTHING in hints:

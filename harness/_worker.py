@@ -21,7 +21,7 @@ from perdure.storage.records import AT_ONCE, SET_ASIDE_LANE, SUSPECT_LANE, TaskR
 from perdure.tasks.aborting import orphan_unserved
 from perdure.tasks.lifecycle import settle
 from perdure.tasks.starting import Claim, can_start_from_cache, lock_due_tasks, start
-from perdure.tasks.survey import find_chores, queue_heads
+from perdure.tasks.survey import find_chores, queue_heads, read_due_families
 from perdure.tasks.transitions import recover
 from perdure.tasks.waits import deliver_due_waits
 from perdure.tasks.work import CHORES_HINT, QUEUE_HINT, TaskWork
@@ -31,6 +31,9 @@ from perdure.tasks.workers import describe_code
 _QUEUE_JUMPING = 0.1
 # After the drain, how long cancelled phases get to return, and their tasks to be handed over.
 _HANDOVER = 2.0
+_FEW = 4
+# After a quick claim, the next look at the queue can wait for its tasks to have got going.
+_QUEUE_SETTLING = 0.01
 
 
 class Worker:
@@ -58,7 +61,7 @@ class Worker:
         self._due_lanes: list[tuple[str, int]] = []
         self._claimed_at = self._chores_at = self._survey_at = 0.0
         self._claim_pause = 0.0
-        self._set_aside_due = False
+        self._set_aside_due = self._hinted = False
         self._chores_in_hand: set[tuple[str, str]] = set()
 
     async def start(self) -> None:
@@ -75,11 +78,11 @@ class Worker:
 
     # ---- Looking for work ----
 
-    def _hear(self, hints: Collection[str]) -> None:
+    def _hear(self, hints: Collection[str], local: bool = True) -> None:
         if CHORES_HINT in hints or EVERYTHING in hints:
             self._chores_at = 0
         elif QUEUE_HINT in hints:
-            self._survey_at = 0
+            self._survey_at, self._hinted = 0, not local
         else:
             return
         self._alarm.ring()
@@ -92,13 +95,19 @@ class Worker:
     async def _serve(self) -> None:
         while True:
             try:
+                if self._hinted and not (self._due_lanes or self.stopping) and self.room > 0:
+                    await self._claim_quickly()
+                self._hinted = False
                 polled = self._clock() >= self._chores_at
                 if polled:
                     await self._do_chores()
                 if not self.stopping and (polled or self._clock() >= self._survey_at):
                     await self._survey(with_set_aside=polled)
                 if self._due_lanes and self.room > 0 and not self.stopping:
-                    await self._claim()
+                    async with self.committer.turn:
+                        pass  # a batch that was ahead may fill the room with tasks that it knows
+                    if self.room > 0:
+                        await self._claim()
                     continue
             except (Unavailable, CommitConflict):
                 self._store.database.check_open()
@@ -122,6 +131,22 @@ class Worker:
         self._due_lanes = [head for head, wait in heads.items() if wait <= 0]
         next_due = min((wait for wait in heads.values() if wait > 0), default=math.inf)
         self._survey_at = min(self._survey_at, self._clock() + next_due)
+
+    async def _claim_quickly(self) -> None:
+        """An idle worker reads a few due tasks into its cache, and starts them in a batch.
+
+        That is two statements where a claim under locks is eight. If another worker is faster, the
+        batch is skipped like any other.
+        """
+        self._hinted, self._survey_at = False, math.inf
+        found = await self._store.database.read(
+            lambda sql: read_due_families(sql, self.id, self._code, min(self.room, _FEW))
+        )
+        for family in found:
+            self._store.cache.put(family)
+            self._delegate("start", family.id, partial(TaskWork.family, id=family.id), again=False)
+        pause = _QUEUE_SETTLING if 0 < len(found) < _FEW else 0
+        self._survey_at = min(self._survey_at, self._clock() + pause)
 
     async def _claim(self) -> None:
         suspects = [head for head in self._due_lanes if head[1] == SUSPECT_LANE]
@@ -162,21 +187,23 @@ class Worker:
         settle(work)
 
     def admit(self, work: TaskWork, claims: list[Claim]) -> None:
+        for queued in work.enqueued:
+            if queued.run_at == AT_ONCE and queued.name in self._store.definitions:
+                work.families[queued.family_id].due.append(queued.id)
         others_wait = self._due_lanes and self._clock() > self._claimed_at + _QUEUE_JUMPING
         if self.stopping or others_wait or not self._heartbeat.is_recent:
             return
-        for task in list(work.enqueued):
-            if self.room <= 0:
-                return
-            definition = self._store.definitions.get(task.name)
-            if (
-                definition is not None
-                and task.run_at == AT_ONCE
-                and task.version in (None, definition.version)
-                and not (task.suspect or task.unfit_workers)
-                and (work.connected or can_start_from_cache(task))
-            ):
-                self._start(work, task, claims)
+        for family in list(work.families.values()):
+            while family.due and self.room > 0:
+                task = family.rows.get(family.due.popleft())
+                if (
+                    isinstance(task, TaskRow)
+                    and task.run_at == AT_ONCE
+                    and task.version in (None, self._store.definitions[task.name].version)
+                    and not (task.suspect or task.unfit_workers)
+                    and (work.connected or can_start_from_cache(task))
+                ):
+                    self._start(work, task, claims)
 
     # ---- Running ----
 
@@ -241,17 +268,21 @@ class Worker:
                 "orphan", family_id, partial(orphan_unserved, family_id=family_id, task_ids=ids)
             )
 
-    def _delegate(self, chore: str, family_id: str, operation: Operation) -> None:
+    def _delegate(
+        self, chore: str, family_id: str, operation: Operation, *, again: bool = True
+    ) -> None:
         """Chores are not awaited, since one in a locked family must not hold up the rest."""
 
         def done(commit: asyncio.Future[Any]) -> None:
             self._chores_in_hand.discard((chore, family_id))
-            if isinstance(commit.exception(), Unavailable | CommitConflict | CommitUnknown | None):
+            if not isinstance(
+                commit.exception(), Unavailable | CommitConflict | CommitUnknown | None
+            ):
+                self._check_survival(commit)
+            elif again:
                 # More of the same may have come up meanwhile, and been passed over.
                 self._chores_at = min(self._chores_at, self._clock() + RETRY_PAUSE)
                 self._alarm.ring()
-            else:
-                self._check_survival(commit)
 
         if (chore, family_id) not in self._chores_in_hand:
             self._chores_in_hand.add((chore, family_id))

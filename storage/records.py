@@ -1,16 +1,18 @@
 """Rows as Python records. `tables.py` says what their columns mean."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache
 from operator import attrgetter
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
 
 from attrs import Factory, define, fields
 from sqlalchemy import ARRAY, Boolean, Column, Integer, Table, Uuid
 
 from perdure.storage import tables
 
+R = TypeVar("R", bound="Record")
 Status: TypeAlias = Literal["pending", "running", "waiting", "sleeping", "completing", "terminal"]
 SubmissionStatus: TypeAlias = Literal["queued", "placed", "done", "unanswered"]
 
@@ -68,6 +70,12 @@ def blank_of(column: Column[Any]) -> bool | int | None:
 def _columns(cls: Any) -> tuple[tuple[str, ...], Any, tuple[object, ...]]:
     names = tuple(field.name for field in fields(cls) if field.name in cls.table.columns)
     return names, attrgetter(*names), tuple(blank_of(cls.table.columns[name]) for name in names)
+
+
+def from_columns(cls: type[R], columns: Mapping[str, Any]) -> R:
+    kind: Any = cls
+    record: R = kind(*map(columns.__getitem__, _columns(kind)[0]))
+    return record
 
 
 @cache

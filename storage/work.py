@@ -5,6 +5,7 @@ asked for. Without one, it knows only the rows that this process cached; the flu
 that each family's version is unchanged, and anything not cached raises `NeedsDatabase`.
 """
 
+from collections import deque
 from collections.abc import Callable, Container, Iterable
 from datetime import datetime
 from typing import Any, TypeVar, cast
@@ -56,6 +57,7 @@ class Family:
     rows: dict[str, KeyedRecord] = Factory(dict)
     stored: bool = True
     handle: str | None = None
+    due: deque[str] = Factory(deque)  # ids of cached tasks that found no room when they fell due
 
 
 class FamilyCache:

@@ -39,7 +39,7 @@ _PAGE = 500
 _AGE = "r.created_at, r.ordinal, r.id"
 _AFTER = f"({_AGE}) > (SELECT created_at, ordinal, id FROM $schema.tasks WHERE id = :after)"
 _ENDINGS = f"""
-SELECT id::text, name, version, status = 'terminal', outcome_status,
+SELECT id::text, name, version, status = 'terminal' AND {NOT_DORMANT}, outcome_status,
     CASE WHEN status = 'terminal' THEN outcome END
 FROM $schema.tasks WHERE id = ANY({IDS})
 """

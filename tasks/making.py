@@ -115,6 +115,8 @@ class Notes:
         return bool(self.usage or self.reached or self.empty_maps)
 
     def take(self) -> "Notes":
+        if not self:
+            return _NO_NOTES
         taken = Notes(self.usage, self.reached, self.empty_maps)
         self.usage, self.reached, self.empty_maps = [], {}, []
         return taken
@@ -134,6 +136,9 @@ class Notes:
                 call.ordinal, stale = self.reached[call.id]
                 call.reuse = "stale" if stale else "reused"
                 work.save(call)
+
+
+_NO_NOTES = Notes()
 
 
 def drop_calls(work: TaskWork, fork: TaskRow, ids: list[str]) -> None:

@@ -93,7 +93,10 @@ class Phase:
         self.annotations = Annotations(function, self.label)
         self._task_name = task_name
         self._signature = inspect.Signature(self.annotations.parameters[1 + takes_input :])
-        if any(p.kind == p.POSITIONAL_ONLY for p in self._signature.parameters.values()):
+        self._names = tuple(self._signature.parameters)
+        kinds = {parameter.kind for parameter in self._signature.parameters.values()}
+        self._all_positional = inspect.Parameter.KEYWORD_ONLY not in kinds
+        if inspect.Parameter.POSITIONAL_ONLY in kinds:
             raise DefinitionError(
                 f"{self.label} has a positional-only argument, but arguments are stored by name."
                 " Remove the `/`."
@@ -109,6 +112,11 @@ class Phase:
         }
 
     def checkpoint(self, /, *args: Any, **kwargs: Any) -> Checkpoint:
+        # The two ways in which every step binds them, where `bind` would cost a tenth of the step.
+        if not args and tuple(kwargs) == self._names:
+            return Checkpoint(phase=self.name, args=kwargs, task_name=self._task_name)
+        if not kwargs and len(args) == len(self._names) and self._all_positional:
+            return self.checkpoint(**dict(zip(self._names, args, strict=True)))
         try:
             bound = self._signature.bind(*args, **kwargs)
         except TypeError as error:

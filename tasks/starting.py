@@ -56,7 +56,7 @@ _FIRST_CHECKPOINT = Checkpoint(phase=FIRST_PHASE, args={})
 DEEPEST_UNSTORED = 16  # storing a call stores its unstored owners first, by recursion
 
 
-@define
+@define(slots=False)  # so that it is quick to copy
 class Claim:
     """A task as it stood when this worker started it."""
 

@@ -1,13 +1,16 @@
 """What a worker looks at when it polls: the heads of its queues, and its chores."""
 
+import json
 from collections import defaultdict
 
 from attrs import Factory, define
 
 from perdure.storage.ids import id_array
-from perdure.storage.records import SET_ASIDE_LANE, TaskRow
+from perdure.storage.records import AT_ONCE, SET_ASIDE_LANE, ConversationRow, TaskRow, from_columns
 from perdure.storage.sql import IDS, Sql
+from perdure.storage.work import Family
 from perdure.tasks.transitions import Abandoned
+from perdure.tasks.work import STARTING_COLUMNS
 from perdure.tasks.workers import capabilities, is_orphaned
 
 _KNOWN = "json_to_recordset(CAST(:known AS json)) AS k(name text, version int, migrates boolean)"
@@ -34,6 +37,21 @@ FROM lanes l, LATERAL (
 ) head
 WHERE (l.lane <= 0 OR l.lane = l.version OR (l.lane < l.version AND l.migrates))
     AND (l.lane <> {SET_ASIDE_LANE} OR :with_set_aside)
+"""
+
+# One snapshot, so each family's version vouches for the rows that come with it.
+_DUE_FAMILIES = f"""
+SELECT row_to_json(due)::text, (SELECT version FROM $schema.families WHERE id = due.family_id), (
+    SELECT row_to_json(c)::text FROM $schema.conversations c WHERE id = due.conversation_id
+)
+FROM (
+    SELECT t.* FROM {_KNOWN}, LATERAL (VALUES (0), (k.version)) AS l(lane), LATERAL (
+        SELECT * FROM $schema.tasks
+        WHERE name = k.name AND lane = l.lane AND run_at <= (SELECT $schema.now())
+        ORDER BY run_at, ordinal LIMIT :few
+    ) t ORDER BY run_at, ordinal LIMIT :few
+) due
+WHERE (SELECT state FROM $schema.workers WHERE id = CAST(:worker_id AS uuid)) = 'live'
 """
 
 _CHORES = f"""
@@ -83,6 +101,21 @@ def queue_heads(
     """For each lane that this worker can serve, the seconds until its first task is due."""
     rows = sql.rows(_HEADS, known=code, worker_id=worker_id, with_set_aside=with_set_aside)
     return {(name, lane): seconds for name, lane, seconds in rows}
+
+
+def read_due_families(sql: Sql, worker_id: str, code: str, few: int) -> list[Family]:
+    """The first few due tasks of this worker's own versions, as families to cache."""
+    families: dict[str, Family] = {}
+    rows = sql.rows(_DUE_FAMILIES, known=code, worker_id=worker_id, few=few)
+    for task_text, version, conversation_text in rows:
+        columns = json.loads(task_text)
+        task = from_columns(TaskRow, columns | {"run_at": AT_ONCE})
+        task.body = {column: columns[column] for column in STARTING_COLUMNS}
+        conversation = from_columns(ConversationRow, json.loads(conversation_text))
+        family = families.setdefault(task.family_id, Family(task.family_id, version))
+        family.rows |= {task.id: task, conversation.id: conversation}
+        family.due.append(task.id)
+    return list(families.values())
 
 
 def find_chores(sql: Sql, worker_id: str, code: str, orphan_after: float) -> Chores:

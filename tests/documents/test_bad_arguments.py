@@ -146,3 +146,10 @@ async def test_a_tx_cannot_be_used_after_its_block(conversation):
         tx.append("late")
     with pytest.raises(Refused, match="inside its `async with`"):
         await tx.doc(counter)
+
+
+async def test_a_conversations_id_given_as_a_name_makes_no_second_conversation(open_client):
+    harness = await open_client()
+    conversation = await harness.conversation()
+    with pytest.raises(InvalidValue, match="Pass it as id="):
+        await harness.conversation(conversation.id)
