@@ -49,6 +49,12 @@ class ForkPoint:
     at: str  # a Point
 
 
+def fork_point(row: ConversationRow) -> ForkPoint | None:
+    if row.parent_id is None or row.fork_point is None:
+        return None
+    return ForkPoint(conversation_id=row.parent_id, at=row.fork_point)
+
+
 def name_handle(name: str) -> str:
     return hashed_id("name", check_name(name, "a conversation's name"))
 
@@ -98,9 +104,7 @@ class Conversation:
     def __init__(self, committer: Committer, row: ConversationRow) -> None:
         self.id = row.id
         self.name = row.name
-        self.parent: ForkPoint | None = None
-        if row.parent_id is not None and row.fork_point is not None:
-            self.parent = ForkPoint(conversation_id=row.parent_id, at=row.fork_point)
+        self.parent = fork_point(row)
         self._committer = committer
         self._store = committer.store
         self._read = committer.store.database.read

@@ -41,6 +41,7 @@ from sqlalchemy import (
 
 metadata = MetaData()
 Moment = DateTime(timezone=True)
+_AGE = ("created_at", "ordinal", "id")  # the order in which tasks were made
 
 
 def _required(name: str, type: Any) -> Column[Any]:
@@ -97,6 +98,8 @@ conversations = Table(
     _required("queued", Integer),
     _stamp("created_at"),
     _partial("conversations_by_owner", "owner_id", where="owner_id IS NOT NULL"),
+    _partial("conversations_by_parent", "parent_id", where="parent_id IS NOT NULL"),
+    _partial("conversations_listed", "id", where="coalesce(name, responder) <> ''"),
 )
 
 tasks = Table(
@@ -170,8 +173,12 @@ tasks = Table(
     _partial("tasks_to_unwind", "name", where="marked AND run_at IS NOT NULL"),
     _partial("tasks_active_roots", "conversation_id", where="active AND owner_id IS NULL"),
     _partial("tasks_by_maker", "maker_id", "made_in", "ordinal", where="maker_id IS NOT NULL"),
-    Index("tasks_by_conversation", "conversation_id", "created_at", "ordinal", "id"),
-    Index("tasks_by_age", "created_at", "ordinal", "id"),
+    Index("tasks_by_conversation", "conversation_id", *_AGE),
+    Index("tasks_by_age", *_AGE),
+    # For people who look for tasks. The collation keeps the queue's statements off the first.
+    Index("tasks_by_name", text('name COLLATE "C"'), text("(owner_id IS NULL)"), *_AGE),
+    _partial("tasks_live", "status", *_AGE, where="status <> 'terminal'"),
+    _partial("tasks_gone_bad", "outcome_status", *_AGE, where="outcome_status <> 'completed'"),
 )
 
 # A task's creation and outcome are on its own row; this is all that came between.
@@ -232,6 +239,7 @@ usages = Table(
     _required("input_tokens", BigInteger),
     _required("output_tokens", BigInteger),
     _required("cost", Numeric),
+    Index("usages_by_family", "family_id"),
 )
 
 waits = Table(
@@ -300,6 +308,8 @@ submissions = Table(
     _stamp("created_at"),
     _partial("submissions_queued", "conversation_id", "mode", "seq", where="status = 'queued'"),
     _partial("submissions_placed", "conversation_id", where="status = 'placed'"),
+    # The cast keeps the inbox's statements on the two above.
+    Index("submissions_in_order", text("(conversation_id::text)"), "seq"),
 )
 
 requests = Table(

@@ -4,16 +4,14 @@ import logging
 import re
 import sys
 from collections.abc import Sequence
-from datetime import datetime
-from decimal import Decimal
 from typing import TypeAlias
 
-import attrs
 import structlog
 from rich.console import Console
 from rich.text import Text
 
-from perdure.storage.json_text import Json, dump
+from perdure.operations.json_form import as_json
+from perdure.storage.json_text import dump
 
 Cell: TypeAlias = str | tuple[str, str]  # text, or text and its style
 
@@ -74,17 +72,5 @@ def _text(cell: Cell) -> Text:
 
 
 def print_json(value: object) -> None:
-    """One line of ASCII. A cost is a string, so that it stays exact."""
+    """One line of ASCII."""
     print(dump(as_json(value)))
-
-
-def as_json(value: object) -> Json:
-    if attrs.has(type(value)):
-        return as_json(attrs.asdict(value, recurse=False))  # type: ignore[arg-type]
-    if isinstance(value, dict):
-        return {key: as_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [as_json(item) for item in value]
-    if isinstance(value, datetime):
-        return value.isoformat()
-    return f"{value:f}" if isinstance(value, Decimal) else value

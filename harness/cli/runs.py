@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from perdure.cli.output import Cell, as_json, print_table, say, shorten
+from perdure.cli.output import Cell, print_table, say, shorten
 from perdure.cli.values import steps_of, value_at
+from perdure.operations.json_form import as_json
 from perdure.storage.json_text import Json, dump
 from perdure.tasks.info import TaskInfo
 from perdure.tasks.outcomes import Completed, Outcome, explain

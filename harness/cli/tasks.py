@@ -14,9 +14,10 @@ from perdure.cli.options import (
     SchemaOption,
     Target,
 )
-from perdure.cli.output import as_json, print_json, say
+from perdure.cli.output import print_json, say
 from perdure.cli.runs import print_comparison, print_preview, print_run
 from perdure.cli.values import assign, read_json_file
+from perdure.operations.json_form import as_json
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.json_text import clone, differences
 from perdure.tasks.reports import RunReport, compare_runs

@@ -36,6 +36,10 @@ CREATE TABLE $schema.conversations (
 );
 CREATE INDEX conversations_by_owner ON $schema.conversations (owner_id) WHERE owner_id IS NOT
     NULL;
+CREATE INDEX conversations_listed ON $schema.conversations (id) WHERE
+    coalesce(name, responder) <> '';
+CREATE INDEX conversations_by_parent ON $schema.conversations (parent_id) WHERE parent_id IS NOT
+    NULL;
 
 CREATE TABLE $schema.tasks (
     id UUID NOT NULL,
@@ -100,6 +104,12 @@ CREATE TABLE $schema.tasks (
 CREATE INDEX tasks_active_roots ON $schema.tasks (conversation_id) WHERE active AND owner_id IS
     NULL;
 CREATE INDEX tasks_by_age ON $schema.tasks (created_at, ordinal, id);
+CREATE INDEX tasks_by_name ON $schema.tasks (name COLLATE "C", (owner_id IS NULL), created_at,
+    ordinal, id);
+CREATE INDEX tasks_live ON $schema.tasks (status, created_at, ordinal, id) WHERE status <>
+    'terminal';
+CREATE INDEX tasks_gone_bad ON $schema.tasks (outcome_status, created_at, ordinal, id) WHERE
+    outcome_status <> 'completed';
 CREATE INDEX tasks_by_conversation ON $schema.tasks (conversation_id, created_at, ordinal, id);
 CREATE INDEX tasks_by_maker ON $schema.tasks (maker_id, made_in, ordinal) WHERE maker_id IS NOT
     NULL;
@@ -159,6 +169,7 @@ CREATE TABLE $schema.usages (
     cost NUMERIC NOT NULL,
     PRIMARY KEY (task_id, id)
 );
+CREATE INDEX usages_by_family ON $schema.usages (family_id);
 
 CREATE TABLE $schema.waits (
     member_id UUID NOT NULL,
@@ -219,6 +230,7 @@ CREATE TABLE $schema.submissions (
     created_at TIMESTAMPTZ NOT NULL,
     PRIMARY KEY (id)
 );
+CREATE INDEX submissions_in_order ON $schema.submissions ((conversation_id::text), seq);
 CREATE INDEX submissions_placed ON $schema.submissions (conversation_id) WHERE status = 'placed';
 CREATE INDEX submissions_queued ON $schema.submissions (conversation_id, mode, seq) WHERE status =
     'queued';

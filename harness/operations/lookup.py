@@ -1,0 +1,82 @@
+"""Finding things by what a person types: an id, the start of one, or a conversation's name."""
+
+import re
+from contextlib import suppress
+from typing import Any, Literal, TypeAlias
+
+from perdure._conversation import Conversation, name_handle
+from perdure._handles import Submission, TaskHandle
+from perdure._harness import Harness
+from perdure.storage.errors import InvalidValue, NotFound
+from perdure.storage.ids import try_parse_id
+from perdure.storage.sql import Sql
+
+Noun: TypeAlias = Literal["task", "conversation", "submission", "entry", "revision"]
+
+_PREFIX = re.compile(r"[0-9a-f]{4,31}")
+_SHOWN = 5
+_STARTING_WITH = f"""
+SELECT id::text FROM $schema.{{table}} r
+WHERE id BETWEEN CAST(:first AS uuid) AND CAST(:last AS uuid) ORDER BY r.id LIMIT {_SHOWN + 1}
+"""
+_NAMED = "SELECT id::text FROM $schema.families WHERE handle = :handle"
+
+
+def id_range(text: str) -> tuple[str, str] | None:
+    """The first and last ids that begin with this text, if any could."""
+    if whole := try_parse_id(text):
+        return whole, whole
+    digits = text[:80].strip().replace("-", "").lower()
+    return (digits.ljust(32, "0"), digits.ljust(32, "f")) if _PREFIX.fullmatch(digits) else None
+
+
+def ids_starting_with(sql: Sql, noun: Noun, text: str) -> list[str]:
+    """The first few of them."""
+    if (bounds := id_range(text)) is None:
+        return []
+    statement = _STARTING_WITH.format(table="entries" if noun == "entry" else f"{noun}s")
+    return [id for (id,) in sql.rows(statement, first=bounds[0], last=bounds[1])]
+
+
+def only_id(ids: list[str], what: str, text: str) -> str:
+    if not ids:
+        raise NotFound(
+            f"There is no {what} {text[:60]!r}. Give its id, or at least the first 4 digits, and"
+            " check that this is the right database and schema."
+        )
+    if len(ids) > 1:
+        shown = ", ".join(ids[:_SHOWN]) + (" and more" if len(ids) > _SHOWN else "")
+        raise InvalidValue(f"More than one {what} begins with {text!r}: {shown}. Give more digits.")
+    return ids[0]
+
+
+async def resolve_id(harness: Harness, noun: Noun, text: str) -> str:
+    return only_id(await harness._read(lambda sql: ids_starting_with(sql, noun, text)), noun, text)
+
+
+async def find_task(harness: Harness, text: str) -> TaskHandle[Any]:
+    return await harness.task(await resolve_id(harness, "task", text))
+
+
+async def find_submission(harness: Harness, text: str) -> Submission:
+    return await harness.submission(await resolve_id(harness, "submission", text))
+
+
+async def find_conversation(harness: Harness, text: str) -> Conversation:
+    """A whole id comes first, then a name, then the start of an id. It creates none."""
+
+    def find(sql: Sql) -> list[str]:
+        ids = ids_starting_with(sql, "conversation", text)
+        if not (ids and try_parse_id(text)):
+            with suppress(InvalidValue):
+                if named := sql.value(_NAMED, handle=name_handle(text)):
+                    return [named]
+        return ids
+
+    ids = await harness._read(find)
+    if not ids:
+        raise NotFound(
+            f"There is no conversation {text[:60]!r}. Give its name, its id, or at least the first"
+            " 4 digits of that, and check that this is the right database and schema."
+        )
+    return await harness.conversation(id=only_id(ids, "conversation", text))

@@ -1,0 +1,122 @@
+"""The store at a glance: its workers, its backlog, and the tasks that nobody can run."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+
+from attrs import frozen
+
+from perdure._harness import Harness
+from perdure.operations.task_list import LIVE_STATUSES
+from perdure.operations.task_summaries import TaskSummary, summarize
+from perdure.storage.ids import id_array
+from perdure.storage.records import TaskRow
+from perdure.storage.sql import IDS, Sql
+from perdure.tasks.backlog import Backlog, read_backlog
+from perdure.tasks.info import find_blockages
+from perdure.tasks.workers import ALIVE
+
+_SHOWN_PER_GROUP = 5
+
+# Those that are alive, and those that have left in the last hour.
+_WORKERS = f"""
+SELECT id::text, host, pid, CASE WHEN state <> 'live' THEN state WHEN {ALIVE} THEN 'live'
+        ELSE 'silent' END,
+    started_at, beat_at, (SELECT count(*) FROM $schema.tasks WHERE worker_id = w.id),
+    (SELECT json_object_agg(name, version ORDER BY name) FROM $schema.worker_tasks
+        WHERE worker_id = w.id)
+FROM $schema.workers w WHERE state = 'live' OR beat_at > clock_timestamp() - interval '1 hour'
+ORDER BY state = 'live' DESC, beat_at > clock_timestamp() - interval '1 minute' DESC, id DESC
+LIMIT 500
+"""
+# Tasks of one group are all blocked for one reason, or none is.
+_LIVE_GROUPS = f"""
+SELECT status, count(*), (array_agg(id ORDER BY created_at))[1:{_SHOWN_PER_GROUP}]::text[]
+FROM $schema.tasks WHERE status <> 'terminal' GROUP BY status, name, version, unfit_workers
+"""
+
+
+@frozen(kw_only=True)
+class WorkerInfo:
+    id: str
+    host: str
+    pid: int
+    state: str  # live, stopped, dead, or silent until another worker pronounces it dead
+    started_at: datetime
+    last_seen_at: datetime
+    running: int
+    tasks: Mapping[str, int]  # the version of each that it has
+
+
+@frozen(kw_only=True)
+class BlockedTasks:
+    name: str
+    version: int
+    reason: str
+    detail: str
+    count: int
+    task_ids: Sequence[str]  # a few of them
+
+
+@frozen(kw_only=True)
+class StoreStatus:
+    workers: Sequence[WorkerInfo]
+    live: Mapping[str, int]  # how many tasks have each status
+    backlog: Sequence[Backlog]
+    oldest_pending: TaskSummary | None  # the task that has been due longest
+    blocked: Sequence[BlockedTasks]
+
+
+def _workers(sql: Sql) -> list[WorkerInfo]:
+    return [
+        WorkerInfo(
+            id=id,
+            host=host,
+            pid=pid,
+            state=state,
+            started_at=started_at.astimezone(UTC),
+            last_seen_at=beat_at.astimezone(UTC),
+            running=running,
+            tasks=tasks or {},
+        )
+        for id, host, pid, state, started_at, beat_at, running, tasks in sql.rows(_WORKERS)
+    ]
+
+
+def _blocked(sql: Sql, groups: list[tuple[int, list[str]]]) -> list[BlockedTasks]:
+    firsts = sql.records(TaskRow, f"id = ANY({IDS})", ids=id_array(ids[0] for _, ids in groups))
+    tasks, blockages = {task.id: task for task in firsts}, find_blockages(sql, firsts)
+    alike: dict[tuple[str, int, str, str], list[tuple[int, list[str]]]] = {}
+    for count, ids in groups:
+        if why := blockages.get(ids[0]):
+            task = tasks[ids[0]]
+            key = task.name, task.version or 0, why.reason, why.detail
+            alike.setdefault(key, []).append((count, ids))
+    return [
+        BlockedTasks(
+            name=name,
+            version=version,
+            reason=reason,
+            detail=detail,
+            count=sum(count for count, _ in parts),
+            task_ids=[id for _, ids in parts for id in ids][:_SHOWN_PER_GROUP],
+        )
+        for (name, version, reason, detail), parts in sorted(alike.items())
+    ]
+
+
+def _status(sql: Sql) -> StoreStatus:
+    groups, live = sql.rows(_LIVE_GROUPS), dict.fromkeys(LIVE_STATUSES, 0)
+    for status, count, _ in groups:
+        live[status] += count
+    backlog = read_backlog(sql)
+    return StoreStatus(
+        workers=_workers(sql),
+        live=live,
+        backlog=backlog,
+        oldest_pending=next(iter(summarize(sql, [b.oldest_id for b in backlog[:1]])), None),
+        blocked=_blocked(sql, [(count, ids) for _, count, ids in groups]),
+    )
+
+
+async def read_status(harness: Harness) -> StoreStatus:
+    return await harness._read(_status)
