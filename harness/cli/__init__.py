@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from perdure.cli import store, tasks
+from perdure.cli import serve, store, tasks
 from perdure.cli.output import log_to_stderr, printable
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(store.app)
+app.add_typer(serve.app)
 app.add_typer(tasks.app, name="tasks")
 
 
