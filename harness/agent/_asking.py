@@ -10,6 +10,8 @@ from perdure.agent._model import AssistantMessage, Model, ModelError, ModelReque
 
 usage = Doc("agent.usage", dict[str, ModelUsage], initial=dict)
 
+_LONGEST_RETRY_AFTER = 86_400
+
 
 async def ask_model(
     model: Model, request: ModelRequest, on_text: Callable[[str], None]
@@ -22,6 +24,11 @@ async def ask_model(
     except Exception as error:
         transient = isinstance(error, TimeoutError | ConnectionError)
         raise ModelError(f"{type(error).__name__}: {error}", transient=transient) from error
+    if not isinstance(response, AssistantMessage):
+        kind = type(response).__name__
+        raise ModelError(
+            f"`respond` of {model.name} returned a {kind}. Return an AssistantMessage."
+        )
     if response.stop in ("aborted", "error"):
         raise ModelError(f"The response stopped as {response.stop!r}.", usage=response.usage)
     return response
@@ -33,7 +40,7 @@ def pause_after(error: ModelError, failures: int, retry: Retry) -> float | None:
     if not (error.transient and retried and failures < retry.attempts):
         return None
     if error.retry_after is not None:
-        return error.retry_after
+        return min(error.retry_after, _LONGEST_RETRY_AFTER)
     pause = retry.delay
     for _ in range(failures - 1):
         pause = min(pause * retry.factor, retry.max_delay)

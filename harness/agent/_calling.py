@@ -18,7 +18,7 @@ from perdure import (
     TaskId,
 )
 from perdure.agent._approvals import verdict
-from perdure.agent._capping import cap
+from perdure.agent._capping import CappedText, Keep, cap_again
 from perdure.agent._configuration import Configuration
 from perdure.agent._hooks import AskApproval, Block, call_hook, try_hook
 from perdure.agent._model import ToolCall, ToolResult
@@ -77,9 +77,7 @@ class Calling:
             result = self._cut_short(call, await rt.stored_output(), "interrupted", _INTERRUPTED)
         hooks = self._configuration.hooks
         changed = await try_hook(hooks, "after_tool", ToolResult, rt, call, result) or result
-        output = (
-            changed.output if changed.output == result.output else self._cap(call, changed.output)
-        )
+        output = cap_again(changed.output, self._keep(call))
         if changed.error is None:
             await rt.complete(output)
         else:
@@ -92,7 +90,7 @@ class Calling:
         if isinstance(outcome, Completed):
             return result_of(call, outcome.result)
         if isinstance(outcome, Failed):
-            return result_of(call, outcome.message, outcome.detail)
+            return result_of(call, cap_again(outcome.message, "head"), outcome.detail)
         if not isinstance(outcome, Faulted):
             code, why = "aborted", "The call was aborted."
         elif outcome.error_type == "RestartLimit":
@@ -109,11 +107,11 @@ class Calling:
         return tools[rt.input.name]
 
     def _cut_short(self, call: ToolCall, stored: str, code: str, why: str) -> ToolResult:
-        return result_of(call, _joined(self._cap(call, stored), why), code)
+        return result_of(call, CappedText(self._keep(call), stored).followed_by(why), code)
 
-    def _cap(self, call: ToolCall, text: str) -> str:
+    def _keep(self, call: ToolCall) -> Keep:
         tool = self._configuration.tools.get(call.name)
-        return cap(text, "head" if tool is None else tool.keep)
+        return "head" if tool is None else tool.keep
 
 
 async def _may_run(rt: _CallRuntime, tool: Tool, stored_policy: str) -> bool:
@@ -129,22 +127,17 @@ async def _run(rt: _CallRuntime, tool: Tool, call: ToolCall) -> ToolResult:
     context.call_id = call.id
     try:
         text, code = await tool.run(context, call.arguments), None
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # argparse and click exit on a model's bad arguments
         text, code = _described(error), "tool_error"
-    return result_of(call, _joined(context.captured(), cap(text, tool.keep)), code)
+    return result_of(call, context._result(text), code)
 
 
 def _validated(tool: Tool, arguments: Json) -> Json:
     try:
         return tool.validate(arguments)
     except InvalidArguments as error:
-        raise Fail(cap(str(error), "head"), "invalid_arguments") from None
+        raise Fail(str(error), "invalid_arguments") from None
 
 
-def _described(error: Exception) -> str:
+def _described(error: BaseException) -> str:
     return error.message if isinstance(error, Fail) else f"{type(error).__name__}: {error}"
-
-
-def _joined(output: str, ending: str) -> str:
-    apart = output and ending and not output.endswith("\n")
-    return f"{output}\n{ending}" if apart else output + ending

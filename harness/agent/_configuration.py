@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from attrs import define, evolve, fields, frozen
+from attrs import define, evolve, field, fields, frozen
 
 from perdure import Context, DefinitionError, Doc, Retry
 from perdure.agent._hooks import Hooks
@@ -26,9 +26,14 @@ class Compaction:
     background_tokens: int = 32768
 
     def __attrs_post_init__(self) -> None:
-        for field in fields(Compaction)[1:]:
-            least = 2 if field.name == "reserve_tokens" else 0
-            check_count(getattr(self, field.name), f"Compaction's `{field.name}`", least=least)
+        for count in fields(Compaction)[1:]:
+            least = 2 if count.name == "reserve_tokens" else 0
+            check_count(getattr(self, count.name), f"Compaction's `{count.name}`", least=least)
+
+
+def _check_window(overrides: object, attribute: object, window: int | None) -> None:
+    if window is not None:
+        check_count(window, "The `context_window` of a conversation", least=1)
 
 
 @define(kw_only=True)
@@ -36,7 +41,7 @@ class Overrides:
     """What one conversation changes about its agent. None leaves the agent's own."""
 
     model: str | None = None  # such as "anthropic:NAME", or the name of one in `other_models`
-    context_window: int | None = None
+    context_window: int | None = field(default=None, validator=_check_window)
     instructions: str | None = None
     tools: list[str] | None = None  # the names of those of the agent's tools that are offered
     compaction: Compaction | None = None
@@ -84,13 +89,16 @@ class Configuration:
 
 
 def _fitted(compaction: Compaction, window: int | None) -> Compaction:
-    """A reserve that fills the window, as the default does a small model's, leaves no room."""
-    if window is None or compaction.reserve_tokens < window:
+    """Cuts down settings under which no summary could bring the context below the reserve."""
+    needed = compaction.reserve_tokens
+    if compaction == Compaction(enabled=compaction.enabled):  # those that were chosen are respected
+        needed += compaction.keep_recent_tokens
+    if window is None or needed < window:
         return compaction
     quarter = max(window // 4, 2)
     return evolve(
         compaction,
-        reserve_tokens=quarter,
+        reserve_tokens=min(compaction.reserve_tokens, quarter),
         keep_recent_tokens=min(compaction.keep_recent_tokens, quarter),
         background_tokens=min(compaction.background_tokens, quarter),
     )

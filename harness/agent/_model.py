@@ -4,9 +4,13 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Literal, Protocol, TypeAlias
 
-from attrs import Factory, frozen
+from attrs import Factory, field, frozen
 
 from perdure import Json, PerdureError
+
+
+def _exact(cost: Decimal | float) -> Decimal:
+    return Decimal(str(cost))
 
 
 @frozen(kw_only=True)
@@ -17,7 +21,7 @@ class ModelUsage:
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
-    cost: Decimal = Decimal(0)
+    cost: Decimal = field(default=Decimal(0), converter=_exact)
 
 
 @frozen(kw_only=True)

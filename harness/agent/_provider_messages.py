@@ -37,6 +37,8 @@ from perdure.agent._model import (
 _ACCEPTED_ID = re.compile(r"[a-zA-Z0-9_-]{1,40}")
 _NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
 _LONGEST_NAME = 64
+# Arguments are stored inside other values, which must stay within the limit on nesting.
+_DEEPEST_ARGUMENTS = 100
 
 
 def tools_for(request: ModelRequest) -> ModelRequestParameters:
@@ -96,13 +98,20 @@ def reply_from(model: str, response: messages.ModelResponse, usage: ModelUsage) 
 
 def _arguments(given: str | dict[str, Any] | None) -> Json:
     if not isinstance(given, str):
-        return given or {}
+        given = json.dumps(given or {})
     try:
         arguments = from_json(given.strip() or "{}")
         json.dumps(arguments, allow_nan=False)  # NaN and 1e999 parse, but cannot be stored
     except (ValueError, TypeError):
         return given
-    return arguments if isinstance(arguments, dict) else given
+    usable = isinstance(arguments, dict) and _depth(arguments) <= _DEEPEST_ARGUMENTS
+    return arguments if usable else given
+
+
+def _depth(value: Json) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
 
 
 def _kept_parts(response: messages.ModelResponse) -> Iterator[dict[str, Json]]:

@@ -265,8 +265,7 @@ def _room_left(
 
 
 def _can_compact(configuration: Configuration, active: ActiveTranscript) -> bool:
-    compaction = configuration.compaction
-    return compaction.enabled and find_cut(active, compaction.keep_recent_tokens) is not None
+    return configuration.compaction.enabled and find_cut(active, configuration) is not None
 
 
 def _append_response(tx: Tx, response: AssistantMessage, **more: str) -> str:

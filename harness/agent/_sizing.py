@@ -4,10 +4,11 @@ import json
 import math
 from collections.abc import Iterable
 
+from perdure.agent._configuration import Configuration
 from perdure.agent._model import AssistantMessage, Message, ModelRequest, ToolResult
 from perdure.agent._transcript import ActiveTranscript
 
-_CHARACTERS_PER_TOKEN = 3.5
+CHARACTERS_PER_TOKEN = 3.5
 
 
 def _characters(messages: Iterable[Message]) -> int:
@@ -29,23 +30,25 @@ def size_in_tokens(active: ActiveTranscript, request: ModelRequest) -> int:
         following += _characters(results)
         if isinstance(message, AssistantMessage) and message.usage.input_tokens:
             reported = message.usage.input_tokens + message.usage.output_tokens
-            return reported + math.ceil(following / _CHARACTERS_PER_TOKEN)
+            return reported + math.ceil(following / CHARACTERS_PER_TOKEN)
         following += _characters([message])
     characters = len(request.instructions) + _characters(request.messages)
     for tool in request.tools:
         characters += len(tool.name) + len(tool.description) + len(json.dumps(tool.parameters))
-    return math.ceil(characters / _CHARACTERS_PER_TOKEN)
+    return math.ceil(characters / CHARACTERS_PER_TOKEN)
 
 
-def find_cut(active: ActiveTranscript, keep_tokens: int) -> int | None:
+def find_cut(active: ActiveTranscript, configuration: Configuration) -> int | None:
     """The index of the first exchange to keep, or None if nothing would come before it."""
     kept = 0
     for reached in reversed(range(len(active.exchanges))):
         kept += _characters(active.exchanges[reached].messages())
-        if kept >= keep_tokens * _CHARACTERS_PER_TOKEN:
+        if kept >= configuration.compaction.keep_recent_tokens * CHARACTERS_PER_TOKEN:
             break
     else:
         return None
+    # To keep what overfills the window would fail every later request.
+    reached += kept > (configuration.context_window or math.inf) * CHARACTERS_PER_TOKEN
     cuts = _possible_cuts(active)
     return next((cut for cut in cuts if cut >= reached), cuts[-1] if cuts else None) or None
 

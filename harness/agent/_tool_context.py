@@ -43,6 +43,10 @@ class ToolContext(Context):
         with self._lock:
             return self._captured.text()
 
+    def _result(self, ending: str) -> str:
+        with self._lock:
+            return self._captured.followed_by(ending)
+
     def _begin(self, keep: Keep) -> None:
         self._captured = CappedText(keep)
 

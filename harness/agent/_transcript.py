@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import AsyncIterator, Iterator, Sequence
-from decimal import Decimal
 
 from attrs import Factory, define, frozen
 
@@ -18,6 +17,7 @@ from perdure.agent._model import (
 
 _SUMMARY_PREFACE = "The earlier part of this conversation has been replaced by this summary:\n\n"
 _NO_RESULT = "This call has no result. It may or may not have run."
+_CUT_OFF = "This call did not run, because the response hit its length limit."
 
 
 @define
@@ -36,8 +36,10 @@ class Exchange:
 
     def messages(self) -> Iterator[Message]:
         yield self.message
+        cut_off = isinstance(self.message, AssistantMessage) and self.message.stop == "length"
+        missing = _CUT_OFF if cut_off else _NO_RESULT
         for index, call in enumerate(self.calls):
-            yield self.results.get(index) or result_of(call, _NO_RESULT, "interrupted")
+            yield self.results.get(index) or result_of(call, missing, "interrupted")
 
     def take_result(self, data: Json, position: int) -> None:
         waiting = [
@@ -137,7 +139,6 @@ def _message_of(entry: Entry) -> UserMessage | AssistantMessage | None:
 
 
 def _response_of(data: Json) -> AssistantMessage:
-    usage = data.get("usage", {})
     return AssistantMessage(
         text=_as_text(data.get("text") or ""),
         tool_calls=[
@@ -145,7 +146,7 @@ def _response_of(data: Json) -> AssistantMessage:
             for call in data.get("tool_calls", ())
         ],
         stop=data.get("stop", "stop"),
-        usage=ModelUsage(**{**usage, "cost": Decimal(usage.get("cost", 0))}),
+        usage=ModelUsage(**data.get("usage", {})),
         provider_data=data.get("provider_data"),
     )
 

@@ -27,6 +27,11 @@ def agents(*, doomed):
         on_text(" a time")
         return "Once upon a time"
 
+    async def think(request, on_text):
+        print("thinking")
+        await stall()
+        return "Yes"
+
     async def work(ctx: ToolContext, n: int) -> str:
         ctx.output("first try" if doomed else f"second try with {n}")
         await stall()
@@ -56,6 +61,7 @@ def agents(*, doomed):
     return [
         Agent("teller", model=ScriptedModel(story)),
         Agent("once", model=ScriptedModel(story), retry=Retry(1)),
+        Agent("thinker", model=ScriptedModel(think), retry=Retry(1)),
         using("safe", tool(replay="safe")(work), {"n": 1}, hooks=Hooks(before_tool=add_one)),
         using("unsafe", tool()(work), {"n": 1}),
         using("careful", double, {"n": 1}, hooks=asking),

@@ -109,7 +109,7 @@ async def test_a_model_is_sent_the_tail_of_100_megabytes_and_goes_on(open_worker
     assert (await (await conversation.submit("Go")).wait()).status == "done"
 
     output = model.requests[1].messages[-1].output
-    assert output.startswith("[Output truncated: the first 99,948,807 bytes were dropped")
+    assert output.startswith("[Output truncated: the first 99,948,823 bytes were dropped")
     assert output.endswith("0\nend\u2400\n[Exit status 0.]")
 
 

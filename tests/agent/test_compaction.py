@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from perdure import Failed
+from perdure import DefinitionError, Failed
 from perdure.agent import (
     AssistantMessage,
     Compaction,
@@ -10,6 +10,8 @@ from perdure.agent import (
     Hooks,
     ModelError,
     ModelUsage,
+    ToolContext,
+    tool,
     usage,
 )
 from tests.agent.kit import (
@@ -211,8 +213,93 @@ async def test_before_compact_may_write_the_summary(open_chat):
     assert not summary_requests(bot)
 
 
-async def test_the_default_settings_shrink_to_fit_a_small_window(open_chat):
-    chat, bot = await open_chat(script("one", "two"), context_window=1000)
-    await say(chat, "x" * 2000)
-    await say(chat, "y" * 1000)
-    assert [request.max_tokens for request in bot.requests] == [None, 200, None]
+async def test_a_raising_before_compact_is_skipped(open_chat):
+    hooks = Hooks(before_compact=lambda ctx, messages: 1 / 0)
+    chat, _ = await open_chat(script("long"), compaction=KEEP_LITTLE, hooks=hooks)
+    await say(chat, "hi")
+    await compact(chat)
+    assert [entry.data for entry in await entries(chat, "summary")] == [{"text": "gist"}]
+
+
+@pytest.mark.parametrize("window", [1000, 20_000, 32_000])
+async def test_the_default_settings_shrink_to_fit_a_small_window(open_chat, window):
+    chat, bot = await open_chat(script("one", "two"), context_window=window)
+    await say(chat, "x" * 2 * window)
+    await say(chat, "y" * window)
+    assert [request.max_tokens for request in bot.requests] == [None, window // 5, None]
+
+
+async def test_a_conversation_overrides_the_context_window(open_chat):
+    replies = script(saying("one", 40_000), saying("two", 40_000), "three")
+    compaction = Compaction(keep_recent_tokens=1, background_tokens=0)
+    chat, bot = await open_chat(replies, compaction=compaction)
+    await say(chat, "first")
+    await say(chat, "second")
+    with pytest.raises(DefinitionError, match="context_window"):
+        await override(chat, context_window=-1)
+    await override(chat, context_window=50_000)
+    await say(chat, "third")
+    assert list(map(is_for_summary, bot.requests)) == [False, False, True, False]
+
+
+async def test_a_summary_is_stale_after_a_later_cut(open_chat):
+    slow, asked, release = held("early")
+
+    async def summary():
+        return "late" if asked.is_set() else await slow()
+
+    chat, bot = await open_chat(script("long", "long", summary=summary), compaction=KEEP_LITTLE)
+    await say(chat, "first")
+    compacting = await chat.start(bot.agent.compact, None)
+    await asked.wait()
+    await say(chat, "second")
+    await compact(chat)
+    release.set()
+    write = await bot.harness.submission(await compacting.result(30))
+    assert (await write.wait()).reason == "stale"
+    assert [entry.data for entry in await entries(chat, "summary")] == [{"text": "late"}]
+
+
+@pytest.mark.parametrize("overflows", [False, True])
+async def test_a_summary_is_made_of_whole_results_unless_they_are_too_long(open_chat, overflows):
+    output = "x" * 5000 + "needle" + "x" * 5000
+
+    def reply(request, on_text):
+        if overflows and output in texts(request)[0]:
+            raise ContextOverflow("too long")
+        return "gist"
+
+    chat, bot = await open_chat(reply, compaction=KEEP_LITTLE)
+    async with chat.commit() as tx:
+        tx.append("assistant", {"tool_calls": [call("double")], "stop": "tool_use"})
+        tx.append("tool_result", {"call_id": "call-double", "output": output})
+        tx.append("input", "thanks")
+    await compact(chat)
+    quoted = ["needle" in texts(request)[0] for request in bot.requests]
+    assert quoted == ([True, False] if overflows else [True])
+
+
+async def test_a_summary_that_always_overflows_fails(open_chat):
+    replies = script("long", summary=ContextOverflow("too long"))
+    chat, bot = await open_chat(replies, compaction=KEEP_LITTLE)
+    await say(chat, "hi")
+    await chat.start(bot.agent.compact, None)
+    assert await until_ended(bot.harness, "bot.compact") == [Failed(message="too long")]
+
+
+@pytest.mark.parametrize("first", ["x" * 100_000, "flood"], ids=["input", "tool"])
+async def test_what_overfills_the_window_does_not_end_the_conversation(open_chat, first):
+    @tool()
+    async def flood(ctx: ToolContext) -> str:
+        ctx.output("\0" * 100)
+        return "x" * 100_000_000
+
+    def reply(request, on_text):
+        if sum(map(len, texts(request))) > 8192 * 3.5:
+            raise ContextOverflow("too long")
+        return calling(call("flood")) if texts(request) == ["flood"] else "ok"
+
+    chat, bot = await open_chat(reply, tools=[flood], context_window=8192)
+    assert (await say(chat, first)).reason == "model_error"
+    assert (await say(chat, "go on")).status == "done"
+    assert texts(bot.requests[-1])[1:] == ["go on"]

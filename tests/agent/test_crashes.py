@@ -33,13 +33,17 @@ async def begin(harness, agent, until=None):
 
 
 async def test_a_killed_answer_stays_as_aborted_and_costs_an_attempt(killed_after):
-    async with killed_after() as (harness, _):
+    async with killed_after() as (harness, process):
+        silent_chat, silent = await begin(harness, "thinker")
+        await read_until(process, "thinking")
         chat, retried = await begin(harness, "teller", until="Once upon")
         last_chat, last = await begin(harness, "once", until="Once upon")
     assert (await retried.wait(30)).status == "done"
     assert await responses(chat) == [("aborted", "Once upon"), ("stop", "Once upon a time")]
     assert (await last.wait(30)).reason == "interrupted"
     assert await responses(last_chat) == [("aborted", "Once upon")]
+    assert (await silent.wait(30)).reason == "interrupted"
+    assert await responses(silent_chat) == []
 
 
 async def test_a_killed_tool_reruns_with_its_stored_arguments_only_if_it_is_safe(killed_after):

@@ -65,7 +65,9 @@ async def test_each_response_is_retried_three_times(open_chat):
     assert "too slow" in settled.detail
 
 
-@pytest.mark.parametrize(("retry_after", "least", "most"), [(None, 1.5, 2.5), (600, 599, 601)])
+@pytest.mark.parametrize(
+    ("retry_after", "least", "most"), [(None, 1.5, 2.5), (600, 599, 601), (1e30, 86_399, 86_401)]
+)
 async def test_a_retry_is_a_stored_sleep(open_worker, retry_after, least, most):
     error = ModelError("slow down", transient=True, retry_after=retry_after)
     harness = await open_worker(Agent("bot", model=ScriptedModel([error, "ok"])))
@@ -88,10 +90,11 @@ async def test_another_error_ends_the_run_in_the_providers_words(open_chat):
 
 async def test_a_response_that_hit_its_length_limit_runs_no_tool(open_chat):
     cut_off = calling(call("double", n=1), text="So", stop="length")
-    chat, _ = await open_chat([cut_off, "ok"], tools=[double])
+    chat, bot = await open_chat([cut_off, "ok"], tools=[double])
     assert (await say(chat, "hi")).answer.data["stop"] == "length"
     assert await kinds(chat) == ["input", "assistant"]
     assert (await say(chat, "go on")).status == "done"
+    assert "did not run" in texts(bot.requests[1])[2]
 
 
 async def test_a_steer_joins_after_the_round_and_interrupts_no_stream(open_chat):
@@ -131,7 +134,7 @@ async def test_usage_is_totalled_with_failed_attempts_and_a_fork_starts_at_zero(
             output_tokens=n,
             cache_read_tokens=2 * n,
             cache_write_tokens=3 * n,
-            cost=n * Decimal("0.1"),
+            cost=n / 10,
         )
 
     failure = ModelError("dropped", transient=True, usage=spent(1))
@@ -168,3 +171,44 @@ async def test_an_agent_that_is_started_or_called_answers_in_a_conversation_of_i
         await (await harness.start(agent, ["d"])).result(30)
     assert list(map(texts, model.requests)) == [["a", "b"], ["c"], ["d"]]
     assert await entries(chat) == []
+
+
+async def test_the_pause_doubles_with_each_failure(open_chat):
+    busy = [ModelError("overloaded", transient=True)] * 3
+    chat, bot = await open_chat([*busy, "ok"], retry=Retry(4, delay=0.1))
+    await say(chat, "hi")
+    sleeps = [event for event in await history_of_run(bot) if event.type == "sleep"]
+    pauses = [(datetime.fromisoformat(s.detail["until"]) - s.at).total_seconds() for s in sleeps]
+    assert pauses == pytest.approx([0.1, 0.2, 0.4], rel=0.25)
+
+
+async def test_streamed_text_is_stored_in_chunks_that_repeat_nothing(open_chat):
+    async def reply(request, on_text):
+        for _ in range(100):
+            on_text("a")
+        await until_output(chat, "a" * 100)
+        on_text("b")
+        return "a" * 100 + "b"
+
+    chat, _ = await open_chat(reply)
+    await say(chat, "hi")
+    chunks = []
+    async with asyncio.timeout(30), chat.watch() as events:
+        async for event in events:
+            chunks += [event.data["text"]] if event.type == "output" else []
+            if "b" in chunks:
+                break
+    assert chunks == ["a" * 100, "b"]
+
+
+async def test_a_model_that_returns_no_message_is_told_what_to_return(open_worker):
+    class Terse:
+        name, context_window = "terse", 128_000
+
+        async def respond(self, request, on_text):
+            return "text"
+
+    harness = await open_worker(Agent("bot", model=Terse()))
+    settled = await say(await harness.conversation(responder="bot"), "hi")
+    assert settled.reason == "model_error"
+    assert "Return an AssistantMessage" in settled.detail

@@ -91,6 +91,16 @@ async def test_arguments_that_are_no_json_object_come_back_as_text(provider, tex
     assert (await ask(provider.model)).tool_calls[0].arguments == text
 
 
+async def test_arguments_too_deep_to_store_go_back_to_the_model(openai, open_worker):
+    calls = [(f"c{n}", "double", '{"n": ' + "[" * n + "]" * n + "}") for n in (99, 198, 5000)]
+    openai.will(Reply(calls=calls), Reply("Sorry."))
+    agent = Agent("bot", model=openai.model, tools=[double])
+    chat = await (await open_worker(agent)).conversation(responder=agent)
+
+    assert (await say(chat, "hi")).status == "done"
+    assert [error for error, _ in await results(chat)] == ["invalid_arguments"] * 3
+
+
 async def test_a_response_cut_by_its_limit_says_so_even_with_a_call_in_it(provider):
     provider.will(Reply(calls=[("a", "read", '{"pa')], stop="length"))
 

@@ -1,10 +1,11 @@
 import asyncio
+import sys
 import threading
 
 import pytest
 from attrs import evolve
 
-from perdure import Refused
+from perdure import Fail, Refused
 from perdure.agent import (
     Agent,
     AskApproval,
@@ -276,3 +277,77 @@ async def test_a_reset_at_the_end_of_a_round_stops_the_run_and_repeats_no_result
     assert (await say(chat, "hi")).reason == "reset"
     await chat.wait_idle(30)
     assert await kinds(chat) == ["input", "assistant", "tool_result", "reset"]
+
+
+async def test_a_tool_that_exits_fails_its_call_and_not_the_worker(open_chat):
+    @tool()
+    def plain() -> None:
+        sys.exit(2)
+
+    @tool()
+    async def awaited() -> None:
+        sys.exit(2)
+
+    round = calling(call("plain"), call("awaited"))
+    chat, _ = await open_chat([round, "ok"], tools=[plain, awaited])
+    assert (await say(chat, "hi")).status == "done"
+    assert await results(chat) == [("tool_error", "SystemExit: 2")] * 2
+
+
+@pytest.mark.parametrize("keep", ["head", "tail"])
+@pytest.mark.parametrize(("unit", "limit"), [("#", 50 * 1024), ("#\n", 2000)])
+async def test_output_and_what_is_returned_or_raised_share_one_cap(open_chat, keep, unit, limit):
+    @tool(keep=keep)
+    async def flood(ctx: ToolContext, fails: bool) -> str:
+        ctx.output(unit * limit)
+        if fails:
+            raise Fail("Out of paper.")
+        return unit * limit
+
+    round = calling(call("flood", "a", fails=False), call("flood", "b", fails=True))
+    chat, bot = await open_chat([round, "ok"], tools=[flood])
+    await say(chat, "hi")
+    returned, raised = texts(bot.requests[1])[2:]
+    assert (returned.count("#"), returned.count("were dropped")) == (limit, 2)
+    assert limit - 20 < raised.count("#") < limit
+    assert raised.endswith("\nOut of paper.")
+
+
+async def test_a_hooks_text_is_capped_but_its_edit_keeps_the_count_of_what_was_dropped(open_chat):
+    @tool()
+    def flood(n: int) -> str:
+        return "#" * 100_000
+
+    def after_tool(ctx, call, result):
+        return evolve(result, output=result.output + "!" * call.arguments["n"])
+
+    hooks = Hooks(
+        before_tool=lambda ctx, call: None if call.arguments["n"] else Block("#" * 100_000),
+        after_tool=after_tool,
+    )
+    round = calling(*(call("flood", str(n), n=n) for n in (1, 100_000, 0)))
+    chat, bot = await open_chat([round, "ok"], tools=[flood], hooks=hooks)
+    await say(chat, "hi")
+    edited, lengthened, blocked = texts(bot.requests[1])[2:]
+    assert edited.endswith("48,800 bytes were dropped, of 100,000 bytes in 1 line.]!")
+    assert max(len(lengthened), len(blocked)) < 52_000
+
+
+async def test_a_watcher_tells_text_from_each_calls_output_by_its_task(open_chat, open_client):
+    @tool()
+    async def echo(ctx: ToolContext, word: str) -> None:
+        ctx.output(word)
+
+    round = calling(call("echo", "a", word="x"), call("echo", "b", word="y"), text="Well, ")
+    chat, _ = await open_chat([round, "done"], tools=[echo])
+    await say(chat, "hi")
+    client, streams = await open_client(), {}
+    async with asyncio.timeout(30), (await client.conversation(id=chat.id)).watch() as events:
+        async for event in events:
+            if event.type == "output":
+                info = await (await client.task(event.data["task_id"])).info()
+                source = info.input["id"] if info.name == "bot.tool" else info.name
+                streams[source] = streams.get(source, "") + event.data["text"]
+                if event.data["text"] == "done":
+                    break
+    assert streams == {"bot": "Well, done", "a": "x", "b": "y"}
