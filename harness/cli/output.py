@@ -1,16 +1,20 @@
 """All that commands print. Stored text passes through here, and stays text."""
 
 import logging
+import os
 import re
 import sys
 from collections.abc import Sequence
 from typing import TypeAlias
 
 import structlog
+import typer
 from rich.console import Console
 from rich.text import Text
 
+from perdure.cli.wording import reword
 from perdure.operations.json_form import as_json
+from perdure.storage.errors import Unavailable
 from perdure.storage.json_text import dump
 
 Cell: TypeAlias = str | tuple[str, str]  # text, or text and its style
@@ -22,13 +26,29 @@ _UNSAFE = re.compile(
     r"\ud800-\udfff]"  # surrogates, which cannot be encoded
 )
 _WIDEST_ALIGNED = 60  # a longer cell pushes its own row out, and no other
+_PIPE_CLOSED = 141  # as a shell reports a death by SIGPIPE
 
 
-def log_to_stderr() -> None:
+def log_to_stderr(level: int = logging.WARNING, *, json: bool = False) -> None:
     """Standard output is the command's answer alone, so that it can be piped."""
+    plain = structlog.dev.ConsoleRenderer(
+        colors=False, exception_formatter=structlog.dev.plain_traceback
+    )
+    render: list[structlog.typing.Processor] = (
+        [structlog.processors.format_exc_info, structlog.processors.JSONRenderer()]
+        if json
+        else [lambda *event: printable_lines(plain(*event), "    ")]
+    )
     structlog.configure(
-        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
-        wrapper_class=structlog.make_filtering_bound_logger(logging.WARNING),
+        processors=[
+            structlog.contextvars.merge_contextvars,
+            structlog.processors.add_log_level,
+            structlog.dev.set_exc_info,
+            structlog.processors.TimeStamper("iso"),
+            *render,
+        ],
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        wrapper_class=structlog.make_filtering_bound_logger(level),
     )
 
 
@@ -37,12 +57,45 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def printable_lines(text: str, indent: str = "") -> str:
+    """Like `printable`, but it keeps line breaks. An indent keeps a line from passing for ours."""
+    return f"\n{indent}".join(map(printable, re.split(r"\r?\n", text)))
+
+
 def shorten(text: str, length: int = 200) -> str:
     return text if len(text) <= length else f"{text[: length - 3]}..."
 
 
+def write(text: str) -> None:
+    """`text` must be printable already."""
+    encoding = sys.stdout.encoding
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain then.
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), sys.stdout.fileno())
+        raise typer.Exit(_PIPE_CLOSED) from None
+
+
 def say(line: str = "") -> None:
-    print(printable(line))
+    write(f"{printable(line)}\n")
+
+
+def say_lines(text: str, indent: str = "") -> None:
+    write(f"{indent}{printable_lines(text.rstrip(), indent)}\n")
+
+
+def remark(line: str) -> None:
+    """For the person, and not for whatever reads the answer."""
+    print(printable(line), file=sys.stderr)
+
+
+def print_error(error: Exception) -> None:
+    message = f"{type(error).__name__}: {reword(str(error))}"
+    # Only the local server's errors have lines of their own, which quote its log.
+    for line in message.split("\n") if isinstance(error, Unavailable) else [message]:
+        remark(line)
 
 
 def print_table(rows: Sequence[Sequence[Cell]], header: Sequence[str] = ()) -> None:
@@ -58,12 +111,22 @@ def print_table(rows: Sequence[Sequence[Cell]], header: Sequence[str] = ()) -> N
         for column, cell in enumerate(row[:-1]):
             widths[column] = max(widths.get(column, 0), min(cell.cell_len, _WIDEST_ALIGNED))
     console = Console(soft_wrap=True)
-    for row in table:
-        for column, cell in enumerate(row[:-1]):
-            cell.append(" " * (widths[column] - cell.cell_len))
-        line = Text("  ").join(row)
-        line.rstrip()
-        console.print(line)
+    with console.capture() as captured:
+        for row in table:
+            for column, cell in enumerate(row[:-1]):
+                cell.append(" " * (widths[column] - cell.cell_len))
+            line = Text("  ").join(row)
+            line.rstrip()
+            console.print(line)
+    write(captured.get())
+
+
+def print_section(title: str, rows: Sequence[Sequence[Cell]], header: Sequence[str]) -> None:
+    """A table after another. With no rows it is left out."""
+    if rows:
+        say()
+        say(f"{title}:")
+        print_table(rows, header)
 
 
 def _text(cell: Cell) -> Text:
@@ -73,4 +136,4 @@ def _text(cell: Cell) -> Text:
 
 def print_json(value: object) -> None:
     """One line of ASCII."""
-    print(dump(as_json(value)))
+    write(f"{dump(as_json(value))}\n")

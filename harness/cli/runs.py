@@ -1,21 +1,19 @@
 """How a run, the preview of a fork and a comparison read in a terminal."""
 
-import json
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
-from perdure.cli.output import Cell, print_table, say, shorten
+from perdure.cli import cells
+from perdure.cli.output import Cell, print_section, print_table, say, say_lines, shorten
 from perdure.cli.values import steps_of, value_at
 from perdure.operations.json_form import as_json
-from perdure.storage.json_text import Json, dump
-from perdure.tasks.info import TaskInfo
-from perdure.tasks.outcomes import Completed, Outcome, explain
+from perdure.storage.json_text import Json
+from perdure.tasks.info import TaskEvent, TaskInfo
+from perdure.tasks.outcomes import Completed, Faulted, Outcome, explain
 from perdure.tasks.reports import Call, CallDiff, Comparison, RunReport
 from perdure.tasks.usage import Usage
 
-_STYLES = {"completed": "green", "failed": "red", "faulted": "red", "orphaned": "red"}
-_MOST_PATHS = 5
 _LEAD_IN = 40  # characters shown ahead of the point where two long values part
 
 
@@ -23,26 +21,60 @@ def print_run(info: TaskInfo[Any], report: RunReport) -> None:
     facts: list[list[Cell]] = [
         ["task", f"{info.name} {info.id}"],
         ["status", _status(info)],
-        ["created", f"{info.created_at:%Y-%m-%d %H:%M:%S} UTC"],
+        ["created", cells.moment(info.created_at)],
+        ["conversation", info.conversation_id],
     ]
+    if info.owner_id:
+        facts.append(["owner", info.owner_id])
+    if info.abort_requested and not info.outcome:
+        facts.append(["abort", "requested"])
+    if info.state:
+        facts.append(["phase", shorten(f"{info.state.phase} {cells.literal(info.state.args)}")])
+    if info.awaiting_signals:
+        facts.append(["waits for", awaited_signals(info)])
+    if info.restarts:
+        facts.append(["restarts", str(info.restarts)])
     if info.blocked:
-        facts.append(["blocked", ": ".join(filter(None, [info.blocked, info.blocked_detail]))])
+        facts.append(["blocked", cells.blockage(info.blocked, info.blocked_detail)])
     if info.ended_at:
         facts.append(["took", _duration(info.created_at, info.ended_at)])
     if report.forked_from:
         facts.append(["fork of", f"{report.forked_from}, before {report.cut}"])
-    facts.append(["input", shorten(_literal(info.input))])
+    facts.append(["input", shorten(cells.literal(info.input))])
     if isinstance(info.outcome, Completed):
-        facts.append(["result", shorten(_literal(info.outcome.result))])
+        facts.append(["result", shorten(cells.literal(info.outcome.result))])
     elif info.outcome:
         facts.append(["reason", shorten(explain(info.outcome), 1000)])
     facts.append(["spent", _usage(report.spent)])
     if any(call.reused for call in report.calls):
         facts.append(["inherited", _usage(report.inherited)])
     print_table(facts)
+    if isinstance(info.outcome, Faulted) and info.outcome.traceback:
+        say()
+        say_lines(info.outcome.traceback, "    ")
     if report.calls:
         say()
         print_table([_call_row(call) for call in report.calls], ["CALL", "STATUS", "TIME", "COST"])
+
+
+def awaited_signals(info: TaskInfo[Any]) -> str:
+    keys = [
+        s.name if s.key == "default" else f"{s.name} --key {s.key}" for s in info.awaiting_signals
+    ]
+    return shorten(", ".join(keys), 1000)
+
+
+def print_history(events: Sequence[TaskEvent]) -> None:
+    rows = [
+        [
+            cells.moment(event.at),
+            event.type,
+            event.phase,
+            shorten(" ".join(cells.literal(part) for part in (event.args, event.detail) if part)),
+        ]
+        for event in events
+    ]
+    print_section("History", rows, ["AT", "EVENT", "PHASE", ""])
 
 
 def _call_row(call: Call) -> list[Cell]:
@@ -59,7 +91,7 @@ def _call_row(call: Call) -> list[Cell]:
     ]
 
 
-def print_preview(calls: Sequence[Call], input_paths: Sequence[str]) -> None:
+def print_preview(calls: Sequence[Call], input_paths: Sequence[str], refusal: str | None) -> None:
     rows: list[list[Cell]] = [
         [
             call.identity,
@@ -72,17 +104,17 @@ def print_preview(calls: Sequence[Call], input_paths: Sequence[str]) -> None:
     print_table(rows, ["CALL", "WOULD", "COST", ""])
     say()
     if input_paths:
-        say(f"The input would differ at {_listing(input_paths)}.")
+        say(f"The input would differ at {cells.paths(input_paths)}.")
     reused = sum(call.reused for call in calls)
     say(f"A fork would reuse {reused} and run {len(calls) - reused}. None was made.")
-    if any(call.effects and not call.reused for call in calls):
-        say("It would repeat outside effects, so it needs --repeat-effects.")
+    if refusal:
+        say(f"It would be refused. {refusal}")
 
 
 def print_comparison(comparison: Comparison, a: RunReport, b: RunReport) -> None:
     rows: list[list[Cell]] = []
     for diff in comparison.calls:
-        inputs = f"input differs at {_listing(diff.input_paths)}" if diff.input_paths else ""
+        inputs = f"input differs at {cells.paths(diff.input_paths)}" if diff.input_paths else ""
         rows.append([diff.identity, _verdict(diff), _side(diff.a), _side(diff.b), inputs])
         if diff.a and diff.b:
             rows += _changes(diff.output_paths, diff.a.outcome, diff.b.outcome)
@@ -114,15 +146,15 @@ def _changes(
     pointers: Sequence[str], a: Outcome[Json] | None, b: Outcome[Json] | None
 ) -> list[list[Cell]]:
     rows: list[list[Cell]] = []
-    for pointer in pointers[:_MOST_PATHS]:
+    for pointer in pointers[: cells.MOST_PATHS]:
         texts = [_part(outcome, pointer) for outcome in (a, b)]
         start = _excerpt_start(*texts)
         label = f"{shorten(pointer)}: " if pointer else ""
         for side, style, text in zip("AB", ("red", "green"), texts, strict=True):
             excerpt = shorten(f"...{text[start:]}" if start else text)
             rows.append([(f"  {side} {label}{excerpt}", style)])
-    if len(pointers) > _MOST_PATHS:
-        rows.append([f"  and {len(pointers) - _MOST_PATHS} more, which --json lists"])
+    if len(pointers) > cells.MOST_PATHS:
+        rows.append([f"  and {len(pointers) - cells.MOST_PATHS} more, which --json lists"])
     return rows
 
 
@@ -140,22 +172,9 @@ def _part(outcome: Outcome[Json] | None, pointer: str) -> str:
         return f"{outcome.status}: {explain(outcome)}"
     whole = outcome.result if isinstance(outcome, Completed) else as_json(outcome)
     try:
-        return _literal(value_at(whole, steps_of(pointer)))
+        return cells.literal(value_at(whole, steps_of(pointer)))
     except LookupError:
         return "(absent)"
-
-
-def _literal(value: Json) -> str:
-    try:
-        return json.dumps(value, ensure_ascii=False)
-    except ValueError:  # an integer with more digits than Python will print
-        return dump(value)
-
-
-def _listing(pointers: Sequence[str]) -> str:
-    shown = ", ".join(shorten(pointer) or "its top" for pointer in pointers[:_MOST_PATHS])
-    more = len(pointers) - _MOST_PATHS
-    return f"{shown} and {more} more" if more > 0 else shown
 
 
 def _status(task: TaskInfo[Any] | Call) -> Cell:
@@ -163,7 +182,7 @@ def _status(task: TaskInfo[Any] | Call) -> Cell:
 
 
 def _ending(outcome: Outcome[Any] | None) -> Cell:
-    return (outcome.status, _STYLES.get(outcome.status, "")) if outcome else "live"
+    return cells.styled(outcome.status) if outcome else "live"
 
 
 def _reuse(call: Call) -> str:
@@ -177,5 +196,4 @@ def _usage(usage: Usage) -> str:
 def _duration(start: datetime | None, end: datetime | None) -> str:
     if start is None or end is None:
         return "-"
-    seconds = (end - start).total_seconds()
-    return f"{seconds:.2f}s" if seconds < 60 else str(timedelta(seconds=round(seconds)))
+    return cells.duration((end - start).total_seconds())

@@ -1,45 +1,117 @@
-"""Commands on the store as a whole: `migrate` and `check`."""
+"""Commands on the store as a whole: `migrate`, `check` and `status`."""
+
+from typing import Annotated
 
 import typer
 
+from perdure._harness import Harness
 from perdure._invariants import Violation, find_violations
-from perdure.cli.options import DEFAULT_SCHEMA, DatabaseOption, PoolerOption, SchemaOption, Target
-from perdure.cli.output import say
+from perdure.cli import cells
+from perdure.cli.options import JsonOption, Target, on_harness, with_target
+from perdure.cli.output import Cell, print_json, print_section, print_table, say, shorten, write
 from perdure.migrations.schema import HEAD, ensure_schema
+from perdure.operations.status import BlockedTasks, StoreStatus, WorkerInfo, read_status
 from perdure.storage.database import Database
 
 app = typer.Typer()
 
 
 @app.command()
+@with_target
 def migrate(
-    database: DatabaseOption = None,
-    schema: SchemaOption = DEFAULT_SCHEMA,
-    pooler: PoolerOption = False,
+    target: Target,
+    sql: Annotated[
+        bool, typer.Option("--sql", help="Print the SQL for a new schema, and connect to nothing.")
+    ] = False,
 ) -> None:
     """Create perdure's tables, or bring them up to date."""
-    target = Target(database, schema, pooler)
-    if target.on_database(lambda opened: ensure_schema(opened, migrate=True)):
-        say(f"Schema {schema} is now at revision {HEAD}.")
+    if sql:
+        from perdure.cli.schema_sql import schema_sql  # Alembic is slow to load
+
+        write(schema_sql(target.settings().schema))
+    elif target.on_database(lambda opened: ensure_schema(opened, migrate=True)):
+        say(f"Schema {target.schema} is now at revision {HEAD}.")
     else:
-        say(f"Schema {schema} is up to date.")
+        say(f"Schema {target.schema} is up to date.")
 
 
 @app.command()
-def check(
-    database: DatabaseOption = None,
-    schema: SchemaOption = DEFAULT_SCHEMA,
-    pooler: PoolerOption = False,
-) -> None:
+@with_target
+def check(target: Target, json: JsonOption = False) -> None:
     """Report any broken invariant, and exit with 1 if there is one. Workers may keep running."""
 
     async def find(opened: Database) -> list[Violation]:
         await ensure_schema(opened, migrate=False)
         return await opened.read(find_violations)
 
-    violations = Target(database, schema, pooler).on_database(find)
-    for violation in violations:
-        say(f"{violation.invariant} {violation.id}: {violation.message}")
+    target.require_server()
+    violations = target.on_database(find)
+    if json:
+        print_json({"schema": target.schema, "sound": not violations, "violations": violations})
+    elif violations:
+        for violation in violations:
+            say(f"{violation.invariant} {violation.id}: {violation.message}")
+    else:
+        say(f"Schema {target.schema} is sound.")
     if violations:
         raise typer.Exit(1)
-    say(f"Schema {schema} is sound.")
+
+
+@app.command()
+@on_harness
+async def status(harness: Harness, json: JsonOption = False) -> None:
+    """Show the workers, the backlog, and the tasks that no worker can run."""
+    found = await read_status(harness)
+    if json:
+        print_json(found)
+        return
+    print_table(_facts(found))
+    print_section(
+        "Workers",
+        [_worker_row(worker) for worker in found.workers],
+        ["ID", "HOST", "PID", "STATE", "LAST SEEN", "RUNNING", "HAS"],
+    )
+    print_section(
+        "Backlog",
+        [
+            [b.name, str(b.due), cells.duration(b.oldest_seconds), b.oldest_id]
+            for b in found.backlog
+        ],
+        ["NAME", "DUE", "FOR", "OLDEST"],
+    )
+    print_section(
+        "Blocked",
+        [_blocked_row(group) for group in found.blocked],
+        ["NAME", "VERSION", "COUNT", "SUCH AS", "REASON"],
+    )
+
+
+def _facts(found: StoreStatus) -> list[list[Cell]]:
+    live = ", ".join(f"{count} {status}" for status, count in found.live.items() if count)
+    facts: list[list[Cell]] = [
+        ["workers", f"{sum(worker.state == 'live' for worker in found.workers)} live"],
+        ["live tasks", live or "none"],
+        ["backlog", f"{sum(backlog.due for backlog in found.backlog)} due"],
+    ]
+    if oldest := found.oldest_pending:
+        waited = cells.duration(found.backlog[0].oldest_seconds)
+        facts.append(["oldest pending", f"{oldest.name} {oldest.id}, due for {waited}"])
+    blocked = sum(group.count for group in found.blocked)
+    return [*facts, ["blocked", (str(blocked), "red") if blocked else "none"]]
+
+
+def _worker_row(worker: WorkerInfo) -> list[Cell]:
+    return [
+        worker.id,
+        worker.host,
+        str(worker.pid),
+        cells.styled(worker.state),
+        cells.moment(worker.last_seen_at),
+        str(worker.running),
+        shorten(", ".join(f"{name} v{version}" for name, version in worker.tasks.items()), 100),
+    ]
+
+
+def _blocked_row(group: BlockedTasks) -> list[Cell]:
+    why = cells.blockage(group.reason, group.detail)
+    return [group.name, str(group.version or "-"), str(group.count), group.task_ids[0], why]

@@ -1,132 +1,245 @@
-"""`perdure tasks`: show, fork and compare runs."""
+"""`perdure tasks`: list, show, start, abort and signal them."""
 
-from functools import reduce
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Any
 
 import typer
 
+from perdure._handles import TaskHandle
 from perdure._harness import Harness
+from perdure.cli import cells, forks
+from perdure.cli.lists import AfterOption, LimitOption, gather, print_page
 from perdure.cli.options import (
-    DEFAULT_SCHEMA,
-    DatabaseOption,
+    InputOption,
     JsonOption,
-    PoolerOption,
-    SchemaOption,
+    RequestIdOption,
     Target,
+    TaskArgument,
+    TimeoutOption,
+    WaitOption,
+    choose,
+    on_harness,
+    seconds,
+    with_target,
 )
-from perdure.cli.output import print_json, say
-from perdure.cli.runs import print_comparison, print_preview, print_run
-from perdure.cli.values import assign, read_json_file
+from perdure.cli.output import Cell, print_json, remark, say, say_lines, shorten
+from perdure.cli.runs import awaited_signals, print_history, print_run
+from perdure.cli.values import given_value
 from perdure.operations.json_form import as_json
-from perdure.storage.errors import InvalidValue, Refused
-from perdure.storage.json_text import clone, differences
-from perdure.tasks.reports import RunReport, compare_runs
+from perdure.operations.lookup import find_conversation, find_task
+from perdure.operations.pages import DEFAULT_LIMIT
+from perdure.operations.task_list import STATUS_FILTERS, TaskFilter, list_tasks
+from perdure.operations.task_summaries import TaskSummary
+from perdure.storage.errors import InvalidValue
+from perdure.tasks.info import TaskInfo
+from perdure.tasks.outcomes import Completed, explain
+from perdure.tasks.signals import SignalKey
 
-app = typer.Typer(help="Show, fork and compare tasks.", no_args_is_help=True)
+app = typer.Typer(help="Find, start, stop, signal, fork and compare tasks.", no_args_is_help=True)
 
-IdArgument = Annotated[str, typer.Argument(metavar="ID", help="A task's id.")]
+ValueArgument = Annotated[
+    str | None, typer.Argument(metavar="VALUE", help="JSON, or else plain text.")
+]
+ConversationOption = Annotated[
+    str | None,
+    typer.Option("--conversation", metavar="CONVERSATION", help="In this one: its name or id."),
+]
+
+
+@app.command("list")
+@on_harness
+async def list_(
+    harness: Harness,
+    search: Annotated[
+        str | None, typer.Argument(metavar="SEARCH", help="Part of a name, or the start of an id.")
+    ] = None,
+    status: Annotated[
+        str | None,
+        typer.Option("--status", metavar="STATUS", help=f"One of {', '.join(STATUS_FILTERS)}."),
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="With just this name.")
+    ] = None,
+    conversation: ConversationOption = None,
+    top_level: Annotated[
+        bool, typer.Option("--top-level", help="Only those that no other task owns.")
+    ] = False,
+    limit: LimitOption = DEFAULT_LIMIT,
+    after: AfterOption = None,
+    json: JsonOption = False,
+) -> None:
+    """List tasks, newest first."""
+    within = None if conversation is None else await find_conversation(harness, conversation)
+    wanted = TaskFilter(
+        status=None if status is None else choose(status, "--status", STATUS_FILTERS),
+        name=name,
+        search=search,
+        conversation_id=within.id if within else None,
+        top_level=top_level,
+    )
+    page = await gather(partial(list_tasks, harness, wanted), after, limit)
+    header = ["ID", "NAME", "STATUS", "CREATED", "TIME", "COST", ""]
+    print_page(page, json, header, _row, "No tasks match.")
+
+
+def _row(task: TaskSummary) -> list[Cell]:
+    ended = task.status == "terminal"
+    notes = [
+        task.blocked and f"blocked: {task.blocked}",
+        task.abort_requested and not ended and "aborting",
+        task.reused and "reused",
+        task.forked_from and f"fork of {task.forked_from}",
+    ]
+    return [
+        task.id,
+        task.name,
+        cells.styled(task.outcome if ended and task.outcome else task.status),
+        cells.moment(task.created_at),
+        "-" if task.reused else cells.duration(task.seconds),
+        f"{task.cost:f}{'+' if task.cost_is_partial else ''}",
+        ("; ".join(note for note in notes if note), "yellow" if task.blocked else ""),
+    ]
 
 
 @app.command()
-def show(
-    id: IdArgument,
+@on_harness
+async def show(
+    harness: Harness,
+    id: TaskArgument,
+    history: Annotated[
+        bool, typer.Option("--history", help="Add its checkpoints, waits and retries.")
+    ] = False,
     json: JsonOption = False,
-    database: DatabaseOption = None,
-    schema: SchemaOption = DEFAULT_SCHEMA,
-    pooler: PoolerOption = False,
 ) -> None:
     """Show a task and the tree of its calls, with their status, time and cost."""
-
-    async def run(harness: Harness) -> None:
-        task = await harness.task(id)
-        report, info = await task.inspect(), await task.info()
-        if json:
-            print_json(as_json(report) | as_json(info))
-        else:
-            print_run(info, report)
-
-    Target(database, schema, pooler).on_harness(run)
-
-
-@app.command()
-def fork(
-    id: IdArgument,
-    before: Annotated[
-        str, typer.Option(metavar="CALL", help="The cut: a call's name, identity or path.")
-    ],
-    input_file: Annotated[
-        str | None,
-        typer.Option("--input", metavar="FILE", help="The new input, as JSON. - reads stdin."),
-    ] = None,
-    assignments: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--set",
-            metavar="PATH=VALUE",
-            help="Replace a part of the input. PATH is dotted or a JSON Pointer, and VALUE is JSON"
-            " or else plain text. Repeatable.",
-        ),
-    ] = None,
-    preview: Annotated[
-        bool, typer.Option("--preview", help="Say what would be reused and run, and make no fork.")
-    ] = False,
-    repeat_effects: Annotated[
-        bool, typer.Option("--repeat-effects", help="Let calls with outside effects run again.")
-    ] = False,
-    json: JsonOption = False,
-    database: DatabaseOption = None,
-    schema: SchemaOption = DEFAULT_SCHEMA,
-    pooler: PoolerOption = False,
-) -> None:
-    """Run a task that has ended again from one of its calls, reusing the calls before it."""
-    if input_file is not None and assignments:
-        raise InvalidValue("--input replaces the input, and --set edits it. Give one of them.")
-    from_file = ... if input_file is None else read_json_file(input_file)
-
-    async def run(harness: Harness) -> None:
-        source = await harness.task(id)
-        old = (await source.info()).input
-        new = reduce(assign, assignments, clone(old)) if assignments else from_file
-        input_paths = [] if new is ... else differences(old, new)
-        plan = {"forked_from": source.id, "cut": before, "input_paths": input_paths}
-        if preview:
-            calls = await source.preview_fork(before=before)
-            if json:
-                print_json(plan | {"calls": calls})
-            else:
-                print_preview(calls, input_paths)
-            return
-        try:
-            forked = await source.fork(before=before, input=new, repeat_effects=repeat_effects)
-        except Refused as error:
-            raise Refused(str(error).replace("repeat_effects=True", "--repeat-effects")) from None
-        if json:
-            print_json({"id": forked.id} | plan)
-        else:
-            say(f"Forked as {forked.id}. A worker that has its code will run it.")
-
-    Target(database, schema, pooler).on_harness(run)
-
-
-@app.command()
-def compare(
-    a: Annotated[str, typer.Argument(metavar="A", help="A task's id.")],
-    b: Annotated[str, typer.Argument(metavar="B", help="Another's, such as a fork of A.")],
-    json: JsonOption = False,
-    database: DatabaseOption = None,
-    schema: SchemaOption = DEFAULT_SCHEMA,
-    pooler: PoolerOption = False,
-) -> None:
-    """Align the calls of two tasks. Exit with 0 if they are the same, and with 1 if they differ."""
-
-    async def inspect(harness: Harness) -> list[RunReport]:
-        return [await (await harness.task(id)).inspect() for id in (a, b)]
-
-    first, second = Target(database, schema, pooler).on_harness(inspect)
-    comparison = compare_runs(first, second)
+    task = await find_task(harness, id)
+    report, info = await task.inspect(), await task.info()
+    events = await task.history() if history else []
     if json:
-        print_json({"changed": comparison.changed} | as_json(comparison))
+        print_json(as_json(report) | as_json(info) | ({"history": events} if history else {}))
     else:
-        print_comparison(comparison, first, second)
-    if comparison.changed:
+        print_run(info, report)
+        print_history(events)
+
+
+@app.command()
+@with_target
+def start(
+    target: Target,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The name that its code gives it.")],
+    value: ValueArgument = None,
+    input_file: InputOption = None,
+    conversation: ConversationOption = None,
+    request_id: RequestIdOption = None,
+    wait: WaitOption = False,
+    timeout: TimeoutOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Start a task, with VALUE as its input. A worker that has its code runs it."""
+    input = given_value(value, input_file)
+    patience = None if timeout is None else seconds(timeout, "--timeout")
+    waits = wait or timeout is not None
+
+    async def run(harness: Harness) -> None:
+        owner = harness if conversation is None else await find_conversation(harness, conversation)
+        task = await owner.start(name, input, request_id=request_id, on_mismatch="raise")
+        if waits:
+            await _wait_for(task, patience)
+        info = await task.info()
+        if json:
+            print_json(as_json(info) | {"duplicate": task.duplicate})
+        elif waits:
+            _print_outcome(info)
+        else:
+            say(f"{'Already started' if task.duplicate else 'Started'} as {task.id}.")
+            if info.blocked:
+                remark(f"It is blocked, as {cells.blockage(info.blocked, info.blocked_detail)}")
+        if waits and not isinstance(info.outcome, Completed):
+            raise typer.Exit(1)
+
+    target.on_harness(run)
+
+
+async def _wait_for(task: TaskHandle[Any], timeout: float | None) -> None:
+    try:
+        await task.wait(timeout)
+    except TimeoutError:
+        raise TimeoutError(
+            f"Task {task.id} has not ended yet, and goes on. See `perdure tasks show {task.id}`."
+        ) from None
+
+
+def _print_outcome(info: TaskInfo[Any]) -> None:
+    if isinstance(info.outcome, Completed):
+        say_lines(cells.prose(info.outcome.result))
+    elif info.outcome:
+        why = shorten(explain(info.outcome), 1000)
+        remark(f"Task {info.id} ended {info.outcome.status}: {why}")
+
+
+@app.command()
+@on_harness
+async def abort(
+    harness: Harness,
+    id: TaskArgument,
+    orphan: Annotated[
+        bool,
+        typer.Option("--orphan", help="End blocked tasks at once, without their abort handlers."),
+    ] = False,
+    json: JsonOption = False,
+) -> None:
+    """Abort a task and all that it owns, without waiting. Exit with 1 if it has ended already."""
+    task = await find_task(harness, id)
+    result = await task.abort(orphan=orphan)
+    info = await task.info()
+    ending = info.outcome.status if info.outcome and info.status == "terminal" else None
+    if json:
+        print_json({"id": task.id, "result": result})
+    elif result == "terminal":
+        say(f"Task {task.id} had already ended {ending}.")
+    else:
+        say(f"Task {task.id} ended {ending}." if ending else f"Task {task.id} is being aborted.")
+        if info.blocked and not orphan:
+            remark("It waits for a worker that has its code. To end it without, add --orphan.")
+    if result == "terminal":
         raise typer.Exit(1)
+
+
+@app.command()
+@with_target
+def signal(
+    target: Target,
+    id: TaskArgument,
+    name: Annotated[str, typer.Argument(metavar="SIGNAL", help="The signal's name.")],
+    value: ValueArgument = None,
+    input_file: InputOption = None,
+    key: Annotated[str, typer.Option("--key", metavar="KEY", help="The signal's key.")] = "default",
+    json: JsonOption = False,
+) -> None:
+    """Send a task a value. Exit with 1 if it has one for this key, or can take none."""
+    if value is None and input_file is None:  # a key takes one value, so a slip cannot be undone
+        raise InvalidValue("The signal has no value. Give VALUE, which may be null, or --input.")
+    content = given_value(value, input_file)
+
+    async def run(harness: Harness) -> None:
+        task = await find_task(harness, id)
+        before = await task.info()
+        result = await task.signal(name, content, key=key)  # type: ignore[arg-type]
+        if json:
+            print_json({"id": task.id, "result": result})
+        elif result == "delivered":
+            say(f"Delivered {name} to task {task.id}.")
+        elif result == "duplicate":
+            say(f"Not delivered: task {task.id} already has a value for {name} with key {key}.")
+        else:
+            say(f"Not delivered: task {task.id} has ended, is aborted, or has stopped waiting.")
+        if result != "delivered":
+            raise typer.Exit(1)
+        if before.awaiting_signals and SignalKey(name=name, key=key) not in before.awaiting_signals:
+            remark(f"It is kept for later. The task now waits for {awaited_signals(before)}.")
+
+    target.on_harness(run)
+
+
+app.command()(forks.fork)
+app.command()(forks.compare)

@@ -1,4 +1,4 @@
-"""JSON values as people give them: in a file, or as `PATH=VALUE`."""
+"""JSON values as people give them: in a file, as an argument, or as `PATH=VALUE`."""
 
 import json
 import sys
@@ -29,6 +29,15 @@ def read_json_file(path: str) -> Json:
         ) from None
     except RecursionError:
         raise too_deep(path) from None
+
+
+def given_value(text: str | None, path: str | None) -> Json:
+    """From the argument VALUE or from --input FILE. With neither, it is null."""
+    if path is None:
+        return None if text is None else _parse(text, may_be_nested=True)
+    if text is not None:
+        raise InvalidValue("VALUE and --input both give the value. Give one of them.")
+    return read_json_file(path)
 
 
 def steps_of(path: str) -> list[str]:
@@ -66,7 +75,7 @@ def assign(value: Json, assignment: str) -> Json:
         raise InvalidValue(f"--set {shorten(assignment)} has no '='. Write --set PATH=VALUE.")
     steps = steps_of(path.strip())
     try:
-        new = _parse(text, replacing=value_at(value, steps))
+        new = _parse(text, may_be_nested=isinstance(value_at(value, steps), dict | list))
     except (LookupError, InvalidValue) as error:
         raise InvalidValue(f"Cannot set {path or 'the input'}: {error}") from None
     if not steps:
@@ -76,10 +85,10 @@ def assign(value: Json, assignment: str) -> Json:
     return value
 
 
-def _parse(text: str, replacing: Json) -> Json:
+def _parse(text: str, *, may_be_nested: bool) -> Json:
     try:
         return load(text)
-    except InvalidValue:
-        if isinstance(replacing, dict | list) and text.lstrip().startswith(("{", "[")):
-            raise  # JSON was meant, and has a mistake
+    except InvalidValue as error:
+        if may_be_nested and text.lstrip().startswith(("{", "[")):
+            raise InvalidValue(f"{error} If it is text, write it as a JSON string.") from None
         return text

@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from perdure import Context, Fail, durable
+from perdure import Context, Doc, Fail, Json, Signal, durable
 
 
 @frozen
@@ -46,4 +46,37 @@ async def pay(ctx: Context, cents: int) -> int:
     return await ctx.call(charge, cents)
 
 
-TASKS = [price, quote, letter, order, charge, pay]
+@durable("wire", effects=True)
+async def wire(ctx: Context, item: str) -> int:
+    return await ctx.call(price, item)
+
+
+@durable("echo")
+async def echo(ctx: Context, value):
+    return value
+
+
+go = Signal("go", str)
+
+
+@durable("gate")
+async def gate(ctx: Context, key: str) -> str:
+    return await ctx.receive(go, key=key)
+
+
+@durable("reply")
+async def reply(ctx: Context, contents: list[Json]) -> str:
+    (content,) = contents
+    ctx.output(f"Heard {content}")
+    if content == "hold":
+        return await ctx.receive(go)
+    if content == "crash":
+        raise ValueError("no \x1b[2J answer")
+    return f"You said:\n{content!r}"
+
+
+notes = Doc("notes", dict[str, str], history="rewindable", fork="as_of")
+rates = Doc("rates", dict[str, int], scope="global", history="rewindable")
+scratch = Doc("scratch", dict[str, str], scope="task")
+
+TASKS = [price, quote, letter, order, charge, pay, wire, echo, gate, reply]

@@ -1,5 +1,7 @@
 import asyncio
 import json
+import sys
+from pathlib import Path
 
 import pytest
 import structlog
@@ -7,6 +9,8 @@ from attrs import frozen
 
 from perdure.cli import main
 from tests.cli.cast import TASKS, Order, order
+
+PERDURE = Path(sys.executable).with_name("perdure")
 
 
 @frozen
@@ -23,17 +27,25 @@ class Finished:
     def json(self):
         return json.loads(self.out)
 
+    @property
+    def error(self):
+        """The one line of a command that failed and printed nothing else."""
+        assert (self.status, self.out, self.err.count("\n")) == (2, "", 1), self
+        return self.err
+
 
 @pytest.fixture
-def perdure(database_url, schema, capsys):
+def perdure(database_url, schema, capsys, monkeypatch):
     """Runs the command on the test's schema, in a thread, since it starts a loop of its own."""
+    monkeypatch.setenv("PERDURE_DATABASE_URL", database_url)
+    monkeypatch.setenv("PERDURE_SCHEMA", schema)
     logging = structlog.get_config()
     # Workers in this process must not log into the command's output.
     structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
 
     def run(arguments):
         with pytest.raises(SystemExit) as exit:
-            main([*map(str, arguments), "--database", database_url, "--schema", schema])
+            main(list(map(str, arguments)))
         structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
         return Finished(exit.value.code, *capsys.readouterr())
 

@@ -1,11 +1,12 @@
 import io
 import re
 import sys
-from pathlib import Path
 
 import pytest
 
-from tests.cli.cast import Order, order, pay
+from tests.cli.cast import Order, gate, order, pay, reply, wire
+from tests.cli.conftest import PERDURE
+from tests.support.harness_fixtures import until
 from tests.support.programs import run_program
 
 CALLS = ["quote:0", "quote:0/price:key:tea", "quote:0/price:key:jam", "letter:0"]
@@ -48,7 +49,103 @@ async def test_show_says_why_a_task_is_blocked(perdure, worker):
     shown = await perdure("tasks", "show", stranded.id)
 
     assert "status pending" in shown.lines
-    assert "missing_task" in shown.out
+    assert "missing_task: No live worker has retired. Start one with `perdure worker`." in shown.out
+
+
+async def test_show_gives_a_faults_traceback_and_the_history(perdure, worker):
+    crashed = await worker.start(reply, ["crash"])
+    await crashed.wait(30)
+
+    shown = await perdure("tasks", "show", crashed.id[:-6].upper(), "--history")
+
+    assert {"Traceback (most recent call last):", r"ValueError: no \x1b[2J answer"} < {*shown.lines}
+    assert shown.lines[-1].endswith('outcome start {"status": "faulted"}')
+    data = (await perdure("tasks", "show", crashed.id, "--history", "--json")).json
+    assert [event["type"] for event in data["history"]] == ["created", "outcome"]
+
+
+async def test_list_filters_and_goes_on_from_a_cursor(perdure, worker, source):
+    async def names(*arguments):
+        listed = await perdure("tasks", "list", "--json", *arguments)
+        return [task["name"] for task in listed.json["items"]]
+
+    stranded = await worker.start("retired", None)
+
+    assert await names("--top-level") == ["retired", "order"]
+    assert await names("PRI") == await names("--name=price") == ["price", "price"]
+    assert await names("--status", "Live") == await names(stranded.id[:20]) == ["retired"]
+    assert len(await names("--conversation", (await source.info()).conversation_id)) == 5
+    first = await perdure("tasks", "list", "--limit=1")
+    assert re.fullmatch(f"{stranded.id} retired pending .* blocked: missing_task", first.lines[1])
+    assert await names("--after", first.err.split()[-1]) == (await names())[1:]
+    nothing = await perdure("tasks", "list", "--status=failed")
+    assert (nothing.status, nothing.out, nothing.err) == (0, "", "No tasks match.\n")
+
+
+async def test_list_gives_more_than_a_page_holds(perdure, open_client):
+    async with (await (await open_client()).root()).commit() as tx:
+        ids = {tx.create_task(gate, "key") for _ in range(520)}
+
+    page = (await perdure("tasks", "list", "--limit=600", "--json")).json
+
+    assert (sorted(task["id"] for task in page["items"]), page["next"]) == (sorted(ids), None)
+
+
+async def test_start_takes_json_or_text_and_can_wait(perdure, worker, tmp_path):
+    (file := tmp_path / "input.json").write_bytes(b'\xef\xbb\xbf{"a": [1]}\r\n')
+    for arguments, printed in [
+        ([], "null"),
+        (['{"a":[1]}'], '{"a": [1]}'),
+        (["--input", file], '{"a": [1]}'),
+        (["two\nlines \x1b"], "two\nlines \\x1b"),
+    ]:
+        finished = await perdure("tasks", "start", "echo", *arguments, "--wait")
+        assert (finished.status, finished.out) == (0, f"{printed}\n")
+
+    failed = await perdure("tasks", "start", "letter", "Fail now", "--wait")
+    assert (failed.status, failed.out) == (1, "")
+    assert "ended failed: Fail now" in failed.err
+    assert "goes on" in (await perdure("tasks", "start", "gate", "k", "--timeout=0.05")).error
+
+
+async def test_a_repeated_start_finds_the_first_unless_its_input_differs(perdure, worker):
+    shop = await worker.conversation("shop")
+    command = ["tasks", "start", "echo", "--conversation=shop", "--request-id=r1", "--json"]
+
+    first, again = [(await perdure(*command, "1")).json for _ in range(2)]
+
+    assert (first["conversation_id"], first["duplicate"]) == (shop.id, False)
+    assert (again["id"], again["duplicate"]) == (first["id"], True)
+    assert "other content" in (await perdure(*command, "2")).error
+
+
+async def test_a_task_that_no_worker_has_is_called_blocked_and_can_be_orphaned(perdure, worker):
+    started = await perdure("tasks", "start", "ecko")
+    id = started.out.split()[-1].rstrip(".")
+
+    assert "No live worker has ecko" in started.err
+    assert "add --orphan" in (await perdure("tasks", "abort", id)).err
+    assert "ended orphaned" in (await perdure("tasks", "abort", id, "--orphan")).out
+    late = await perdure("tasks", "abort", id, "--json")
+    assert (late.status, late.json) == (1, {"id": id, "result": "terminal"})
+
+
+async def test_a_signal_is_delivered_once_and_a_wrong_key_is_pointed_out(perdure, worker):
+    waiting = await worker.start(gate, "door")
+
+    async def waits():
+        return (await waiting.info()).awaiting_signals
+
+    await until(waits)
+    command = ["tasks", "signal", waiting.id[:-4], "go"]
+
+    assert "waits for go --key door" in (await perdure("tasks", "show", waiting.id)).lines
+    assert "now waits for go --key door" in (await perdure(*command, "wrong")).err
+    again = await perdure(*command, "wrong", "--json")
+    assert (again.status, again.json["result"]) == (1, "duplicate")
+    right = await perdure(*command, "open", "--key=door")
+    assert (right.status, right.err, await waiting.result(30)) == (0, "", "open")
+    assert "has ended" in (await perdure(*command, "late", "--key=gate")).out
 
 
 async def test_a_fork_runs_on_the_edited_input_and_shows_what_it_reused(perdure, source, fork_of):
@@ -108,6 +205,27 @@ async def test_outside_effects_are_repeated_only_on_request(perdure, worker, for
     assert await (await fork_of(paid, "--before=charge", "--repeat-effects")).result() == 5
 
 
+async def test_a_preview_knows_of_the_effects_of_the_task_itself(perdure, worker):
+    wired = await worker.start(wire, "tea")
+    await wired.result(30)
+    command = ["tasks", "fork", wired.id, "--before", "price"]
+
+    refusal = (await perdure(*command, "--preview", "--json")).json["refusal"]
+
+    assert re.search("wire itself.*--repeat-effects", refusal)
+    assert (await perdure(*command)).error == f"Refused: {refusal}\n"
+    assert refusal in (await perdure(*command, "--preview")).out
+    assert "refused" not in (await perdure(*command, "--preview", "--repeat-effects")).out
+
+
+async def test_a_fork_can_fault_on_a_stale_call_and_be_made_just_once(source, fork_of):
+    options = ["--before=letter", "--set=items.0=fig", "--on-stale=fault", "--request-id=once"]
+
+    first, again = [await fork_of(source, *options) for _ in range(2)]
+
+    assert (first.id, (await first.wait()).status) == (again.id, "faulted")
+
+
 async def test_compare_says_by_its_exit_status_whether_runs_differ(perdure, source, fork_of):
     same = await fork_of(source, "--before", "letter")
     other = await fork_of(source, "--before", "letter", "--set", "greeting=Hi")
@@ -161,17 +279,25 @@ async def test_stored_markup_and_escapes_stay_text(perdure, worker, source, monk
 async def test_a_mistake_is_one_line_and_status_2_and_makes_nothing(perdure, worker, source):
     fork = ["fork", source.id, "--before"]
     for command, message in [
-        (["show", "nonsense"], "is not a task id"),
+        (["show", "nonsense"], "There is no task 'nonsense'"),
         (["compare", source.id, NO_TASK], "There is no task"),
         ([*fork, "leter"], ", ".join(CALLS)),
         ([*fork, "letter", "--set", "greting=Hi"], "Did you mean greeting?"),
         ([*fork, "letter", "--set", "greeting=1e999"], "greeting"),
         ([*fork, "letter", "--input", "absent.json"], "absent.json cannot be read"),
         ([*fork, "letter", "--input", "-", "--set", "greeting=Hi"], "Give one of them"),
+        ([*fork, "letter", "--on-stale", "skip"], "--on-stale is 'skip'"),
+        (["show", source.id[:8]], "More than one task begins with"),
+        (["list", "--status", "done"], "--status is 'done'. Use one of 'live'"),
+        (["list", "--after", "7"], "not a cursor"),
+        (["list", "--conversation", "absent"], "no conversation 'absent'"),
+        (["list", "--schema", "pg_x"], "--schema is 'pg_x'"),
+        (["start", "echo", "{a: 1}"], "not JSON"),
+        (["start", "echo", "1", "--input", "-"], "Give one of them"),
+        (["start", "echo", "--timeout", "soon"], "--timeout: 'soon' is not a length of time"),
+        (["signal", source.id, "go"], "has no value"),
     ]:
-        finished = await perdure("tasks", *command)
-        assert (finished.status, finished.out, finished.err.count("\n")) == (2, "", 1)
-        assert message in finished.err
+        assert message in (await perdure("tasks", *command)).error
     assert await count_tasks(worker) == 5
 
 
@@ -181,11 +307,11 @@ async def test_a_schema_that_is_missing_is_an_error_and_is_not_made(perdure, com
         finished = await perdure(*command)
         assert finished.status == 2
         assert "perdure migrate" in finished.err
+        assert "migrate=True" not in finished.err
 
 
 async def test_the_installed_command_needs_no_task_code(source, database_url, schema, tmp_path):
-    perdure = Path(sys.executable).with_name("perdure")
-    command = [perdure, "tasks", "fork", source.id, "--before=letter", "--schema", schema]
+    command = [PERDURE, "tasks", "fork", source.id, "--before=letter", "--schema", schema]
 
     finished = run_program(*command, "--set=greeting=Hi", cwd=tmp_path, url=database_url)
 

@@ -1,0 +1,51 @@
+"""How single values read in a terminal."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from perdure.cli.output import Cell, shorten
+from perdure.cli.wording import reword
+from perdure.storage.json_text import Json, dump
+
+MOST_PATHS = 5
+
+_STYLES = {
+    **dict.fromkeys(["completed", "done", "live"], "green"),
+    **dict.fromkeys(["failed", "faulted", "orphaned", "unanswered", "dead"], "red"),
+    **dict.fromkeys(["queued", "silent"], "yellow"),
+}
+
+
+def styled(status: str) -> Cell:
+    return status, _STYLES.get(status, "")
+
+
+def moment(at: datetime) -> str:
+    return f"{at:%Y-%m-%d %H:%M:%S}Z"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.2f}s" if seconds < 60 else str(timedelta(seconds=round(seconds)))
+
+
+def literal(value: Json, indent: int | None = None) -> str:
+    try:
+        return json.dumps(value, ensure_ascii=False, indent=indent)
+    except ValueError:  # an integer with more digits than Python will print
+        return dump(value)
+
+
+def prose(value: Json) -> str:
+    """Text as itself, and any other value as JSON."""
+    return value if isinstance(value, str) else literal(value)
+
+
+def paths(pointers: Sequence[str]) -> str:
+    shown = ", ".join(shorten(pointer) or "its top" for pointer in pointers[:MOST_PATHS])
+    more = len(pointers) - MOST_PATHS
+    return f"{shown} and {more} more" if more > 0 else shown
+
+
+def blockage(reason: str, detail: str | None) -> str:
+    return f"{reason}: {shorten(reword(detail), 1000)}" if detail else reason

@@ -1,0 +1,73 @@
+"""Finding the tasks that `MODULE:ATTR` names."""
+
+import importlib
+import shlex
+import sys
+import traceback
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from perdure.cli.output import shorten
+from perdure.storage.errors import DefinitionError
+from perdure.tasks.definition import Task, collect_definitions
+
+
+def load_tasks(spec: str) -> list[Task[Any, Any]]:
+    """ATTR is a task or an iterable of them. MODULE may be written as a path."""
+    location, _, attribute = spec.strip().partition(":")
+    name = ".".join(Path(location.removesuffix(".py")).parts)
+    if not name or name.startswith((".", "/")):
+        raise DefinitionError(
+            f"{location!r} is not a module under the current folder. Write MODULE:ATTR, as in"
+            " shop.jobs:TASKS."
+        )
+    module = _import(name)
+    if not attribute:
+        raise DefinitionError(f"{spec} names no tasks. Write MODULE:ATTR. {_choices(module)}")
+    try:
+        found: object = reduce(getattr, attribute.split("."), module)
+    except AttributeError:
+        raise DefinitionError(f"Module {name} has no {attribute!r}. {_choices(module)}") from None
+    if isinstance(found, Task):
+        found = [found]
+    if not isinstance(found, Iterable) or isinstance(found, str | bytes | Mapping):
+        raise DefinitionError(
+            f"{spec} is a {type(found).__name__}, and not a task or a list of tasks."
+            f" {_choices(module)}"
+        )
+    if not (tasks := list(found)):
+        raise DefinitionError(f"{spec} is empty, so a worker would run nothing. Add tasks to it.")
+    return list(collect_definitions(tasks).values())
+
+
+def _import(name: str) -> ModuleType:
+    sys.path.insert(0, str(Path.cwd()))
+    try:
+        return importlib.import_module(name)
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
+            raise DefinitionError(
+                f"There is no module {name} in {Path.cwd()} or on Python's path. Check its name,"
+                " and run this from the folder that holds it."
+            ) from None
+        # The innermost frame at a module's top level is the statement that the user has to see.
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.name == "<module>"]
+        place = f" at {frames[-1].filename}, line {frames[-1].lineno}" if frames else ""
+        again = shlex.join([sys.executable, "-c", f"import {name}"])
+        raise DefinitionError(
+            f"Importing {name} failed{place}: {type(error).__name__}: {str(error).rstrip('.')}."
+            f" For the traceback, run: {again}"
+        ) from None
+
+
+def _choices(module: ModuleType) -> str:
+    def holds_tasks(value: object) -> bool:
+        items = value if isinstance(value, list | tuple | set | frozenset) else [value]
+        return any(isinstance(item, Task) for item in items)
+
+    if names := [name for name, value in vars(module).items() if holds_tasks(value)]:
+        return f"These are tasks, or lists of them: {shorten(', '.join(sorted(names)), 500)}."
+    return f"{getattr(module, '__file__', None) or module.__name__} has no tasks. Check the module."

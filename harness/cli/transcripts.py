@@ -1,0 +1,66 @@
+"""How a conversation's entries and events read in a terminal."""
+
+from contextlib import suppress
+from datetime import datetime
+
+from perdure.cli import cells
+from perdure.cli.output import printable_lines, say, say_lines, shorten, write
+from perdure.docs_store.events import Event
+from perdure.storage.json_text import Json
+
+_INDENT = "    "
+_OUTPUT_MARGIN = "  | "
+_LONGEST_SHOWN = 2000
+
+
+def entry_text(kind: str, data: Json) -> str:
+    """The agent's entries as what was said. Anyone may append one, so a misfit is plain JSON."""
+    with suppress(TypeError, LookupError):
+        if kind == "assistant":
+            calls = data["tool_calls"]
+            asked = [f"calls {call['name']} {cells.literal(call['arguments'])}" for call in calls]
+            return "\n".join(filter(None, [data["text"], *asked]))
+        if kind == "tool_result":
+            error = f" ({data['error']})" if data["error"] else ""
+            return f"{data['name']}{error}: {cells.prose(data['output'])}"
+    return "" if data is None else cells.prose(data)
+
+
+def print_entry(id: str, at: datetime, kind: str, data: Json) -> None:
+    say(f"{cells.moment(at)}  {kind}  {id}")
+    if text := entry_text(kind, data):
+        say_lines(shorten(text, _LONGEST_SHOWN), _INDENT)
+
+
+class EventPrinter:
+    """Output is shown as it comes, so its last line is open until something else is printed."""
+
+    def __init__(self) -> None:
+        self._streaming: str | None = None  # the task whose output that is
+
+    def print(self, event: Event) -> None:
+        data = event.data
+        if event.type == "output":
+            self._print_output(data["task_id"], data["text"])
+            return
+        self.end_line()
+        if event.type == "entry":
+            print_entry(data["id"], datetime.fromisoformat(data["at"]), data["kind"], data["data"])
+        elif event.type == "submission":
+            say(" ".join(filter(None, ["submission", data["id"], data["status"], data["reason"]])))
+        else:
+            change = "retired" if data["retired"] else f"revised as {data['revision_id']}"
+            say(" ".join(filter(None, ["document", data["kind"], data["key"], change])))
+
+    def _print_output(self, task_id: str, text: str) -> None:
+        if task_id != self._streaming:
+            self.end_line()
+            say(f"output of task {task_id}")
+            write(_OUTPUT_MARGIN)
+            self._streaming = task_id
+        write(printable_lines(text, _OUTPUT_MARGIN))
+
+    def end_line(self) -> None:
+        if self._streaming:
+            self._streaming = None
+            say()

@@ -1,0 +1,123 @@
+"""`perdure worker`: the one command that loads task code."""
+
+import asyncio
+import logging
+import signal
+from typing import Annotated, Any
+
+import typer
+
+from perdure._harness import Harness
+from perdure.cli.loading import load_tasks
+from perdure.cli.options import Target, choose, seconds, with_target
+from perdure.cli.output import log_to_stderr
+from perdure.storage.log import log
+from perdure.storage.settings import Settings
+from perdure.tasks.definition import Task
+
+app = typer.Typer()
+
+_DEFAULT = Settings()
+_MODES = ("one_at_a_time", "all")
+_LEVELS = ("debug", "info", "warning", "error")
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+
+def _setting(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="Settings")
+
+
+@app.command()
+@with_target
+def worker(
+    target: Target,
+    spec: Annotated[
+        str,
+        typer.Argument(metavar="MODULE:ATTR", help="A task or a list of them, as in jobs:TASKS."),
+    ],
+    migrate: Annotated[bool, typer.Option(help="Bring the schema up to date first.")] = True,
+    log_level: Annotated[
+        str, typer.Option(metavar="LEVEL", help="debug, info, warning or error.")
+    ] = "info",
+    log_json: Annotated[bool, typer.Option("--log-json", help="Log JSON, a line each.")] = False,
+    concurrency: Annotated[int, _setting("N", "Phases running at once.")] = _DEFAULT.concurrency,
+    connections: Annotated[int, _setting("N", "The size of the pool.")] = _DEFAULT.connections,
+    lease: Annotated[
+        str, _setting("TIME", "How long a silent worker keeps its tasks.")
+    ] = f"{_DEFAULT.lease}s",
+    poll: Annotated[
+        str, _setting("TIME", "How often to look for work when no notification comes.")
+    ] = f"{_DEFAULT.poll}s",
+    drain: Annotated[
+        str, _setting("TIME", "How long stopping waits for running phases.")
+    ] = f"{_DEFAULT.drain}s",
+    restart_limit: Annotated[
+        int, _setting("N", "Crashes at one checkpoint before a task faults.")
+    ] = _DEFAULT.restart_limit,
+    orphan_after: Annotated[
+        str, _setting("TIME", "How long an aborted task waits for a worker that has its code.")
+    ] = f"{_DEFAULT.orphan_after}s",
+    steering_mode: Annotated[
+        str, _setting("MODE", "How many steers a boundary takes: one_at_a_time or all.")
+    ] = _DEFAULT.steering_mode,
+    follow_up_mode: Annotated[
+        str, _setting("MODE", "How many queued inputs a run takes: one_at_a_time or all.")
+    ] = _DEFAULT.follow_up_mode,
+    after_failed_run: Annotated[
+        str, _setting("POLICY", "continue with the inputs behind it, or withdraw them.")
+    ] = _DEFAULT.after_failed_run,
+    max_value_bytes: Annotated[
+        int, _setting("N", "The largest stored value.")
+    ] = _DEFAULT.max_value_bytes,
+) -> None:
+    """Run tasks until SIGTERM or Ctrl-C, and then drain."""
+    settings = target.settings(
+        concurrency=concurrency,
+        connections=connections,
+        lease=seconds(lease, "--lease"),
+        poll=seconds(poll, "--poll"),
+        drain=seconds(drain, "--drain"),
+        restart_limit=restart_limit,
+        orphan_after=seconds(orphan_after, "--orphan-after"),
+        steering_mode=choose(steering_mode, "--steering-mode", _MODES),
+        follow_up_mode=choose(follow_up_mode, "--follow-up-mode", _MODES),
+        after_failed_run=choose(after_failed_run, "--after-failed-run", ("continue", "withdraw")),
+        max_value_bytes=max_value_bytes,
+    )
+    level = logging.getLevelNamesMapping()[choose(log_level, "--log-level", _LEVELS).upper()]
+    log_to_stderr(level, json=log_json)  # first, so that the module may configure its own
+    asyncio.run(_work(target.url, load_tasks(spec), settings, migrate))
+
+
+def _stop_on_signal() -> asyncio.Event:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+
+    def hear() -> None:
+        stop.set()
+        for number in _STOP_SIGNALS:  # a second one ends the process at once
+            loop.remove_signal_handler(number)
+            signal.signal(number, signal.SIG_DFL)
+
+    for number in _STOP_SIGNALS:
+        loop.add_signal_handler(number, hear)
+    return stop
+
+
+async def _work(
+    url: str | None, tasks: list[Task[Any, Any]], settings: Settings, migrate: bool
+) -> None:
+    stop = _stop_on_signal()
+    async with Harness.open(url, tasks=tasks, settings=settings, migrate=migrate) as harness:
+        if stop.is_set():
+            return
+        await harness.resume()
+        log.info(
+            "worker started",
+            worker_id=harness._worker and harness._worker.id,
+            schema=settings.schema,
+            concurrency=settings.concurrency,
+            tasks=sorted(harness._store.definitions),
+        )
+        await stop.wait()
+        log.info("draining; a second signal ends the process at once", seconds=settings.drain)
+    log.info("worker stopped")
