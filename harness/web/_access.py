@@ -14,9 +14,9 @@ from perdure.web._paths import escaped_path, is_for_api, own_path
 from perdure.web._problems import problem
 
 TOKEN_VARIABLE = "PERDURE_TOKEN"
+READS = ("GET", "HEAD")
 
 _HEALTH = "/api/health"
-_READS = ("GET", "HEAD")
 _CHALLENGE = {"WWW-Authenticate": 'Bearer realm="perdure"'}
 _WHERE_IT_IS = f"It is ${TOKEN_VARIABLE}, or else in the link that `perdure serve` printed."
 
@@ -77,9 +77,9 @@ class AccessGuard:
 
     def _intercept(self, request: Request) -> Response | None:
         """The answer to a request that goes no further."""
-        scope, reads = request.scope, request.method in _READS
+        scope, reads = request.scope, request.method in READS
         in_link = _take_token_from_query(scope)
-        if own_path(scope) == _HEALTH:
+        if reads and own_path(scope) == _HEALTH:
             return None
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         has_token = scheme.lower() == "bearer" and _same(bearer.strip(), self._token)

@@ -6,6 +6,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from perdure._harness import Harness
+from perdure.web._access import READS
 from perdure.web._problems import problem, problem_for
 
 _ENVELOPE = 16 * 1024  # for the fields around the value
@@ -28,7 +29,7 @@ class BodyLimit:
         self._harness = harness
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] != "http" or scope["method"] in READS:  # no route reads their bodies
             return await self._app(scope, receive, send)
         try:
             limit = self._harness()._store.settings.max_value_bytes + _ENVELOPE

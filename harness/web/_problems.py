@@ -20,7 +20,7 @@ _KINDS: list[tuple[type[Exception], int, str]] = [
     (errors.ConversationBusy, 409, "conversation_busy"),
     (errors.ConversationIdle, 409, "conversation_idle"),
     (errors.Refused, 409, "refused"),
-    (errors.VersionError, 409, "version_error"),
+    (errors.VersionError, 503, "version_error"),
     (errors.CommitConflict, 503, "commit_conflict"),
     (errors.CommitUnknown, 503, "commit_unknown"),
     (errors.Unavailable, 503, "unavailable"),

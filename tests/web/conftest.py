@@ -24,3 +24,23 @@ async def serve(open_client):
 
 def client_of(url, headers=BEARER, **options):
     return httpx.AsyncClient(base_url=url, headers=headers, trust_env=False, timeout=30, **options)
+
+
+def problem_of(response, status):
+    """The body of a response that must be a problem with this status."""
+    assert response.status_code == status, response.text
+    assert response.headers["content-type"] == "application/problem+json"
+    assert response.json()["status"] == status
+    return response.json()
+
+
+@pytest.fixture
+async def harness(open_client):
+    """It has no task code, as under `perdure serve`."""
+    return await open_client(poll=0.05)
+
+
+@pytest.fixture
+async def api(serve, harness):
+    async with client_of(f"{await serve(harness)}/api") as client:
+        yield client

@@ -1,0 +1,88 @@
+"""Making, listing, reading and forking conversations."""
+
+from typing import Annotated
+
+from fastapi import Query, Response
+from pydantic import Field
+
+from perdure.docs_store.entries import Entry
+from perdure.operations.conversation_list import ConversationSummary, describe_conversation
+from perdure.operations.conversation_list import list_conversations as read_conversations
+from perdure.operations.moments import resolve_point
+from perdure.operations.pages import DEFAULT_LIMIT, page_of
+from perdure.web.api.bodies import Body, reply
+from perdure.web.api.openapi import model_of, page_model
+from perdure.web.api.parameters import After, Limit, NamedConversation, Opened
+from perdure.web.api.routing import new_router
+
+router = new_router("conversations")
+
+
+class NewConversation(Body):
+    name: str | None = None
+    responder: str | None = Field(None, description="The name of the task that answers.")
+
+
+class ConversationChange(Body):
+    responder: str = Field(description="The name of the task that answers from the next run on.")
+
+
+class NewConversationFork(Body):
+    at: str = Field(description="An entry's or a revision's id, or a moment.")
+    name: str | None = None
+
+
+@router.post("/conversations", response_model=model_of(ConversationSummary))
+async def open_conversation(harness: Opened, body: NewConversation) -> Response:
+    """With a name it is found or created, and with none it is new. A responder is stored."""
+    conversation = await harness.conversation(body.name, responder=body.responder)
+    return reply(await describe_conversation(harness, conversation.id))
+
+
+@router.get("/conversations", response_model=page_model(ConversationSummary))
+async def list_conversations(
+    harness: Opened,
+    all: Annotated[bool, Query(description="Also those with no name and no responder.")] = False,
+    after: After = None,
+    limit: Limit = DEFAULT_LIMIT,
+) -> Response:
+    """Newest first."""
+    return reply(await read_conversations(harness, after, limit, all=all))
+
+
+@router.get("/conversations/{c}", response_model=model_of(ConversationSummary))
+async def show_conversation(harness: Opened, conversation: NamedConversation) -> Response:
+    return reply(await describe_conversation(harness, conversation.id))
+
+
+@router.patch("/conversations/{c}", response_model=model_of(ConversationSummary))
+async def set_responder(
+    harness: Opened, conversation: NamedConversation, body: ConversationChange
+) -> Response:
+    await harness.conversation(id=conversation.id, responder=body.responder)
+    return reply(await describe_conversation(harness, conversation.id))
+
+
+@router.get("/conversations/{c}/entries", response_model=page_model(Entry))
+async def list_entries(
+    conversation: NamedConversation,
+    newest_first: bool = False,
+    after: After = None,
+    limit: Limit = DEFAULT_LIMIT,
+) -> Response:
+    """The transcript, with what a fork has inherited. `after` may be any entry's id."""
+    found: list[Entry] = []
+    async for entry in conversation.entries(after=after, newest_first=newest_first):
+        found.append(entry)
+        if len(found) > limit:
+            break
+    return reply(page_of(found, limit, lambda entry: entry.id))
+
+
+@router.post("/conversations/{c}/forks", response_model=model_of(ConversationSummary))
+async def fork_conversation(
+    harness: Opened, conversation: NamedConversation, body: NewConversationFork
+) -> Response:
+    """A new conversation that shares this one's entries up to and including `at`."""
+    fork = await conversation.fork(await resolve_point(harness, body.at), name=body.name)
+    return reply(await describe_conversation(harness, fork.id))

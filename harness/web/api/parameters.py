@@ -1,0 +1,108 @@
+"""The parameters that routes share, and the things that they name."""
+
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Annotated, Any
+from urllib.parse import unquote
+
+from fastapi import Depends, Header, Path, Query, Request
+
+from perdure._conversation import Conversation
+from perdure._handles import Submission, TaskHandle
+from perdure._harness import Harness
+from perdure.docs_store.definition import Point
+from perdure.operations.lookup import find_conversation, find_submission, find_task
+from perdure.operations.moments import resolve_point
+from perdure.operations.pages import LARGEST_LIMIT
+from perdure.storage.errors import InvalidValue, NotFound
+from perdure.storage.ids import try_parse_id
+from perdure.storage.names import check_name
+from perdure.web._stopping import while_wanted
+
+LONGEST_WAIT = 300
+
+_QUOTED = re.compile(r'"((?:[^"\\]|\\["\\])*)"')  # a String of RFC 8941
+_OFFSET_WITHOUT_ITS_PLUS = re.compile(r"(T[\d:.]+) (\d\d:?\d\d)$")
+
+After = Annotated[str | None, Query(description="The `next` of the page before.")]
+Limit = Annotated[int, Query(ge=1, le=LARGEST_LIMIT)]
+Wait = Annotated[
+    float,
+    Query(
+        ge=0,
+        allow_inf_nan=False,
+        description=f"Seconds to wait for it to end. More than {LONGEST_WAIT} counts as that.",
+    ),
+]
+Id = Annotated[str, Path(description="An id, or the start of one.")]
+
+
+async def _harness(request: Request) -> Harness:
+    harness: Harness = request.app.state.harness()
+    return harness
+
+
+Opened = Annotated[Harness, Depends(_harness)]
+
+
+async def conversation_named(harness: Harness, text: str, *, to_change: bool) -> Conversation:
+    found = await find_conversation(harness, text)
+    # A name that does not exist, such as a customer's number, may also be the start of an id.
+    if to_change and text != found.name and try_parse_id(text) != found.id:
+        raise NotFound(f"There is no conversation named {text!r}. Give its name or its whole id.")
+    return found
+
+
+async def _conversation(
+    request: Request,
+    harness: Opened,
+    c: Annotated[str, Path(description="A conversation's name or id. Write / as %2F.")],
+) -> Conversation:
+    return await conversation_named(harness, unquote(c), to_change=request.method != "GET")
+
+
+async def _task(harness: Opened, id: Id) -> TaskHandle[Any]:
+    return await find_task(harness, unquote(id))
+
+
+async def _submission(harness: Opened, id: Id) -> Submission:
+    return await find_submission(harness, unquote(id))
+
+
+async def _request_id(
+    key: Annotated[
+        str | None,
+        Header(alias="Idempotency-Key", description="The request id, bare or in double quotes."),
+    ] = None,
+) -> str | None:
+    if key is None:
+        return None
+    if quoted := _QUOTED.fullmatch(key):
+        key = re.sub(r"\\(.)", r"\1", quoted[1])
+    with suppress(UnicodeError):  # a server reads headers as Latin-1, and most clients send UTF-8
+        key = key.encode("latin-1").decode()
+    return check_name(key, "the Idempotency-Key")
+
+
+NamedConversation = Annotated[Conversation, Depends(_conversation)]
+NamedTask = Annotated[TaskHandle[Any], Depends(_task)]
+NamedSubmission = Annotated[Submission, Depends(_submission)]
+RequestId = Annotated[str | None, Depends(_request_id)]
+
+
+async def point_in_query(harness: Harness, text: str) -> Point:
+    """A + that was not escaped, as in a pasted `at`, arrives as a space."""
+    return await resolve_point(harness, _OFFSET_WITHOUT_ITS_PLUS.sub(r"\1+\2", text))
+
+
+async def wait_a_while(
+    request: Request, wait: Callable[[float], Awaitable[object]], seconds: float
+) -> None:
+    async def patiently() -> None:
+        # A host that has the task's code reads the result as its type, which may not fit.
+        with suppress(TimeoutError, InvalidValue):
+            await wait(min(seconds, LONGEST_WAIT))
+
+    if seconds:
+        await while_wanted(request, patiently())

@@ -1,0 +1,82 @@
+"""Submitting to a conversation, and following what was submitted."""
+
+from typing import Literal
+
+from attrs import frozen
+from fastapi import Request, Response
+
+from perdure._inbox import WhenBusy, WhenIdle
+from perdure._submission_info import SubmissionInfo
+from perdure.operations.pages import DEFAULT_LIMIT
+from perdure.operations.submission_list import SubmissionSummary
+from perdure.operations.submission_list import list_submissions as read_submissions
+from perdure.storage.json_text import Json
+from perdure.storage.records import SubmissionStatus
+from perdure.web.api.bodies import Body, reply
+from perdure.web.api.openapi import model_of, page_model
+from perdure.web.api.parameters import (
+    After,
+    Limit,
+    NamedConversation,
+    NamedSubmission,
+    Opened,
+    RequestId,
+    Wait,
+    wait_a_while,
+)
+from perdure.web.api.routing import new_router
+
+router = new_router("submissions")
+
+
+class NewSubmission(Body):
+    content: Json
+    when_busy: WhenBusy = "follow_up"
+    when_idle: WhenIdle = "start"
+
+
+@frozen
+class SubmissionAbort:
+    result: Literal["aborted", "already_placed", "settled"]
+
+
+@router.post("/conversations/{c}/submissions", response_model=model_of(SubmissionInfo))
+async def submit(
+    conversation: NamedConversation, body: NewSubmission, request_id: RequestId
+) -> Response:
+    """Give the responder an input. Other content under the same Idempotency-Key is a 422."""
+    submission = await conversation.submit(
+        body.content,
+        request_id=request_id,
+        when_busy=body.when_busy,
+        when_idle=body.when_idle,
+        on_mismatch="raise",
+    )
+    return reply(await submission.info(), replayed=submission.duplicate)
+
+
+@router.get("/conversations/{c}/submissions", response_model=page_model(SubmissionSummary))
+async def list_submissions(
+    harness: Opened,
+    conversation: NamedConversation,
+    status: SubmissionStatus | None = None,
+    after: After = None,
+    limit: Limit = DEFAULT_LIMIT,
+) -> Response:
+    """Newest first."""
+    return reply(await read_submissions(harness, conversation.id, status, after, limit))
+
+
+@router.get("/submissions/{id}", response_model=model_of(SubmissionInfo))
+async def show_submission(
+    request: Request, submission: NamedSubmission, wait: Wait = 0
+) -> Response:
+    """As it stands, once it is settled or the wait is over."""
+    await wait_a_while(request, submission.wait, wait)
+    return reply(await submission.info())
+
+
+@router.post("/submissions/{id}/abort", response_model=model_of(SubmissionAbort))
+async def abort_submission(submission: NamedSubmission) -> Response:
+    """Withdraw it if it is still queued."""
+    return reply(SubmissionAbort(await submission.abort()))

@@ -1,0 +1,218 @@
+"""Starting, finding, steering, forking and comparing tasks."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+from urllib.parse import unquote
+
+from attrs import frozen
+from fastapi import Query, Request, Response
+from pydantic import Field
+
+from perdure._handles import TaskHandle
+from perdure._harness import Harness
+from perdure.operations.json_form import as_json
+from perdure.operations.lookup import find_conversation, find_task
+from perdure.operations.pages import DEFAULT_LIMIT
+from perdure.operations.task_list import StatusFilter, TaskFilter
+from perdure.operations.task_list import list_tasks as search_tasks
+from perdure.operations.task_summaries import TaskSummary
+from perdure.storage.codec import JSON
+from perdure.storage.errors import InvalidValue
+from perdure.storage.ids import not_found
+from perdure.storage.json_text import Json
+from perdure.tasks.info import TaskEvent, TaskInfo, describe_tasks
+from perdure.tasks.reports import Call, CallDiff, RunReport
+from perdure.tasks.signals import Delivery
+from perdure.web.api.bodies import Body, reply
+from perdure.web.api.openapi import model_of, page_model
+from perdure.web.api.parameters import (
+    After,
+    Id,
+    Limit,
+    NamedTask,
+    Opened,
+    RequestId,
+    Wait,
+    conversation_named,
+    wait_a_while,
+)
+from perdure.web.api.routing import new_router
+
+router = new_router("tasks")
+
+_CUT = "The cut: a call's name, identity or path."
+
+
+class NewTask(Body):
+    name: str
+    input: Json = None
+    conversation: str | None = Field(None, description="A name or an id. By default, a new one.")
+    background: bool = Field(False, description="It does not keep `conversation` busy.")
+
+
+class AbortOptions(Body):
+    orphan: bool = Field(False, description="Give up at once on tasks that no worker can run.")
+
+
+class NewSignal(Body):
+    name: str
+    key: str = "default"
+    value: Json = None
+
+
+class NewTaskFork(Body):
+    before: str = Field(description=_CUT)
+    input: Json = Field(None, description="Leave it out to keep the source's.")
+    repeat_effects: bool = False
+    on_stale: Literal["reuse", "fault"] = "reuse"
+
+
+@frozen
+class TaskAbort:
+    result: Literal["marked", "terminal"]
+
+
+@frozen
+class SignalDelivery:
+    result: Delivery
+
+
+@frozen
+class TaskHistory:
+    events: Sequence[TaskEvent]
+
+
+@frozen
+class ForkPreview:
+    calls: Sequence[Call]
+
+
+@frozen
+class TaskComparison:
+    changed: bool
+    calls: Sequence[CallDiff]
+    output_paths: Sequence[str]
+
+
+async def _reply_with(harness: Harness, task: TaskHandle[Any]) -> Response:
+    """Its info, with the result as JSON even in a host that has the task's code and types."""
+    id = str(task.id)
+    found = await harness._read(lambda sql: describe_tasks(sql, lambda *_: JSON, "id = :id", id=id))
+    if not found:
+        raise not_found("task", id)
+    state = found[0].state
+    public = state and {"phase": state.phase, "args": state.args}
+    return reply(as_json(found[0]) | {"state": public}, replayed=task.duplicate)
+
+
+@router.post("/tasks", response_model=model_of(TaskInfo))
+async def start_task(harness: Opened, body: NewTask, request_id: RequestId) -> Response:
+    """A worker that has its code runs it. Another input under the same Idempotency-Key is a 422."""
+    if body.conversation is not None:
+        owner = await conversation_named(harness, body.conversation, to_change=True)
+        task = await owner.start(
+            body.name,
+            body.input,
+            request_id=request_id,
+            background=body.background,
+            on_mismatch="raise",
+        )
+    elif body.background:
+        raise InvalidValue("Only a conversation has a background. Give `conversation` too.")
+    else:
+        task = await harness.start(
+            body.name, body.input, request_id=request_id, on_mismatch="raise"
+        )
+    return await _reply_with(harness, task)
+
+
+@router.get("/tasks", response_model=page_model(TaskSummary))
+async def list_tasks(
+    harness: Opened,
+    status: Annotated[
+        StatusFilter | None, Query(description="A status, an outcome, or `live`.")
+    ] = None,
+    name: str | None = None,
+    search: Annotated[
+        str | None, Query(description="A part of a name, or the start of an id.")
+    ] = None,
+    conversation: Annotated[str | None, Query(description="A name or an id.")] = None,
+    top_level: Annotated[bool, Query(description="Only those that no task owns.")] = False,
+    after: After = None,
+    limit: Limit = DEFAULT_LIMIT,
+) -> Response:
+    """Newest first. A page may be short, or even empty, and still have a `next`."""
+    wanted = TaskFilter(
+        status=status,
+        name=name,
+        search=search,
+        conversation_id=conversation and (await find_conversation(harness, conversation)).id,
+        top_level=top_level,
+    )
+    return reply(await search_tasks(harness, wanted, after, limit))
+
+
+@router.get("/tasks/{id}", response_model=model_of(TaskInfo))
+async def show_task(request: Request, harness: Opened, task: NamedTask, wait: Wait = 0) -> Response:
+    """As it stands, once it has ended or the wait is over."""
+    await wait_a_while(request, task.wait, wait)
+    return await _reply_with(harness, task)
+
+
+@router.get("/tasks/{id}/report", response_model=model_of(RunReport))
+async def report_on_task(task: NamedTask) -> Response:
+    """Its calls at every depth, and what they cost."""
+    return reply(await task.inspect())
+
+
+@router.get("/tasks/{id}/history", response_model=model_of(TaskHistory))
+async def show_task_history(task: NamedTask) -> Response:
+    """Its checkpoints, waits, retries and outcome, oldest first."""
+    return reply(TaskHistory(await task.history()))
+
+
+@router.post("/tasks/{id}/abort", response_model=model_of(TaskAbort))
+async def abort_task(task: NamedTask, body: AbortOptions | None = None) -> Response:
+    """Mark it and its subtree, without waiting."""
+    return reply(TaskAbort(await task.abort(orphan=body is not None and body.orphan)))
+
+
+@router.post("/tasks/{id}/signals", response_model=model_of(SignalDelivery))
+async def signal_task(task: NamedTask, body: NewSignal) -> Response:
+    """The first value for a name and key stands."""
+    by_name: Any = body.name
+    return reply(SignalDelivery(await task.signal(by_name, body.value, key=body.key)))
+
+
+@router.get("/tasks/{id}/fork-preview", response_model=model_of(ForkPreview))
+async def preview_fork(
+    task: NamedTask, before: Annotated[str, Query(description=_CUT)]
+) -> Response:
+    """Its calls, with `reused` saying which of them a fork would reuse."""
+    return reply(ForkPreview(await task.preview_fork(before=before)))
+
+
+@router.post("/tasks/{id}/forks", response_model=model_of(TaskInfo))
+async def fork_task(
+    harness: Opened, task: NamedTask, body: NewTaskFork, request_id: RequestId
+) -> Response:
+    """Run a task that has ended again from one of its calls, reusing the calls before it."""
+    input = body.input if "input" in body.model_fields_set else ...
+    # A host that has the task's code takes the input as its type.
+    if input is not ... and (definition := harness._store.definitions.get(task._name)):
+        input = definition._codecs[0].from_json(input, f"the input of {definition.name}")
+    fork = await task.fork(
+        before=body.before,
+        input=input,
+        repeat_effects=body.repeat_effects,
+        on_stale=body.on_stale,
+        request_id=request_id,
+    )
+    return await _reply_with(harness, fork)
+
+
+@router.get("/tasks/{id}/compare/{other}", response_model=model_of(TaskComparison))
+async def compare_tasks(harness: Opened, task: NamedTask, other: Id) -> Response:
+    """Align the calls of two tasks, and say what differs."""
+    found = await harness.compare(task.id, (await find_task(harness, unquote(other))).id)
+    return reply(TaskComparison(found.changed, found.calls, found.output_paths))
