@@ -23,9 +23,11 @@ def read_json_file(path: str) -> Json:
             f"{name} is not {error.encoding} at byte {error.start}. Save it as UTF-8."
         ) from None
     except json.JSONDecodeError as error:
+        there = error.doc[error.pos : error.pos + 20].partition("\n")[0].strip()
+        found = repr(there) if there else "nothing more"
         raise InvalidValue(
-            f"{name} is not JSON at line {error.lineno}, column {error.colno}: {error.msg}."
-            " Correct it there."
+            f"{name} is not JSON at line {error.lineno}, column {error.colno}, where it has"
+            f" {found}: {error.msg}. Correct it there. JSON has no comments or trailing commas."
         ) from None
     except RecursionError:
         raise too_deep(path) from None

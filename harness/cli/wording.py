@@ -11,6 +11,7 @@ _STEPS = {
     ", or open that one with harness.conversation(name)": "",
     "List it in Harness.open(tasks=…), and call resume().": "Start one with `perdure worker`.",
     "Say which one with of=<its id>": "Say which one with --of",
+    "Use None or a string": "Use null or a string",
     "has no `of`": "has no --of",
     '"now", or None to begin': "or now, or leave out --after to begin",
 }

@@ -293,6 +293,7 @@ async def test_a_mistake_is_one_line_and_status_2_and_makes_nothing(perdure, wor
         (["list", "--conversation", "absent"], "no conversation 'absent'"),
         (["list", "--schema", "pg_x"], "--schema is 'pg_x'"),
         (["start", "echo", "{a: 1}"], "not JSON"),
+        (["start", "echo", "1e999"], "Use null or a string"),
         (["start", "echo", "1", "--input", "-"], "Give one of them"),
         (["start", "echo", "--timeout", "soon"], "--timeout: 'soon' is not a length of time"),
         (["signal", source.id, "go"], "has no value"),

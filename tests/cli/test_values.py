@@ -18,11 +18,12 @@ def test_a_file_is_read_as_an_editor_saved_it(tmp_path, encoding):
     ("content", "message"),
     [
         (b'{\n  "a": 1\n  "b": 2\n}', "line 3, column 3"),
-        (b"", "line 1, column 1"),
+        (b"", "line 1, column 1, where it has nothing more"),
+        (b"// note\n{}", "where it has '// note'"),
         ('"café"'.encode("cp1252"), "Save it as UTF-8"),
         (b"[" * 100_000, "nested deeper"),
     ],
-    ids=["syntax", "empty", "encoding", "depth"],
+    ids=["syntax", "empty", "comment", "encoding", "depth"],
 )
 def test_a_file_that_is_not_json_is_refused_with_the_place(tmp_path, content, message):
     (file := tmp_path / "input.json").write_bytes(content)
