@@ -1,6 +1,7 @@
 # Needs Python 3.11 or later. Every target does its own set-up, in .venv.
 #
 #   make demo      take the tour
+#   make console   open the web console on the tour's data; ARGS="--port 8001"
 #   make test      run the tests; ARGS="-k abort -n0" goes to pytest
 #   make chaos     run under faults, then audit; SEED=, and the minimums SECONDS=, FAULTS=, TASKS=
 #   make mutants   remove each safeguard from a copy of the source, and see the tests notice
@@ -26,7 +27,7 @@ PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --no
 PACKAGE_FOLDERS := harness tasks docs_store migrations storage
 LIST_PACKAGE_FILES := find $(PACKAGE_FOLDERS) -name __pycache__ -prune -o -type f ! -name '.*' -print | sort
 
-.PHONY: install demo test chaos mutants bench check format always
+.PHONY: install demo console test chaos mutants bench check format always
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -34,6 +35,9 @@ install: $(VENV)/dev-tools.stamp $(VENV)/package.stamp
 
 demo: $(VENV)/package.stamp
 	@$(BIN)/python examples/tour.py
+
+console: $(VENV)/package.stamp $(VENV)/web.stamp
+	@$(BIN)/python examples/console.py $(ARGS)
 
 test: install
 	$(BIN)/pytest --numprocesses=3 $(ARGS)
@@ -80,6 +84,11 @@ $(VENV)/package.stamp: pyproject.toml $(VENV)/package-files.txt $(if $(wildcard 
 	@echo "Installing perdure"
 	@$(PIP_INSTALL) --constraint requirements-dev.txt --no-build-isolation \
 		--config-settings editable_mode=strict --editable '.[local]'
+	@touch $@
+
+# The `web` extra, which the tour does without.
+$(VENV)/web.stamp: requirements-dev.txt $(VENV)/created.stamp
+	@$(PIP_INSTALL) --constraint requirements-dev.txt fastapi jinja2 uvicorn
 	@touch $@
 
 # Rewritten only when the list changes, so that its date tells make when that was.

@@ -1,0 +1,188 @@
+"""The list of conversations, and one conversation with what can be done in it."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from attrs import evolve
+from starlette.responses import Response
+
+from perdure._conversation import Conversation, ForkPoint
+from perdure._harness import Harness
+from perdure.agent import Approval, pending_approvals
+from perdure.docs_store.entries import Entry, read_entry
+from perdure.docs_store.events import key_for_news
+from perdure.operations.conversation_list import (
+    describe_conversation,
+    list_conversations,
+    list_documents,
+)
+from perdure.operations.lookup import find_conversation, find_submission, find_task, resolve_id
+from perdure.operations.submission_list import list_submissions
+from perdure.operations.task_summaries import summarize
+from perdure.storage.errors import InvalidValue, NotFound, Refused
+from perdure.storage.records import ConversationRow
+from perdure.web._stopping import while_wanted
+from perdure.web.console.activity import LiveTask, read_live_tasks, read_streams
+from perdure.web.console.visits import Action, View, Visit
+
+_ENTRIES = 50
+_MOST_ENTRIES = 300  # that a page gathers while it follows the conversation
+_RECENT_SUBMISSIONS = 5
+_WAIT_FOR_NEWS = 2  # seconds
+
+
+async def _conversation(visit: Visit) -> Conversation:
+    return await find_conversation(visit.harness, visit.path("id"))
+
+
+async def show_conversations(visit: Visit) -> Response:
+    if wanted := visit.query("open"):
+        return visit.redirect("conversations", (await find_conversation(visit.harness, wanted)).id)
+    after, every = visit.query("after"), visit.query("all")
+    found = await list_conversations(visit.harness, after or None, all=bool(every))
+    return visit.page("conversations", found=found, after=after, every=every)
+
+
+async def _newest_entries(
+    conversation: Conversation, before: str, first: str
+) -> tuple[list[Entry], bool]:
+    """Oldest first, and whether there are older ones. They go back to `first`, if it is near."""
+    entries: list[Entry] = []
+    most = _MOST_ENTRIES if first else _ENTRIES
+    async for entry in conversation.entries(after=before or None, newest_first=True):
+        if len(entries) == most or (entries and entries[-1].id == first):
+            return entries[::-1], True
+        entries.append(entry)
+    return entries[::-1], False
+
+
+async def _approvals(visit: Visit, live: Sequence[LiveTask]) -> list[Approval]:
+    sleeping_in = dict.fromkeys(task.conversation_id for task in live if task.status == "sleeping")
+    return [
+        approval
+        for id in sleeping_in
+        for approval in await pending_approvals(visit.harness, conversation=id)
+    ]
+
+
+async def _wait_for_news(harness: Harness, id: str, seen: int) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_WAIT_FOR_NEWS):
+            await harness._store.news.watch(key_for_news(id, seen))
+
+
+async def show_conversation(visit: Visit) -> Response:
+    """With `seen`, the position that the browser has shown, it first waits briefly for news."""
+    harness, conversation = visit.harness, await _conversation(visit)
+    id, seen, before = conversation.id, visit.number("seen"), visit.query("before")
+    if seen is not None:
+        await while_wanted(visit.request, _wait_for_news(harness, id, seen))
+        visit = evolve(visit, began=time.perf_counter())
+    row = await harness._read(lambda sql: sql.require(ConversationRow, id))
+    live = await harness._read(lambda sql: read_live_tasks(sql, id))
+    if row.last_seq == seen and not live and visit.query("idle"):
+        return Response(status_code=204)
+    # Entries come before streams, so that no text is shown as both.
+    entries, has_older = await _newest_entries(conversation, before, visit.query("first"))
+    runs = [row.run_id] if row.run_id else []
+    recent = await list_submissions(harness, id, limit=_RECENT_SUBMISSIONS)
+    return visit.page(
+        "conversation",
+        conversation=await describe_conversation(harness, id),
+        position=row.last_seq,
+        entries=entries,
+        has_older=has_older,
+        before=before,
+        live=live,
+        streams=await harness._read(lambda sql: read_streams(sql, live)),
+        run=next(iter(await harness._read(lambda sql: summarize(sql, runs))), None),
+        approvals=await _approvals(visit, live),
+        inbox=await list_submissions(harness, id, "queued", visit.query("inbox") or None),
+        inbox_after=visit.query("inbox"),
+        recent=[submission for submission in recent.items if submission.status != "queued"],
+        documents=await list_documents(harness, id, visit.query("documents") or None),
+        documents_after=visit.query("documents"),
+    )
+
+
+async def submit(visit: Visit) -> Response:
+    conversation = await _conversation(visit)
+    if not visit.field("content").strip():
+        raise InvalidValue("There is nothing to send. Type the input first.")
+    await conversation.submit(
+        visit.json_field("content") if visit.field("json") else visit.field("content"),
+        when_busy="steer" if visit.field("steer") else "follow_up",
+        request_id=visit.request_id(),
+    )
+    return visit.redirect("conversations", conversation.id)
+
+
+async def proceed(visit: Visit) -> Response:
+    conversation = await _conversation(visit)
+    await conversation.proceed(request_id=visit.request_id())
+    return visit.redirect("conversations", conversation.id)
+
+
+async def stop_run(visit: Visit) -> Response:
+    """The form names the run, so that a second click does not stop the next one."""
+    conversation = await _conversation(visit)
+    await (await find_task(visit.harness, visit.field("run"))).abort()
+    return visit.redirect("conversations", conversation.id)
+
+
+async def abort_submission(visit: Visit) -> Response:
+    conversation = await _conversation(visit)
+    result = await (await find_submission(visit.harness, visit.field("submission"))).abort()
+    return visit.redirect("conversations", conversation.id, notice=result)
+
+
+async def decide(visit: Visit) -> Response:
+    conversation, verdict = await _conversation(visit), visit.field("verdict")
+    if verdict not in ("approve", "deny"):
+        raise InvalidValue("The form has no verdict. Press Approve or Deny.")
+    live = await visit.harness._read(lambda sql: read_live_tasks(sql, conversation.id))
+    delivery = None
+    for approval in await _approvals(visit, live):
+        if approval.id == visit.field("approval"):
+            reason = visit.field("reason")
+            delivery = await (approval.approve() if verdict == "approve" else approval.deny(reason))
+    notice = None if delivery == "delivered" else "decided"
+    return visit.redirect("conversations", conversation.id, notice=notice)
+
+
+async def show_fork(visit: Visit) -> Response:
+    conversation = await _conversation(visit)
+    id = await resolve_id(visit.harness, "entry", visit.field("at") or visit.query("at"))
+    entry = await visit.harness._read(lambda sql: read_entry(sql, id))
+    return visit.page("conversation_fork", conversation=conversation, entry=entry)
+
+
+async def fork(visit: Visit) -> Response:
+    """A name is taken once, so it is the request id. The form suggests one."""
+    conversation, name = await _conversation(visit), visit.field("name").strip()
+    at = await resolve_id(visit.harness, "entry", visit.field("at"))
+    try:
+        new = await conversation.fork(at, name=name)
+    except Refused as refusal:
+        try:
+            new = await find_conversation(visit.harness, name)
+        except NotFound:
+            raise refusal from None
+        if new.parent != ForkPoint(conversation_id=conversation.id, at=at):
+            raise
+    return visit.redirect("conversations", new.id)
+
+
+ROUTES: list[View | Action] = [
+    View("/conversations", show_conversations),
+    View("/conversations/{id}", show_conversation),
+    Action("/conversations/{id}/submit", submit, show_conversation),
+    Action("/conversations/{id}/proceed", proceed, show_conversation),
+    Action("/conversations/{id}/stop", stop_run, show_conversation),
+    Action("/conversations/{id}/abort", abort_submission, show_conversation),
+    Action("/conversations/{id}/decide", decide, show_conversation),
+    View("/conversations/{id}/fork", show_fork),
+    Action("/conversations/{id}/fork", fork, show_fork),
+]

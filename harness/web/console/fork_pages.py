@@ -1,0 +1,124 @@
+"""Forking a run before one of its calls, and comparing two runs."""
+
+from collections import Counter
+from typing import Any
+
+from starlette.responses import Response
+
+from perdure._handles import TaskHandle
+from perdure.operations.lookup import find_task, resolve_id
+from perdure.storage.errors import Refused
+from perdure.storage.json_text import identical, load, same
+from perdure.tasks.cuts import find_cut, refuse_repeated_effects
+from perdure.tasks.info import find_blockages
+from perdure.tasks.reports import CallDiff, compare_runs, list_calls, report_on
+from perdure.tasks.trees import Node, load_tree
+from perdure.tasks.usage import total
+from perdure.web.console.slices import slice_of
+from perdure.web.console.texts import indented
+from perdure.web.console.visits import Action, View, Visit
+
+_MOST_EDITED = 200_000  # characters
+
+
+async def _tree(visit: Visit, text: str) -> Node:
+    id = await resolve_id(visit.harness, "task", text)
+    return await visit.harness._read(lambda sql: load_tree(sql, id))
+
+
+async def show_fork(visit: Visit) -> Response:
+    root = await _tree(visit, visit.path("id"))
+    before = visit.field("before") or visit.query("before")
+    cut = find_cut(root, before or next((call.identity for call in root.calls), ""))
+    calls = list_calls(root, cut.reused)
+    path = "/".join(level.next_call.identity for level in cut.levels)
+    try:
+        refuse_repeated_effects(cut)
+        repeats_effects = False
+    except Refused:
+        repeats_effects = True
+    nodes = [root, *(node for _, node in root.walk())]
+    at = next(index for index, call in enumerate(calls) if call.identity == path)
+    return visit.page(
+        "fork",
+        task=root.task,
+        before=before or path,
+        cut=path,
+        calls=slice_of(calls, visit.number("page"), showing=at),
+        reused=sum(call.reused for call in calls),
+        saved=total(usage for node in nodes if node in cut.reused for usage in node.usage),
+        repaid=total(usage for node in nodes if node not in cut.reused for usage in node.usage),
+        repeats_effects=repeats_effects,
+        input=indented(load(root.input), _MOST_EDITED),
+    )
+
+
+async def _new_input(visit: Visit, source: TaskHandle[Any]) -> object:
+    if "input" not in visit.form:
+        return ...
+    edited, info = visit.json_field("input"), await source.info()
+    # An input that is left alone keeps its version, and so can still be migrated.
+    if identical(edited, info.input):
+        return ...
+    if definition := visit.harness._store.definitions.get(info.name):
+        return definition._codecs[0].from_json(edited, f"the input of {info.name}")
+    return edited
+
+
+async def fork(visit: Visit) -> Response:
+    source = await find_task(visit.harness, visit.path("id"))
+    new = await source.fork(
+        before=visit.field("before"),
+        input=await _new_input(visit, source),
+        repeat_effects=bool(visit.field("repeat_effects")),
+        on_stale="fault" if visit.field("fault_if_stale") else "reuse",
+        request_id=visit.request_id(),
+    )
+    return visit.redirect("compare", source.id, new.id)
+
+
+def _marks(row: CallDiff) -> list[str]:
+    """What the comparison can be narrowed to."""
+    calls = [call for call in (row.a, row.b) if call is not None]
+    holds = {
+        "changed": row.changed and all(call.outcome for call in calls),
+        "reused": any(call.reused for call in calls),
+        "stale": any(call.stale for call in calls),
+    }
+    return [mark for mark in holds if holds[mark]]
+
+
+async def choose_comparison(visit: Visit) -> Response:
+    a, b = [await resolve_id(visit.harness, "task", visit.query(side)) for side in "ab"]
+    return visit.redirect("compare", a, b)
+
+
+async def show_comparison(visit: Visit) -> Response:
+    trees = [await _tree(visit, visit.path(side)) for side in "ab"]
+    a, b = map(report_on, trees)
+    comparison = compare_runs(a, b)
+    marked, only = [(row, _marks(row)) for row in comparison.calls], visit.query("only")
+    rows = [row for row, marks in marked if not only or only in marks]
+    tasks = [tree.task for tree in trees]
+    blockages = await visit.harness._read(lambda sql: find_blockages(sql, tasks))
+    inputs = [load(tree.input) for tree in trees]
+    return visit.page(
+        "compare",
+        tasks=tasks,
+        blocked=next(iter(blockages.values()), None),
+        reports=[a, b],
+        inputs=inputs,
+        inputs_differ=not same(*inputs),
+        comparison=comparison,
+        counts=Counter(mark for _, marks in marked for mark in marks),
+        only=only,
+        rows=slice_of(rows, visit.number("page")),
+    )
+
+
+ROUTES: list[View | Action] = [
+    View("/tasks/{id}/fork", show_fork),
+    Action("/tasks/{id}/fork", fork, show_fork),
+    View("/compare", choose_comparison),
+    View("/compare/{a}/{b}", show_comparison),
+]

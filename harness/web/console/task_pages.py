@@ -1,0 +1,115 @@
+"""The list of tasks, and one task with what can be done to it."""
+
+from typing import Any, cast
+
+from starlette.responses import Response
+
+from perdure.operations.conversation_list import list_documents
+from perdure.operations.lookup import find_conversation, find_task
+from perdure.operations.task_list import (
+    STATUS_FILTERS,
+    StatusFilter,
+    TaskFilter,
+    list_forks,
+    list_tasks,
+)
+from perdure.operations.task_summaries import summarize
+from perdure.storage.codec import JSON
+from perdure.storage.ids import not_found
+from perdure.storage.sql import Sql
+from perdure.tasks.info import describe_tasks
+from perdure.web.console.activity import read_tail
+from perdure.web.console.slices import slice_of
+from perdure.web.console.timeline import cut_in_run, read_input_starts, read_line, read_timeline
+from perdure.web.console.visits import Action, View, Visit
+
+_FILTERS = ("q", "status", "name", "conversation", "children")
+
+
+async def home(visit: Visit) -> Response:
+    return visit.redirect("tasks")
+
+
+async def show_tasks(visit: Visit) -> Response:
+    filters = {name: visit.query(name) for name in _FILTERS}
+    conversation = None
+    if filters["conversation"]:
+        conversation = await find_conversation(visit.harness, filters["conversation"])
+    wanted = TaskFilter(
+        status=cast(StatusFilter | None, filters["status"].lower() or None),
+        name=filters["name"] or None,
+        search=filters["q"],
+        conversation_id=conversation.id if conversation else None,
+        top_level=not (filters["children"] or filters["q"] or filters["name"]),
+    )
+    after = visit.query("after")
+    return visit.page(
+        "tasks",
+        found=await list_tasks(visit.harness, wanted, after or None),
+        filters=filters,
+        wanted=wanted,
+        after=after,
+        conversation=conversation,
+        statuses=STATUS_FILTERS,
+    )
+
+
+async def show_task(visit: Visit) -> Response:
+    harness = visit.harness
+    handle = await find_task(harness, visit.path("id"))
+    id = str(handle.id)
+
+    def read(sql: Sql) -> dict[str, Any]:
+        # The task is read first: if it has ended, so has all else that this page shows.
+        infos = describe_tasks(sql, lambda name, version: JSON, "id = :id", id=id)
+        if not infos:
+            raise not_found("task", id)
+        return {
+            "task": infos[0],
+            "summary": summarize(sql, [id])[0],
+            "timeline": read_timeline(sql, id),
+            "line": read_line(sql, id),
+            "output": read_tail(sql, id),
+        }
+
+    stored = await harness._read(read)
+    state, history = visit.query("state"), await handle.history()
+    spans = [span for span in stored["timeline"].spans if state in ("", span.state)]
+    shown = slice_of(spans, visit.number("page"))
+    ids = [span.id for span in shown.rows]
+    return visit.page(
+        "task",
+        **stored,
+        state=state,
+        spans=shown,
+        inputs=await harness._read(lambda sql: read_input_starts(sql, ids)),
+        history=slice_of(history, visit.number("events"), showing=len(history) - 1),
+        events=visit.number("events"),
+        retries=sum(event.type == "retry" for event in history),
+        restarts=sum(event.type == "restart" for event in history),
+        cut=cut_in_run(stored["line"]),
+        forks=await list_forks(harness, id),
+        documents=(await list_documents(harness, id)).items,
+    )
+
+
+async def abort(visit: Visit) -> Response:
+    handle = await find_task(visit.harness, visit.path("id"))
+    result = await handle.abort(orphan=bool(visit.field("orphan")))
+    return visit.redirect("tasks", handle.id, notice=result)
+
+
+async def signal(visit: Visit) -> Response:
+    handle = await find_task(visit.harness, visit.path("id"))
+    name: Any = visit.field("name")
+    value, key = visit.json_field("value"), visit.field("key") or "default"
+    return visit.redirect("tasks", handle.id, notice=await handle.signal(name, value, key=key))
+
+
+ROUTES: list[View | Action] = [
+    View("/", home),
+    View("/tasks", show_tasks),
+    View("/tasks/{id}", show_task),
+    Action("/tasks/{id}/abort", abort, show_task),
+    Action("/tasks/{id}/signal", signal, show_task),
+]

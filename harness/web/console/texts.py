@@ -1,0 +1,62 @@
+"""Stored values as text for a page."""
+
+import json
+import re
+
+from attrs import frozen
+
+from perdure.storage.json_text import Json, dump
+
+# Whatever a page would hide, reorder or fail to encode. Line ends and tabs stay as they are.
+_INVISIBLE = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+    r"|\r(?!\n)"
+)
+_INDENTED = json.JSONEncoder(ensure_ascii=False, indent=2)
+
+
+@frozen
+class Excerpt:
+    text: str
+    is_cut: bool
+
+
+def visible(text: str) -> str:
+    """The escapes are JSON's, so JSON that has been through here still has the same value."""
+    return _INVISIBLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def cut(text: str, most: int) -> Excerpt:
+    return Excerpt(text[:most], len(text) > most)
+
+
+def one_line(value: Json) -> str:
+    try:
+        return json.dumps(value, ensure_ascii=False)
+    except ValueError:  # an integer with more digits than Python will print
+        return dump(value)
+
+
+def indented(value: Json, most: int) -> Excerpt:
+    """Indenting is slow, so it stops once it has enough."""
+    pieces, length = [], 0
+    try:
+        for piece in _INDENTED.iterencode(value):
+            pieces.append(piece)
+            length += len(piece)
+            if length > most:
+                break
+    except ValueError:
+        return cut(one_line(value), most)
+    return cut("".join(pieces), most)
+
+
+def excerpt(value: Json, most: int) -> Excerpt:
+    """Text reads as text, and anything else as JSON."""
+    return cut(value, most) if isinstance(value, str) and value else indented(value, most)
+
+
+def brief(value: Json, most: int = 120) -> str:
+    start = excerpt(value, 4 * most)
+    line = " ".join(start.text.split())
+    return f"{line[:most]}…" if start.is_cut or len(line) > most else line

@@ -1,0 +1,153 @@
+"""A task's place among others, without payloads: all that is below it, and its owners."""
+
+from collections import Counter, defaultdict
+from decimal import Decimal
+
+from attrs import define, frozen
+
+from perdure.storage.ids import id_array, not_found
+from perdure.storage.json_text import load
+from perdure.storage.sql import IDS, Sql
+from perdure.tasks.info import NOT_DORMANT
+from perdure.tasks.usage import Usage, total
+from perdure.web.console.texts import brief
+
+MOST_TASKS = 50_000
+_MOST_OWNERS = 50
+_MOST_READ = 4000  # characters of an input
+
+_COLUMNS = """
+id, name, identity, made_in, ordinal, reuse, created_at, ended_at,
+CASE WHEN status = 'terminal' THEN outcome_status ELSE status END AS state
+"""
+# A guest is a task of a conversation that the tree owns, such as a subagent's run. It is no call.
+_TREE = f"""
+WITH RECURSIVE tree AS (
+    SELECT CAST(NULL AS uuid) AS parent_id, false AS guest, {_COLUMNS}
+    FROM $schema.tasks WHERE id = :id
+    UNION ALL
+    SELECT tree.id, below.* FROM tree, LATERAL (
+        SELECT tree.guest, {_COLUMNS} FROM $schema.tasks
+        WHERE maker_id = tree.id AND owner_id IS NOT NULL AND {NOT_DORMANT}
+        UNION ALL
+        SELECT true, t.* FROM $schema.conversations c, LATERAL (
+            SELECT {_COLUMNS} FROM $schema.tasks
+            WHERE conversation_id = c.id AND owner_id IS NULL AND NOT background OFFSET 0
+        ) t WHERE c.owner_id = tree.id
+    ) below
+)
+SELECT id::text, parent_id::text, guest, name, identity, state, reuse,
+    date_part('epoch', created_at), date_part('epoch', coalesce(ended_at, (SELECT $schema.now()))),
+    spent.*
+FROM (SELECT * FROM tree LIMIT {MOST_TASKS + 1}) part, LATERAL (
+    SELECT sum(cost), sum(input_tokens), sum(output_tokens) FROM $schema.usages
+    WHERE task_id = part.id
+) spent
+ORDER BY guest, CASE WHEN guest THEN created_at END, made_in, ordinal
+"""
+_INPUTS = f"SELECT id::text, left(input, {_MOST_READ}) FROM $schema.tasks WHERE id = ANY({IDS})"
+_OWNERS = f"""
+WITH RECURSIVE line (id, name, identity, owner_id, conversation_id, status, height) AS (
+    SELECT id, name, identity, owner_id, conversation_id, status, 0
+    FROM $schema.tasks WHERE id = :id
+    UNION ALL
+    SELECT t.id, t.name, t.identity, t.owner_id, t.conversation_id, t.status, height + 1
+    FROM line, $schema.tasks t WHERE height < {_MOST_OWNERS} AND t.id = coalesce(
+        line.owner_id, (SELECT owner_id FROM $schema.conversations WHERE id = line.conversation_id)
+    )
+)
+SELECT id::text, name, CASE WHEN owner_id IS NOT NULL THEN identity END, status = 'terminal'
+FROM line ORDER BY height DESC
+"""
+
+
+@define(eq=False)
+class Span:
+    id: str
+    parent_id: str | None
+    guest: bool
+    name: str
+    identity: str | None
+    state: str  # its status, or how it ended
+    reuse: str | None
+    start: float
+    end: float
+    cost: Decimal  # its own and its subtree's
+    depth: int = 0
+    parent: "Span | None" = None
+
+    @property
+    def path(self) -> str:
+        """As a fork of the tree's root names it."""
+        parts, span = [], self
+        while span.parent is not None:
+            parts.append(span.identity or span.name)
+            span = span.parent
+        return "/".join(reversed(parts))
+
+
+@frozen
+class Timeline:
+    root: Span
+    spans: list[Span]  # each before what it made
+    spent: Usage
+    inherited: Usage
+    is_partial: bool
+    states: Counter[str]
+
+
+@frozen
+class Link:
+    id: str
+    name: str
+    identity: str | None  # None where a conversation owns it
+    has_ended: bool
+
+
+def read_timeline(sql: Sql, id: str) -> Timeline:
+    rows = sql.rows(_TREE, id=id)
+    if not rows:
+        raise not_found("task", id)
+    below: dict[str | None, list[Span]] = defaultdict(list)
+    usages: dict[bool, list[Usage]] = {False: [], True: []}
+    for *columns, cost, input_tokens, output_tokens in rows:
+        span = Span(*columns, cost or Decimal(0))  # type: ignore[call-arg]
+        below[span.parent_id].append(span)
+        if cost is not None:
+            usage = Usage(
+                input_tokens=int(input_tokens), output_tokens=int(output_tokens), cost=cost
+            )
+            usages[span.reuse is not None].append(usage)
+    (root,) = stack = below.pop(None)
+    spans = []
+    while stack:
+        spans.append(span := stack.pop())
+        for child in reversed(below.get(span.id, ())):
+            child.parent, child.depth = span, span.depth + 1
+            stack.append(child)
+    for span in reversed(spans):
+        if span.parent is not None:
+            span.parent.cost += span.cost
+    states = Counter(span.state for span in spans[1:])
+    spent, inherited = total(usages[False]), total(usages[True])
+    return Timeline(root, spans[1:], spent, inherited, len(rows) > MOST_TASKS, states)
+
+
+def read_input_starts(sql: Sql, ids: list[str]) -> dict[str, str]:
+    return {
+        id: brief(load(text) if len(text) < _MOST_READ else text)
+        for id, text in sql.rows(_INPUTS, ids=id_array(ids))
+    }
+
+
+def read_line(sql: Sql, id: str) -> list[Link]:
+    """From the topmost owner down to the task itself."""
+    return [Link(*row) for row in sql.rows(_OWNERS, id=id)]
+
+
+def cut_in_run(line: list[Link]) -> tuple[Link, str] | None:
+    """The run that a call is part of, and its path there."""
+    tops = [index for index, link in enumerate(line) if link.identity is None]
+    if not tops or tops[-1] == len(line) - 1:
+        return None
+    return line[tops[-1]], "/".join(str(link.identity) for link in line[tops[-1] + 1 :])
