@@ -207,6 +207,35 @@ AGENT = [
     ),
 ]
 
+CONSOLE = [
+    Workload(
+        "pages",
+        "Ended tasks stored under the console, and a tenth as many sleeping",
+        (10_000, 1_000_000),
+        alone("perdure_console:among_stored"),
+        [
+            Figure("list", "ms to list tasks", limit=250),
+            Figure("search", "ms to search", limit=250),
+            Figure("miss", "ms to search in vain", limit=250),
+            Figure("task", "ms for a task", limit=250),
+            Figure("conversation", "ms for a conversation", limit=250),
+            Figure("workers", "ms for the workers", limit=250),
+        ],
+    ),
+    Workload(
+        "tree",
+        "Calls in a tree that the console shows",
+        (1000, 10_000),
+        alone("perdure_console:large_tree"),
+        [
+            Figure("list", "ms to list tasks", limit=250),
+            Figure("task", "ms for its timeline", limit=500),
+            Figure("fork", "ms to preview a fork", limit=1000),
+            Figure("compare", "ms to compare", limit=1000),
+        ],
+    ),
+]
+
 
 @frozen
 class Group:
@@ -219,5 +248,6 @@ GROUPS = {
     "extras": Group(EXTRAS, 1),
     "growth": Group(GROWTH, 1),
     "agent": Group(AGENT, 1),
+    "console": Group(CONSOLE, 1),
 }
 WORKLOADS = {workload.name: workload for group in GROUPS.values() for workload in group.workloads}
