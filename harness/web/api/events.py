@@ -53,7 +53,8 @@ class _EventStream(Response):
 
         await send({"type": "http.response.start", "status": 200, "headers": list(_HEADERS)})
         await while_wanted(Request(scope, receive), relay())
-        await write("", more=False)
+        with suppress(TimeoutError):  # a client that has stopped reading
+            await asyncio.wait_for(write("", more=False), 1)
 
 
 @router.get(
