@@ -15,6 +15,7 @@ from perdure._tx import Tx
 from perdure.docs_store.definition import Doc, Point, Revision
 from perdure.docs_store.entries import Entry
 from perdure.docs_store.events import Event
+from perdure.retention.pruning import PruneReport
 from perdure.storage.errors import (
     CommitConflict,
     CommitUnknown,
@@ -86,6 +87,7 @@ __all__ = [
     "PerdureError",
     "Point",
     "Policy",
+    "PruneReport",
     "Received",
     "Refused",
     "RequestConflict",

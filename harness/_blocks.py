@@ -167,6 +167,7 @@ class Block:
 
     def _guard(self, work: TaskWork) -> None:
         if self._fence is not None:
+            work.committing[self._fence.task_id] = self._family_id
             self._catch_up(work, self._fence.check(work))
         elif work.connected:
             work.lock([self._family_id])

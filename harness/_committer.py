@@ -45,6 +45,8 @@ class _Member:
 
     def apply(self, work: TaskWork) -> None:
         work.next_commit()
+        if self.task_id is not None:
+            work.committing[self.task_id] = self.family_id
         self.error = None
         self.result = self.operation(work)
         settle(work)

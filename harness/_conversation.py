@@ -23,6 +23,7 @@ from perdure.docs_store.entries import Entry
 from perdure.docs_store.events import Event
 from perdure.docs_store.forks import fork_conversation
 from perdure.docs_store.points import parse_point, position_of
+from perdure.retention.pruning import delete_conversation
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import hashed_id, new_id
 from perdure.storage.names import check_name
@@ -241,6 +242,11 @@ class Conversation:
             "abort()", lambda work, row: _inbox.abort_conversation(work, row, background)
         )
         await wait_for_tasks(self._store, marked)
+
+    async def delete(self) -> None:
+        """Remove it and all that it owns, for good. Refused while any of that is still needed."""
+        refuse_inside_block(self._family_id, "delete()")
+        await delete_conversation(self._store.database, self.id, self._family_id)
 
     async def wait_idle(self, timeout: float | None = None) -> None:
         """Wait until all its tasks but the background ones have ended."""

@@ -13,7 +13,7 @@ from perdure._context import Context
 from perdure._endings import Ending, Interruption, cutting_off, deciding, dropping, ending_after
 from perdure._runtime import Runtime
 from perdure._seat import Seat
-from perdure.storage.errors import InvalidValue
+from perdure.storage.errors import InvalidValue, NotFound
 from perdure.storage.json_text import load
 from perdure.storage.sql import Sql
 from perdure.tasks import transitions
@@ -193,6 +193,10 @@ class Execution:
         fence, notes = self.claim.fence, self._notes.take()
 
         def end(work: TaskWork) -> None:
+            try:
+                work.family(fence.family_id)
+            except NotFound:
+                return  # the task ended without this code, and has been removed since
             task = fence.holds(work)
             # Money that was spent counts, even if the task is no longer ours.
             if notes:

@@ -1,8 +1,9 @@
 """`Harness`: a process's connection to the store, and its worker."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from datetime import timedelta
 from functools import partial
 from typing import Any, TypeVar, get_args, overload
 
@@ -21,6 +22,7 @@ from perdure._worker import Worker
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision
 from perdure.migrations.schema import ensure_schema
+from perdure.retention.pruning import PruneReport, prune
 from perdure.storage.errors import InvalidValue, PerdureError
 from perdure.storage.ids import TaskId, new_id, not_found, parse_id, try_parse_id
 from perdure.storage.log import log
@@ -282,3 +284,17 @@ class Harness:
         """Align the calls of two tasks by identity, and say what differs."""
         first, second = [await (await self.task(id)).inspect() for id in (a, b)]
         return compare_runs(first, second)
+
+    async def prune(
+        self,
+        older_than: float | timedelta,
+        *,
+        named: bool = False,
+        dry_run: bool = False,
+        on_progress: Callable[[PruneReport], object] | None = None,
+    ) -> PruneReport:
+        """Remove the families in which all has ended, and nothing has happened for this long.
+
+        What is still needed stays, and so do named conversations unless `named` is true.
+        """
+        return await prune(self._store.database, older_than, named, dry_run, on_progress)

@@ -19,6 +19,7 @@ from perdure.storage.work import FamilyCache
 from perdure.tasks.definition import Task
 from perdure.tasks.info import Ending, read_endings
 from perdure.tasks.lifecycle import settle
+from perdure.tasks.needs import record_needs
 from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.pauses import read_arrivals
 from perdure.tasks.starting import Claim
@@ -77,6 +78,7 @@ class Store:
     def conclude(self, work: TaskWork, claims: list[Claim] | None) -> None:
         """The last step before a commit is stored. It may add to `claims`, unless that is None."""
         settle(work)
+        record_needs(work)
         if self.runner is not None and claims is not None:
             self.runner.admit(work, claims)
         if any(task.run_at is not None for task in work.enqueued):

@@ -15,7 +15,7 @@ from perdure._session import Session
 from perdure._store import Operation
 from perdure._waiting import Alarm
 from perdure.storage.database import RETRY_PAUSE
-from perdure.storage.errors import CommitConflict, CommitUnknown, Unavailable
+from perdure.storage.errors import CommitConflict, CommitUnknown, NotFound, Unavailable
 from perdure.storage.log import log
 from perdure.storage.records import AT_ONCE, SET_ASIDE_LANE, SUSPECT_LANE, TaskRow
 from perdure.tasks.aborting import orphan_unserved
@@ -34,6 +34,8 @@ _HANDOVER = 2.0
 _FEW = 4
 # After a quick claim, the next look at the queue can wait for its tasks to have got going.
 _QUEUE_SETTLING = 0.01
+# NotFound: another worker did the chore, and the family has been removed since.
+_HarmlessToChores = Unavailable | CommitConflict | CommitUnknown | NotFound
 
 
 class Worker:
@@ -275,9 +277,7 @@ class Worker:
 
         def done(commit: asyncio.Future[Any]) -> None:
             self._chores_in_hand.discard((chore, family_id))
-            if not isinstance(
-                commit.exception(), Unavailable | CommitConflict | CommitUnknown | None
-            ):
+            if not isinstance(commit.exception(), _HarmlessToChores | None):
                 self._check_survival(commit)
             elif again:
                 # More of the same may have come up meanwhile, and been passed over.

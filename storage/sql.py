@@ -1,6 +1,6 @@
 """Running named statements on a connection, ours or a caller's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
@@ -46,6 +46,13 @@ class Sql:
     def value(self, statement: str, /, **parameters: Any) -> Any:
         row = self.row(statement, **parameters)
         return None if row is None else row[0]
+
+    def pages(self, statement: str, size: int, /, **parameters: Any) -> Iterator[Sequence[Row]]:
+        """Inside a transaction: the rows of one snapshot, however many, in short statements."""
+        self.run(f"DECLARE perdure_pages NO SCROLL CURSOR FOR {statement}", **parameters)
+        while rows := self.rows(f"FETCH {size} FROM perdure_pages"):
+            yield rows
+        self.run("CLOSE perdure_pages")
 
     def records(self, cls: type[R], where: str, /, **parameters: Any) -> list[R]:
         kind: Any = cls

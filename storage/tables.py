@@ -9,7 +9,8 @@
               │                           ├─ signals
               │                           ├─ usages
               │                           └─ waits         on tasks other than its children
-              └─ documents ─ revisions
+              ├─ documents ─ revisions
+              └─ needs           the tasks of other families that have used it
     workers ─ worker_tasks       who is alive, and what code they have
     receipts                     how a commit went, for a client that lost the reply
 
@@ -98,6 +99,7 @@ conversations = Table(
     _required("queued", Integer),
     _stamp("created_at"),
     _partial("conversations_by_owner", "owner_id", where="owner_id IS NOT NULL"),
+    _partial("conversations_by_family", "family_id", where="id <> family_id"),
     _partial("conversations_by_parent", "parent_id", where="parent_id IS NOT NULL"),
     _partial("conversations_listed", "id", where="coalesce(name, responder) <> ''"),
 )
@@ -252,6 +254,9 @@ waits = Table(
     _required("due", Boolean),  # the member has ended in another family
     _partial("waits_due", "family_id", where="due"),
 )
+
+# What keeps a family from being pruned while such a task, or an owner of it, may run again.
+needs = Table("needs", metadata, _key("family_id"), _key("task_id"))
 
 entries = Table(
     "entries",

@@ -34,7 +34,8 @@ WHERE (SELECT id FROM $schema.families WHERE handle = CAST(:handle AS uuid)) IS 
 ON CONFLICT DO NOTHING RETURNING id
 """
 
-_FAMILY_BY_HANDLE = "SELECT id::text FROM $schema.families WHERE handle = :handle"
+# This lock keeps the family from being removed, and holds up no commit to it.
+_FAMILY_BY_HANDLE = "SELECT id::text FROM $schema.families WHERE handle = :handle FOR KEY SHARE"
 
 
 def hint_for(key: str) -> str:
@@ -212,12 +213,14 @@ class Work:
             self.families[id] = Family(id, 0, stored=False, handle=handle)
             return id
         self._refuse_forbidden(id)
-        if self.sql.row(_FOUND_FAMILY, id=id, handle=handle):
-            self.families[id] = Family(id, 0)
-            self.changes += 1
-            return id
-        # A second statement, because the first one's snapshot may not show the winner.
-        return self.sql.value(_FAMILY_BY_HANDLE, handle=handle) if handle else id
+        while not self.sql.row(_FOUND_FAMILY, id=id, handle=handle):
+            # A second statement, because the first one's snapshot may not show the winner.
+            winner: str | None = self.sql.value(_FAMILY_BY_HANDLE, handle=handle) if handle else id
+            if winner is not None:
+                return winner
+        self.families[id] = Family(id, 0)
+        self.changes += 1
+        return id
 
     # ---- Rows ----
 

@@ -38,6 +38,7 @@ CREATE INDEX conversations_by_owner ON $schema.conversations (owner_id) WHERE ow
     NULL;
 CREATE INDEX conversations_listed ON $schema.conversations (id) WHERE
     coalesce(name, responder) <> '';
+CREATE INDEX conversations_by_family ON $schema.conversations (family_id) WHERE id <> family_id;
 CREATE INDEX conversations_by_parent ON $schema.conversations (parent_id) WHERE parent_id IS NOT
     NULL;
 
@@ -180,6 +181,12 @@ CREATE TABLE $schema.waits (
     PRIMARY KEY (member_id, waiter_id, step)
 );
 CREATE INDEX waits_due ON $schema.waits (family_id) WHERE due;
+
+CREATE TABLE $schema.needs (
+    family_id UUID NOT NULL,
+    task_id UUID NOT NULL,
+    PRIMARY KEY (family_id, task_id)
+);
 
 CREATE TABLE $schema.entries (
     id UUID NOT NULL,
