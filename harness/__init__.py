@@ -33,8 +33,8 @@ from perdure.storage.errors import (
 from perdure.storage.ids import TaskId
 from perdure.storage.json_text import Json
 from perdure.storage.records import Status
+from perdure.storage.savepoints import HostTransaction
 from perdure.storage.settings import Settings
-from perdure.storage.transactions import HostTransaction
 from perdure.tasks.definition import Retry, StoredTask, Task, task
 from perdure.tasks.functions import durable, transaction
 from perdure.tasks.info import TaskEvent, TaskInfo

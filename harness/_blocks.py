@@ -19,7 +19,7 @@ from perdure._store import Operation
 from perdure.storage.database import RETRY_PAUSE
 from perdure.storage.errors import CommitConflict, Refused, Unavailable
 from perdure.storage.records import TaskRow
-from perdure.storage.transactions import HostTransaction
+from perdure.storage.savepoints import HostTransaction
 from perdure.tasks.lifecycle import settle
 from perdure.tasks.transitions import Fence
 from perdure.tasks.work import TaskWork
@@ -43,7 +43,7 @@ def _held_by_callers(host: HostTransaction | None) -> Collection[str]:
     blocks = [block for block in _enclosing.get() if block._open]
     if not blocks:
         return ()
-    if host is not None and any(block._host is host for block in blocks):
+    if host is not None and any(block._host == host for block in blocks):
         raise Refused(
             "`connection` is in use by a commit block around this call. Use that block's `tx`, or"
             " move the call out of the block."

@@ -14,7 +14,7 @@ from attrs import define
 from perdure._attempt import Attempt
 from perdure._blocks import refuse_inside_block
 from perdure._host_waits import TASK_AND_CHILDREN, BlockedWarning
-from perdure._values import task_and_input, task_name
+from perdure._values import new_task, task_name
 from perdure.storage.codec import JSON
 from perdure.storage.errors import InvalidValue
 from perdure.storage.names import check_name
@@ -110,7 +110,7 @@ def plan(
         raise refusal
     if key is not None:
         check_name(key, "a call's key")
-    new = NewTask("", *task_and_input(task, input, attempt.committer.store.settings))
+    new = new_task(task, input, attempt.committer.store.settings)
     new.child = new.called = True
     return Planned(new, attempt.maker.identify(new, key, in_batch=call == "map()"))
 

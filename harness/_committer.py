@@ -124,6 +124,10 @@ class Committer:
         self._enqueue(family_id, [_Member(family_id, operation, future, task_id)])
         return future
 
+    @property
+    def is_idle(self) -> bool:
+        return not self._unanswered
+
     async def close(self) -> None:
         """Give the commits that are under way a moment, and then stop waiting for them."""
         if self._unanswered:

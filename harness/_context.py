@@ -1,8 +1,8 @@
 """`Context`: what any running task can see and do."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping
+from contextlib import AbstractContextManager
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, TypeVar
@@ -20,6 +20,7 @@ from perdure._values import untyped_text
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc
 from perdure.docs_store.entries import Entry
+from perdure.storage import observer
 from perdure.storage.codec import JSON, Codec, codec_for
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import TaskId, parse_id
@@ -37,9 +38,6 @@ from perdure.tasks.work import TaskWork
 T = TypeVar("T")
 I = TypeVar("I")
 R = TypeVar("R")
-
-# Deadlines are the database's, and this process's clock is trusted only so far.
-_LONGEST_NAP = 300
 
 
 class Context:
@@ -131,7 +129,7 @@ class Context:
 
         async with self._run.seat:
             while (left := await self._commit("delay()", time_left)) > 0:
-                await asyncio.sleep(min(left, _LONGEST_NAP))
+                await self._store.naps.take(left, asyncio.get_running_loop().create_future())
 
     async def receive(
         self, signal: Signal[T], *, key: str = "default", timeout: float | None = None
@@ -147,9 +145,8 @@ class Context:
 
         async with self._run.seat:
             while isinstance(found := await self._commit("receive()", look), Pending):
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(found.seconds and min(found.seconds, _LONGEST_NAP)):
-                        await self._store.arrivals.watch(signal_id(self.task_id, address))
+                arrival = self._store.arrivals.watch(signal_id(self.task_id, address))
+                await self._store.naps.take(found.seconds, arrival)
         if found is None:
             raise TimeoutError(f"Signal {signal.name}, key {key!r}, did not come by its deadline.")
         return signal._codec.load(found, f"signal {signal.name}")
@@ -208,6 +205,13 @@ class Context:
         fence = self._run.claim.fence
         usage = new_usage(fence.task_id, fence.family_id, model, input_tokens, output_tokens, cost)
         self._run.notes.usage.append(usage)
+        observer.current.used(model, input_tokens, output_tokens, float(usage.cost))
+
+    def span(
+        self, name: str, attributes: Mapping[str, str | int | float | bool] | None = None
+    ) -> AbstractContextManager[dict[str, str | int | float | bool]]:
+        """A span in the task's trace, if telemetry is on. It gives a dict for more attributes."""
+        return observer.current.span(name, dict(attributes or {}))
 
     async def _commit(self, call: str, operation: Callable[[TaskWork, TaskRow], T]) -> T:
         refuse_inside_block(self._run.claim.fence.family_id, call)

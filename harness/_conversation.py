@@ -16,7 +16,7 @@ from perdure._inbox import NewSubmission, WhenBusy, WhenIdle
 from perdure._reading import document_history, read_document, transcript, watch
 from perdure._requests import Accepted, Mismatch, Request, warn_if_different
 from perdure._tx import CommitBlock, Tx
-from perdure._values import task_and_input
+from perdure._values import new_task
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision
 from perdure.docs_store.entries import Entry
@@ -28,9 +28,9 @@ from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import hashed_id, new_id
 from perdure.storage.names import check_name
 from perdure.storage.records import ConversationRow
-from perdure.storage.transactions import HostTransaction
+from perdure.storage.savepoints import HostTransaction
 from perdure.tasks.definition import Task
-from perdure.tasks.lifecycle import NewTask, create_task
+from perdure.tasks.lifecycle import create_task
 from perdure.tasks.work import TaskWork
 
 T = TypeVar("T")
@@ -72,11 +72,12 @@ class Start:
         on_mismatch: Mismatch,
         background: bool = False,
     ) -> None:
-        name, version, text = task_and_input(task, input, committer.store.settings)
+        new = self._new = new_task(task, input, committer.store.settings)
+        new.id, new.background = new_id(), bool(background)
         self._committer = committer
         self._definition = task if isinstance(task, Task) else None
-        self._new = NewTask(new_id(), name, version, text, background=bool(background))
-        self.request = Request.of(request_id, f"starting {name}", text, on_mismatch=on_mismatch)
+        purpose = f"starting {new.name}"
+        self.request = Request.of(request_id, purpose, new.input, on_mismatch=on_mismatch)
 
     def apply(
         self, work: TaskWork, conversation: ConversationRow, *, first: bool = False
@@ -119,6 +120,9 @@ class Conversation:
         self, *, connection: HostTransaction | None = None
     ) -> AbstractAsyncContextManager[Tx]:
         """A block whose writes are stored as one unit when it exits, or with `connection`'s."""
+        return self._commit_block(connection)
+
+    def _commit_block(self, connection: HostTransaction | None) -> CommitBlock[Tx]:
         block = Block(self._committer, self._family_id, host=connection)
         return CommitBlock(Tx(block, self._family_id, self._home), "commit()")
 

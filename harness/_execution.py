@@ -13,6 +13,7 @@ from perdure._context import Context
 from perdure._endings import Ending, Interruption, cutting_off, deciding, dropping, ending_after
 from perdure._runtime import Runtime
 from perdure._seat import Seat
+from perdure.storage import observer
 from perdure.storage.errors import InvalidValue, NotFound
 from perdure.storage.json_text import load
 from perdure.storage.sql import Sql
@@ -118,7 +119,8 @@ class Execution:
             attempt = Attempt(
                 self._host, self.seat, self._notes, self._output, claim, earlier, replay
             )
-            returned, error = await self._call(attempt)
+            call = self._call_observed if observer.current.active else self._call
+            returned, error = await call(attempt)
             await attempt.finish()
             if attempt.parked:
                 self._report_late_error(error)
@@ -140,6 +142,25 @@ class Execution:
         id, step = self.claim.fence.task_id, self.claim.step
         earlier = made_in_step(sql, id, step)
         return earlier, load_replay(sql, id, step, earlier) if self.claim.is_replay else None
+
+    async def _call_observed(self, attempt: Attempt) -> tuple[object, BaseException | None]:
+        claim = attempt.claim
+        phase = "abort" if claim.unwinding else claim.at.phase
+        attributes: observer.Attributes = {
+            "perdure.task.id": claim.fence.task_id,
+            "perdure.conversation.id": claim.conversation_id,
+            "perdure.attempt": claim.attempt,
+            "perdure.restarts": claim.restarts,
+        }
+        with observer.current.phase(claim.definition.name, phase, claim.trace, attributes) as added:
+            returned, error = await self._call(attempt)
+            if self._interruption is not None:
+                added["perdure.interrupted_by"] = self._interruption
+            if self._interruption == "timeout":
+                added["error.type"] = "TimeoutError"
+            elif error is not None and self._interruption is None:
+                added["error.type"] = type(error).__name__
+        return returned, error
 
     async def _call(self, attempt: Attempt) -> tuple[object, BaseException | None]:
         definition, task = attempt.claim.definition, self.task

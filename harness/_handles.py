@@ -10,6 +10,7 @@ from perdure._host_waits import RUN_OF_SUBMISSION, TASK_AND_CHILDREN, wait_for
 from perdure._requests import Accepted, Request, found_for, warn_if_different
 from perdure._submission_info import SubmissionInfo, describe_submissions
 from perdure._values import task_and_input
+from perdure.storage import observer
 from perdure.storage.codec import Codec
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import TaskId, new_id, not_found
@@ -124,7 +125,8 @@ class TaskHandle(Generic[R]):
             new_input = task_and_input(definition or self._name, input, self._store.settings)[1:]
         content = [dump(str(before)), *([new_input[1]] if new_input else [])]
         request = Request.of(request_id, f"forking task {self._id}", *content)
-        new = NewFork(new_id(), new_id(), str(before).strip(), on_stale, new_input)
+        trace = observer.current.trace_here(f"fork {self._name}")
+        new = NewFork(new_id(), new_id(), str(before).strip(), on_stale, new_input, trace)
 
         def fork(work: TaskWork) -> Accepted:
             work.family(self._family_id)

@@ -23,14 +23,15 @@ from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision
 from perdure.migrations.schema import ensure_schema
 from perdure.retention.pruning import PruneReport, prune
+from perdure.storage.database import Database
 from perdure.storage.errors import InvalidValue, PerdureError
 from perdure.storage.ids import TaskId, new_id, not_found, parse_id, try_parse_id
 from perdure.storage.log import log
 from perdure.storage.names import check_name
 from perdure.storage.records import ConversationRow, Status, TaskRow
+from perdure.storage.savepoints import HostTransaction
 from perdure.storage.settings import Settings, check_choice
 from perdure.storage.sql import Sql
-from perdure.storage.transactions import HostTransaction
 from perdure.tasks.definition import Task, collect_definitions
 from perdure.tasks.info import TaskInfo, list_tasks
 from perdure.tasks.reports import Comparison, compare_runs
@@ -40,7 +41,7 @@ T = TypeVar("T")
 I = TypeVar("I")
 R = TypeVar("R")
 
-_DEFAULT_SETTINGS = Settings()
+DEFAULT_SETTINGS = Settings()
 _NAMED = "id = (SELECT id FROM $schema.families WHERE handle = :handle)"
 _FAMILY_OF_SUBMISSION = "SELECT family_id::text FROM $schema.submissions WHERE id = :id"
 
@@ -64,7 +65,7 @@ class Harness:
         database: str | AsyncEngine | None = None,
         *,
         tasks: Iterable[Task[Any, Any]] = (),
-        settings: Settings = _DEFAULT_SETTINGS,
+        settings: Settings = DEFAULT_SETTINGS,
         migrate: bool = True,
     ) -> AbstractAsyncContextManager["Harness"]:
         """Open the store at a URL or on an engine.
@@ -86,7 +87,7 @@ class Harness:
         async with AsyncExitStack() as stack:
             database = await stack.enter_async_context(open_database(where, settings))
             await ensure_schema(database, migrate=migrate)
-            harness = cls(Store(database, definitions))
+            harness = cls(cls._new_store(database, definitions))
             try:
                 yield harness
             except asyncio.CancelledError:
@@ -96,6 +97,10 @@ class Harness:
                 harness._closing = True
                 await finish_despite_cancellation(harness._close())
             harness._raise_if_worker_died(cancelled=False)
+
+    @classmethod
+    def _new_store(cls, database: Database, definitions: dict[str, Task[Any, Any]]) -> Store:
+        return Store(database, definitions)
 
     async def _close(self) -> None:
         async with self._resuming:

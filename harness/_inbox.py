@@ -8,6 +8,7 @@ from perdure._requests import Accepted, Mismatch, Request
 from perdure._values import untyped_text
 from perdure.docs_store import entries
 from perdure.docs_store.events import publish
+from perdure.storage import observer
 from perdure.storage.codec import JSON
 from perdure.storage.errors import ConversationBusy, ConversationIdle, InvalidValue, Refused
 from perdure.storage.ids import new_id
@@ -27,6 +28,7 @@ WhenIdle: TypeAlias = Literal["start", "reject"]
 _QUEUED = "conversation_id = :id AND status = 'queued' AND mode = :mode ORDER BY seq"
 _ANNOUNCED = ("id", "request_id", "status", "reason", "entry_id", "answer_id")
 _PLACED = "conversation_id = :id AND status = 'placed'"
+_MOST_TRACES = 16  # that a run of several inputs refers to
 
 
 @frozen
@@ -38,6 +40,7 @@ class NewSubmission:
     head: str | None = None
     reject_when_busy: bool = False
     reject_when_idle: bool = False
+    trace: str | None = None
 
 
 def new_input(
@@ -59,6 +62,7 @@ def new_input(
         content=text,
         reject_when_busy=when_busy == "reject",
         reject_when_idle=when_idle == "reject",
+        trace=observer.current.trace_here("submit"),
     )
 
 
@@ -73,7 +77,8 @@ def new_write(
 
 
 def new_proceed(request_id: str | None) -> NewSubmission:
-    return NewSubmission("proceed", Request.of(request_id, "a proceed"), reject_when_busy=True)
+    request, trace = Request.of(request_id, "a proceed"), observer.current.trace_here("proceed")
+    return NewSubmission("proceed", request, reject_when_busy=True, trace=trace)
 
 
 def submit(
@@ -93,6 +98,7 @@ def submit(
         content=new.content,
         head=new.head,
         by_task_id=by_task_id,
+        trace=new.trace,
     )
     work.add(submission)
     conversation.queued += 1
@@ -220,7 +226,9 @@ def _start_run(work: TaskWork, conversation: ConversationRow, inputs: list[Submi
     assert conversation.responder is not None
     run_id = conversation.run_id = new_id()
     contents = _join_run(work, conversation, inputs)
-    create_task(work, conversation, NewTask(run_id, conversation.responder, None, contents))
+    trace = "\n".join([each.trace for each in inputs if each.trace][:_MOST_TRACES]) or None
+    run = NewTask(run_id, conversation.responder, None, contents, trace=trace)
+    create_task(work, conversation, run)
 
 
 def _queued_inputs(

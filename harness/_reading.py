@@ -103,10 +103,14 @@ class _Watcher:
         return self._unseen.popleft()
 
 
-@asynccontextmanager
-async def watch(store: Store, id: str, after: str | None) -> AsyncIterator[AsyncIterator[Event]]:
+async def open_watcher(store: Store, id: str, after: str | None) -> AsyncIterator[Event]:
     """A watcher reads the store at its own pace, so a slow one holds nothing up."""
     start = await store.database.read(
         lambda sql: position_after(sql, sql.require(ConversationRow, id), after)
     )
-    yield _Watcher(store, id, start)
+    return _Watcher(store, id, start)
+
+
+@asynccontextmanager
+async def watch(store: Store, id: str, after: str | None) -> AsyncIterator[AsyncIterator[Event]]:
+    yield await open_watcher(store, id, after)

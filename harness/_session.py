@@ -2,17 +2,17 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from perdure._store import Store
 from perdure.storage.errors import CommitConflict, CommitUnknown, Unavailable
 from perdure.storage.flush import Flush
+from perdure.storage.savepoints import HostTransaction, savepoint_in
 from perdure.storage.sql import Sql
 from perdure.storage.transactions import (
-    HostTransaction,
     InDoubt,
     OwnTransaction,
-    Savepoint,
     Transaction,
 )
 from perdure.storage.turnstile import Turnstile
@@ -62,7 +62,7 @@ class Session:
         self.transaction: Transaction = (
             OwnTransaction(store.database, may_wait=family_id is not None)
             if host is None
-            else Savepoint(store.database, host)
+            else savepoint_in(store.database, host)
         )
         self._family_id = family_id
         self._gate: Turnstile | None = None
@@ -83,7 +83,7 @@ class Session:
         if self._turn is not None:
             self._has_turn = await self._turn.acquire()
         await self.transaction.open()
-        return await self.transaction.run(self._store.new_work)
+        return await self.transaction.run(partial(self._store.new_work, hosted=self._hosted))
 
     async def run(self, step: Callable[[TaskWork], T]) -> T:
         work = self.work = self.work or await self._open()

@@ -1,17 +1,19 @@
 """What everything of one harness shares: its connections, caches, waiters and worker."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 from perdure import _inbox
 from perdure._hints import Hints
+from perdure._naps import Naps
 from perdure._submission_info import read_settled
 from perdure._waiting import Awaited
 from perdure.docs_store.events import read_news
+from perdure.storage import observer
 from perdure.storage.codec import JSON, Codec
 from perdure.storage.database import Database
-from perdure.storage.ids import id_array
+from perdure.storage.ids import age_of, id_array
 from perdure.storage.settings import lock_timeout
 from perdure.storage.sql import IDS, Sql
 from perdure.storage.turnstile import Turnstile
@@ -57,7 +59,16 @@ class Store:
         self.idleness = Awaited(database, self.hints, "conversation", _read_idle)
         self.arrivals = Awaited(database, self.hints, "signal", read_arrivals)
         self.news = Awaited(database, self.hints, "conversation", read_news)
+        self.waits: Sequence[Awaited[Any]] = (
+            self.task_ends,
+            self.settlements,
+            self.idleness,
+            self.arrivals,
+            self.news,
+        )
+        self.naps = Naps(self.hints)
         self.cache = FamilyCache()
+        self.commits = 0
         self._gates: WeakValueDictionary[str, Turnstile] = WeakValueDictionary()
 
     def result_type(self, name: str, version: int | None) -> Codec[Any]:
@@ -72,8 +83,9 @@ class Store:
             gate = self._gates[family_id] = Turnstile(1, lock_timeout(self.settings))
         return gate
 
-    def new_work(self, sql: Sql | None) -> TaskWork:
-        return TaskWork(sql, self.settings, self.cache, _inbox)
+    def new_work(self, sql: Sql | None, *, hosted: bool = False) -> TaskWork:
+        """In a caller's transaction it may run on another thread, and so shares no cache."""
+        return TaskWork(sql, self.settings, FamilyCache() if hosted else self.cache, _inbox)
 
     def conclude(self, work: TaskWork, claims: list[Claim] | None) -> None:
         """The last step before a commit is stored. It may add to `claims`, unless that is None."""
@@ -85,9 +97,12 @@ class Store:
             work.hints.add(QUEUE_HINT)
 
     def stored(self, work: TaskWork, claims: list[Claim]) -> None:
+        self.commits += work.written
         for callback in work.after_commit:
             callback()
         for task in work.ended:
+            if observer.current.active:
+                observer.current.ended(task.name, str(task.outcome_status), age_of(task.id))
             if self.task_ends.is_awaited(task.id) and "outcome" in task.body:
                 outcome = StoredOutcome(str(task.outcome_status), task.body["outcome"])
                 self.task_ends.resolve(task.id, Ending(task.name, task.version, outcome))
@@ -102,6 +117,6 @@ class Store:
             self.runner.forget(claims)
 
     def stop_waiting(self) -> None:
-        for part in (self.task_ends, self.settlements, self.idleness, self.arrivals, self.news):
+        for part in self.waits:
             part.close()
         self.hints.close()

@@ -8,7 +8,7 @@ from perdure import _inbox
 from perdure._blocks import Block
 from perdure._inbox import NewSubmission, WhenBusy, WhenIdle
 from perdure._requests import warn_if_different
-from perdure._values import responder_name, task_and_input, untyped_text
+from perdure._values import new_task, responder_name, untyped_text
 from perdure.docs_store import entries
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point
@@ -76,9 +76,9 @@ class Tx:
             raise InvalidValue(f'`owner` is {owner!r}. Use "conversation", or leave it out.')
         if key is not None:
             check_name(key, "a task's key")
-        name, version, text = task_and_input(task, input, self._settings)
-        child = self._task_id is not None and not (owner or background or conversation)
-        new = NewTask("", name, version, text, child, bool(background))
+        new = new_task(task, input, self._settings)
+        new.child = self._task_id is not None and not (owner or background or conversation)
+        new.background = bool(background)
         return TaskId(self._create_task(new, key, self._target(conversation)))
 
     def _create_task(self, new: NewTask, key: str | None, conversation_id: str) -> str:
@@ -210,10 +210,16 @@ class CommitBlock(Generic[X]):
         self._tx, self._call = tx, call
 
     async def __aenter__(self) -> X:
+        return self.enter()
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        await self.leave(error)
+
+    def enter(self) -> X:
         self._tx._block.enter(self._call)
         return self._tx
 
-    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+    async def leave(self, error: BaseException | None) -> None:
         if error is not None:
             await self._abandon(error)
             return

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from perdure.storage import observer
 from perdure.storage.codec import to_plain_json
 from perdure.storage.errors import DefinitionError, InvalidValue
 from perdure.storage.json_text import dump
 from perdure.storage.names import check_name
 from perdure.storage.settings import Settings
 from perdure.tasks.definition import Task
+from perdure.tasks.lifecycle import NewTask
 
 
 def untyped_text(value: object, what: str, settings: Settings) -> str:
@@ -47,3 +49,9 @@ def responder_name(responder: Task[Any, Any] | str | None) -> str | None:
                 " contents. Annotate it as Runtime[list[…], …]."
             ) from None
     return task_name(responder)
+
+
+def new_task(task: Task[Any, Any] | str, input: object, settings: Settings) -> NewTask:
+    """It has no id yet."""
+    name, version, text = task_and_input(task, input, settings)
+    return NewTask("", name, version, text, trace=observer.current.trace_here(f"start {name}"))

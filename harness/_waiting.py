@@ -6,7 +6,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from perdure._hints import EVERYTHING, Hints
-from perdure.storage.database import RETRY_PAUSE, Database
+from perdure.storage.database import RETRY_PAUSE, Database, harness_closed
 from perdure.storage.errors import CommitConflict, PerdureError, Unavailable
 from perdure.storage.ids import not_found
 from perdure.storage.sql import Sql
@@ -54,11 +54,13 @@ class Awaited(Generic[T]):
         self._due: set[str] = set()
         self._alarm = Alarm()
         self._poller: asyncio.Task[None] | None = None
+        self._closed = False
         hints.subscribe(self._hear)
 
     def watch(self, id: str, *, expected: bool = False) -> asyncio.Future[T]:
         """Cancel the future to stop. `expected`: this process is about to store the thing."""
-        self._database.check_open()
+        if self._closed:
+            raise harness_closed()
         if self._poller is None:
             self._poller = self._database.spawn(self._poll())
             self._hints.listen()
@@ -80,6 +82,10 @@ class Awaited(Generic[T]):
 
     async def peek(self, id: str) -> T | None:
         return (await self._database.read(lambda sql: self._look(sql, [id]))).get(id)
+
+    async def look_now(self) -> None:
+        if self._waiters:
+            await self._check(list(self._waiters))
 
     def is_awaited(self, id: str) -> bool:
         return id in self._waiters
@@ -149,6 +155,7 @@ class Awaited(Generic[T]):
                 self.resolve(id, value)
 
     def close(self) -> None:
+        self._closed = True
         if self._poller is not None:
             self._poller.cancel()
         for id in list(self._waiters):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
+from perdure._backlog_gauge import BacklogGauge
 from perdure._committer import Committer
 from perdure._execution import Execution
 from perdure._heartbeat import Heartbeat
@@ -46,12 +47,13 @@ class Worker:
         self._store = store = committer.store
         self._settings = store.settings
         self._on_death = on_death
-        self._code = describe_code(store.definitions)
+        self.code = describe_code(store.definitions)
         self._context = contextvars.copy_context()
         self._clock = asyncio.get_running_loop().time
-        self._heartbeat = Heartbeat(store.database, self._code, self)
+        self._heartbeat = Heartbeat(store.database, self.code, self)
         self._server: asyncio.Task[None] | None = None
         self._alarm = Alarm()
+        self._backlog = BacklogGauge(store)
         # `room` decides what is claimed. It counts a task's place as free a moment early, while
         # its last commit is in flight, so `slots` is what limits the phases that really run.
         self.room = self._settings.concurrency
@@ -123,7 +125,7 @@ class Worker:
         self._survey_at = math.inf
         look_aside = with_set_aside or self._set_aside_due
         heads = await self._store.database.read(
-            lambda sql: queue_heads(sql, self.id, self._code, with_set_aside=look_aside)
+            lambda sql: queue_heads(sql, self.id, self.code, with_set_aside=look_aside)
         )
         self._set_aside_due = any(lane == SET_ASIDE_LANE for _, lane in heads)
         if self._suspect is not None:
@@ -142,7 +144,7 @@ class Worker:
         """
         self._hinted, self._survey_at = False, math.inf
         found = await self._store.database.read(
-            lambda sql: read_due_families(sql, self.id, self._code, min(self.room, _FEW))
+            lambda sql: read_due_families(sql, self.id, self.code, min(self.room, _FEW))
         )
         for family in found:
             self._store.cache.put(family)
@@ -232,6 +234,12 @@ class Worker:
         self.launch([claim])
         return self._by_task[claim.fence.task_id][-1]
 
+    @property
+    def busy_tasks(self) -> list[str]:
+        """Those whose code runs, and does not just wait."""
+        claims = (each.claim for each in self._executions.values() if not each.seat.waiting)
+        return [f"{claim.definition.name} ({claim.fence.task_id})" for claim in claims]
+
     def cleared(self, task_id: str) -> None:
         if self._suspect == task_id:
             self._suspect = None
@@ -252,8 +260,9 @@ class Worker:
 
     async def _do_chores(self) -> None:
         self._chores_at = self._clock() + self._settings.poll
+        self._backlog.refresh()
         chores = await self._store.database.read(
-            lambda sql: find_chores(sql, self.id, self._code, self._settings.orphan_after)
+            lambda sql: find_chores(sql, self.id, self.code, self._settings.orphan_after)
         )
         for task_id, epoch in chores.marked:
             for execution in self._by_task.get(task_id, ()):
@@ -321,10 +330,13 @@ class Worker:
     def died(self, error: BaseException) -> None:
         """A worker that cannot do its job must not look alive, or nobody else would do it."""
         if not self.stopping:
-            self.stopping = True
-            self._heartbeat.stop(clean=False)
-            self._hand_over_all()
+            self.fall_silent()
             self._on_death(error)
+
+    def fall_silent(self) -> None:
+        self.stopping = True
+        self._heartbeat.stop(clean=False)
+        self._hand_over_all()
 
     def _hand_over_all(self) -> None:
         for execution in self._executions.values():

@@ -38,7 +38,8 @@ class Deadlock(CommitConflict):
 
 
 def sqlstate(error: BaseException) -> str:
-    return getattr(getattr(error, "orig", error), "sqlstate", None) or ""
+    cause = getattr(error, "orig", error)  # a caller's connection may be psycopg2's
+    return getattr(cause, "sqlstate", None) or getattr(cause, "pgcode", None) or ""
 
 
 def is_lost_transaction(error: BaseException) -> bool:
@@ -88,6 +89,12 @@ def our_errors() -> Iterator[None]:
             "All of this process's database connections are busy. Raise Settings.connections,"
             " or keep commit blocks shorter."
         ) from None
+
+
+def harness_closed() -> Unavailable:
+    return Unavailable(
+        "This harness is closed. Use it, and its handles, inside the block of `Harness.open()`."
+    )
 
 
 def has_hung_up(driver: DriverConnection) -> bool:
@@ -143,10 +150,7 @@ class Database:
 
     def check_open(self) -> None:
         if self.closed:
-            raise Unavailable(
-                "This harness is closed. Use it, and its handles, inside `async with"
-                " Harness.open()`."
-            )
+            raise harness_closed()
 
     def spawn(self, coroutine: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Run something to its end, whatever becomes of the caller. Closing waits for it."""

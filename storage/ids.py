@@ -35,6 +35,11 @@ def new_id() -> str:
     return _format(f"{milliseconds:012x}7{fraction:03x}{os.urandom(8).hex()}", "7")
 
 
+def age_of(id: str) -> float | None:
+    """The seconds since `new_id` made it, by the clocks of two processes. None for another id."""
+    return max(0, time.time() - int(id[:8] + id[9:13], 16) / 1000) if id[14] == "7" else None
+
+
 def _digest(parts: tuple[str, ...]) -> str:
     # Names hold no control characters, so NUL keeps the parts apart.
     return hashlib.blake2b("\0".join(parts).encode(), digest_size=16).hexdigest()

@@ -159,6 +159,7 @@ class TaskRow(KeyedRecord):
     has_handler: bool = False
     dozing: bool = False
     outcome_status: str | None = None
+    trace: str | None = None
     # The bulky columns are loaded only when needed, and sent only when changed: a child's end
     # must not cost the size of its owner's checkpoint.
     body: dict[str, str] = Factory(dict)
@@ -305,6 +306,7 @@ class SubmissionRow(KeyedRecord):
     answer_id: str | None = None
     reason: str | None = None
     detail: str | None = None
+    trace: str | None = None
 
     def row(self, new: bool) -> dict[str, Any]:
         row = self._filled_columns()

@@ -161,6 +161,7 @@ tasks = Table(
     _required("has_handler", Boolean),
     _required("dozing", Boolean),  # its code only waits, so a crash is not its doing
     Column("outcome_status", Text),
+    Column("trace", Text),  # see `observer.py`
     _bulky("input"),
     _bulky("args"),
     _bulky("counts"),  # how many tasks of each name it had made at its checkpoint
@@ -310,6 +311,7 @@ submissions = Table(
     Column("answer_id", Uuid),
     Column("reason", Text),
     Column("detail", Text),
+    Column("trace", Text),
     _stamp("created_at"),
     _partial("submissions_queued", "conversation_id", "mode", "seq", where="status = 'queued'"),
     _partial("submissions_placed", "conversation_id", where="status = 'placed'"),

@@ -1,15 +1,13 @@
-"""Transactions that are safe from cancellation: our own, and a savepoint in a caller's."""
+"""Transactions that are safe from cancellation, and those of them that are our own."""
 
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, NoReturn, TypeAlias, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any, NoReturn, TypeVar
 
 from psycopg.pq import TransactionStatus
 from sqlalchemy import Connection, event, exc
-from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from perdure.storage.connecting import PLANNER_SETTINGS, session_settings, set_statements
 from perdure.storage.database import (
@@ -17,27 +15,22 @@ from perdure.storage.database import (
     Database,
     give_back,
     is_lost_transaction,
-    our_errors,
     sqlstate,
     translate,
 )
 from perdure.storage.errors import (
     CommitConflict,
-    InvalidValue,
     PerdureError,
     Refused,
     Unavailable,
 )
 from perdure.storage.flush import Flush
 from perdure.storage.receipts import Receipt, close_receipt, next_receipt
-from perdure.storage.settings import lock_timeout
 from perdure.storage.sql import Sql
 from perdure.storage.work import expect_all_held
 
 T = TypeVar("T")
-HostTransaction: TypeAlias = AsyncConnection | AsyncSession
 
-_NO_TRANSACTION = "25P01"
 _NO_CURSOR = "34000"
 
 # Postgres runs a held cursor at COMMIT. This one fails, so a stray COMMIT stores nothing.
@@ -48,18 +41,6 @@ _LEND = (
     + f" SELECT CAST('{_STRAY_COMMIT}' || left(random()::text, 0) AS int)"
 )
 _TAKE_BACK = "CLOSE perdure_guard; " + set_statements(PLANNER_SETTINGS, local=True)
-
-# Savepoints on one connection must not overlap, or one's rollback would undo another's work.
-_host_turns: WeakKeyDictionary[HostTransaction, asyncio.Lock] = WeakKeyDictionary()
-
-_ENTER_HOST = """
-WITH before AS MATERIALIZED (
-    SELECT current_setting('transaction_isolation') AS isolation,
-        current_setting('lock_timeout') AS lock_timeout
-)
-SELECT isolation, lock_timeout, set_config('lock_timeout', :timeout, true) FROM before
-"""
-_LEAVE_HOST = "SELECT set_config('lock_timeout', :timeout, true)"
 
 
 def ended_by_hand() -> Refused:
@@ -129,14 +110,17 @@ class Transaction(ABC):
         return self._connection
 
     async def run(self, function: Callable[[Sql], T]) -> T:
-        if self._ended_by_user or self.connection.sync_connection is None or self.connection.closed:
+        self._check_usable(self.connection.sync_connection)
+        return await self._database.run_on(self.connection, function)
+
+    def _check_usable(self, connection: Connection | None) -> None:
+        if self._ended_by_user or connection is None or connection.closed:
             raise self._unusable()
-        if self.connection.invalidated:
+        if connection.invalidated:
             raise Unavailable(
                 "The connection was lost in the middle of this commit, and nothing was stored."
                 " Try it again."
             )
-        return await self._database.run_on(self.connection, function)
 
     @abstractmethod
     def _unusable(self) -> Refused: ...
@@ -224,88 +208,3 @@ class OwnTransaction(Transaction):
         finally:
             if self._has_slot:
                 self._database.transaction_slots.leave()
-
-
-class Savepoint(Transaction):
-    """Part of a caller's transaction. A failure rolls back to here and leaves the rest usable."""
-
-    _in_savepoint = False
-    _host_lock_timeout = "0"
-
-    def __init__(self, database: Database, host: HostTransaction) -> None:
-        if not isinstance(host, AsyncConnection | AsyncSession):
-            raise InvalidValue(
-                f"`connection` is a {type(host).__name__}. Pass SQLAlchemy's AsyncConnection or"
-                " AsyncSession."
-            )
-        super().__init__(database)
-        self._host = host
-        self._turns: list[asyncio.Lock] = []
-
-    async def open(self) -> None:
-        self._database.check_open()
-        host = self._host
-        if isinstance(host, AsyncSession):
-            await self._wait_for_turn(host)
-            with our_errors():
-                host = await host.connection()
-        await self._wait_for_turn(host)
-        self._connection = host
-        await self.run(self._enter)
-
-    async def _wait_for_turn(self, host: HostTransaction) -> None:
-        turn = _host_turns.setdefault(host, asyncio.Lock())
-        await turn.acquire()
-        self._turns.append(turn)
-
-    def _unusable(self) -> Refused:
-        return Refused(
-            "`connection` is not open, so nothing was stored. Use it inside its `async with`, and"
-            " end its transaction only after perdure's call or block."
-        )
-
-    def _enter(self, sql: Sql) -> None:
-        try:
-            sql.run("SAVEPOINT perdure")
-        except exc.DBAPIError as error:
-            if sqlstate(error) != _NO_TRANSACTION:
-                raise
-            raise Refused(
-                "`connection` is in autocommit mode, so there is no transaction to join. Pass a"
-                " READ COMMITTED connection, or leave `connection` out."
-            ) from None
-        self._in_savepoint = True
-        timeout = f"{lock_timeout(self._database.settings) * 1000:.0f}"
-        ((isolation, self._host_lock_timeout, _),) = sql.rows(_ENTER_HOST, timeout=timeout)
-        if isolation != "read committed":
-            raise Refused(
-                f"`connection` is in a {isolation.upper()} transaction, whose snapshot would hide"
-                " other commits to the conversation. Use READ COMMITTED."
-            )
-
-    def lend(self, sql: Sql) -> None:
-        """The connection is the user's already."""
-
-    def take_back(self, sql: Sql) -> None:
-        """Whatever the user did to their own transaction, the next statement reports."""
-
-    def commit(self, sql: Sql, flush: Flush | None, hints: str | None) -> None:
-        if flush is not None:
-            expect_all_held(flush.send(sql, None, hints))
-        sql.run(_LEAVE_HOST, timeout=self._host_lock_timeout)
-        sql.run("RELEASE SAVEPOINT perdure")
-        self._in_savepoint = False
-
-    async def close(self) -> None:
-        def roll_back(sql: Sql) -> None:
-            sql.run("ROLLBACK TO SAVEPOINT perdure")
-            sql.run("RELEASE SAVEPOINT perdure")
-
-        try:
-            # If this fails the caller's transaction is gone, and our part with it.
-            with suppress(PerdureError):
-                if self._in_savepoint:
-                    await self.run(roll_back)
-        finally:
-            while self._turns:
-                self._turns.pop().release()

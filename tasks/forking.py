@@ -55,6 +55,7 @@ class NewFork:
     before: str
     on_stale: str
     input: tuple[int | None, str] | None  # its version and text, if it is not the source's
+    trace: str | None
 
 
 def _position_of_cut(work: TaskWork, conversation: ConversationRow, cut: Cut) -> int:
@@ -131,7 +132,7 @@ class _Copier:
             if node in self._cut.reused:
                 self._reuse(node, stale=node.task.reuse == "stale" and node not in replayed)
         fork, *dormant = [self._restart(level) for level in self._cut.levels]
-        fork.status = "pending"
+        fork.status, fork.trace = "pending", self._new.trace
         fork.maker_id = fork.owner_id = fork.identity = fork.batch = None
         fork.made_in, fork.ordinal, fork.called = 0, 0, False
         if self._new.input is not None:

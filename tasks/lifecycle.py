@@ -27,6 +27,7 @@ class NewTask:
     batch: str | None = None
     key_may_be_used: bool = False  # by an earlier phase, which only the store can tell
     dormant: bool = False
+    trace: str | None = None
 
 
 def refuse_if_closed(owner: TaskRow, what: str) -> None:
@@ -42,7 +43,7 @@ def create_task(
     work: TaskWork, conversation: ConversationRow, new: NewTask, maker: TaskRow | None = None
 ) -> TaskRow:
     task = TaskRow(new.id, conversation.family_id, conversation.id, new.name, new.version)
-    task.background, task.identity = new.background, new.identity
+    task.background, task.identity, task.trace = new.background, new.identity, new.trace
     if maker is not None:
         if new.child:
             refuse_if_closed(maker, "child")
@@ -54,6 +55,7 @@ def create_task(
         work.save(maker)
         task.maker_id, task.made_in, task.ordinal = maker.id, new.made_in, new.ordinal
         task.batch, task.called = new.batch, new.called
+        task.trace = task.trace or maker.trace  # a process with no telemetry passes it on
         task.position = work.commit_start(conversation) - 1
     task.unsent = {"input": new.input, "args": "{}", "counts": "{}", "wake": "null"}
     task.body = dict(task.unsent)

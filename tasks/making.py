@@ -53,6 +53,7 @@ def _awaken(work: TaskWork, maker: TaskRow, new: NewTask) -> None:
     task = work.get(TaskRow, new.id, maker.family_id)
     task.status, task.outcome_status, task.reuse = "pending", None, None
     task.ordinal, task.batch, task.called = new.ordinal, new.batch, new.called
+    task.trace = new.trace or maker.trace
     task.version = task.version if task.step else new.version
     maker.dozing = maker.dozing or new.called
     work.save(maker)

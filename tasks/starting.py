@@ -7,6 +7,7 @@ from typing import Any
 from attrs import define
 from structlog.typing import FilteringBoundLogger
 
+from perdure.storage import observer
 from perdure.storage.codec import to_plain_json
 from perdure.storage.errors import InvalidValue
 from perdure.storage.failures import describe
@@ -75,6 +76,7 @@ class Claim:
     unwinding: bool
     made_before: bool  # an earlier phase has made tasks, whose keys are then used up
     is_rerun: bool  # it has made tasks in this step before
+    trace: str | None
     is_run: bool = False  # of its conversation
     is_replay: bool = False  # it is a fork, in the step that holds its cut
     inherits_seat: bool = False  # from the owner that waits for it
@@ -206,6 +208,7 @@ def start(
 
     _resume(work, task)
     begin_running(work, task, definition, worker_id)
+    task.trace = task.trace or observer.current.trace_here(f"start {task.name}")
     return Claim(
         definition=definition,
         fence=Fence(task.id, task.family_id, task.epoch),
@@ -224,6 +227,7 @@ def start(
         is_run=task.maker_id is None and work.conversation_of(task).run_id == task.id,
         is_replay=task.replays_in == task.step and not task.unwinding,
         is_rerun=task.last_made_in == task.step,
+        trace=task.trace,
     )
 
 
@@ -262,6 +266,7 @@ def claim_unstored(
         unwinding=False,
         made_before=False,
         is_rerun=False,
+        trace=new.trace,
         inherits_seat=inherits_seat,
         unstored_depth=owner.unstored_depth % DEEPEST_UNSTORED + 1,
     )

@@ -44,7 +44,9 @@ class TaskWork(Work):
         self.unsettled: list[TaskRow] = []  # see `lifecycle.settle`
         self.enqueued: dict[TaskRow, None] = {}
         self.ended: list[TaskRow] = []
-        self.committing: dict[str, str] = {}  # the tasks whose commits these are, and their families
+        self.committing: dict[
+            str, str
+        ] = {}  # the tasks whose commits these are, and their families
 
     def conversation_of(self, task: TaskRow) -> ConversationRow:
         return self.get(ConversationRow, task.conversation_id, task.family_id)

@@ -55,6 +55,11 @@ def database_url(pytestconfig):
 
 
 @pytest.fixture(scope="session")
+def perdure_database(database_url):
+    return database_url
+
+
+@pytest.fixture(scope="session")
 def anyio_backend():
     return "asyncio"
 

@@ -157,7 +157,12 @@ async def test_age_counts_from_the_last_thing_that_happened(harness, admin, tabl
     await (await chat.submit("hello")).wait()
     async with chat.commit() as tx:
         (await tx.doc(notes)).append("x")
-    stamps = {"conversations": "created_at", "tasks": "ended_at", "entries": "at", "revisions": "at"}
+    stamps = {
+        "conversations": "created_at",
+        "tasks": "ended_at",
+        "entries": "at",
+        "revisions": "at",
+    }
 
     def age(name):
         admin.execute(f"UPDATE {name} SET {stamps[name]} = now() - interval '2 hours'")

@@ -14,9 +14,20 @@ _LONGEST_RETRY_AFTER = 86_400
 
 
 async def ask_model(
-    model: Model, request: ModelRequest, on_text: Callable[[str], None]
+    context: Context, model: Model, request: ModelRequest, on_text: Callable[[str], None]
 ) -> AssistantMessage:
     """A complete response, or one that its length limit cut off. All else is a ModelError."""
+    labels = {"gen_ai.operation.name": "chat", "gen_ai.request.model": model.name}
+    with context.span(f"chat {model.name}", labels) as found:
+        response = await _respond(model, request, on_text)
+        found["gen_ai.usage.input_tokens"] = response.usage.input_tokens
+        found["gen_ai.usage.output_tokens"] = response.usage.output_tokens
+        return response
+
+
+async def _respond(
+    model: Model, request: ModelRequest, on_text: Callable[[str], None]
+) -> AssistantMessage:
     try:
         response = await model.respond(request, on_text)
     except ModelError:

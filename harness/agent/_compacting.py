@@ -99,7 +99,7 @@ class Compacting:
             return await rt.complete(Summary(text, first_kept, active.first_id))
         request = summary_request(configuration, older, rt.input, brief=brief)
         try:
-            response = _whole(await ask_model(configuration.model, request, lambda text: None))
+            response = _whole(await ask_model(rt, configuration.model, request, lambda _: None))
         except ModelError as error:
             pause = pause_after(error, failures + 1, configuration.retry)
             async with rt.commit() as tx:

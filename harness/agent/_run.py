@@ -133,7 +133,7 @@ class Run:
             rt.output(text)
 
         try:
-            response = await ask_model(model, request, on_text)
+            response = await ask_model(rt, model, request, on_text)
         except ModelError as error:
             failed = AssistantMessage(text="".join(streamed), stop="error", usage=error.usage)
             async with rt.commit() as tx:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from perdure.cli import conversations, db, docs, serve, store, submissions, tasks, worker
+from perdure.cli import conversations, db, docs, prune, serve, store, submissions, tasks, worker
 from perdure.cli.output import log_to_stderr, print_error, say
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app.add_typer(worker.app)
 app.add_typer(store.app)
 app.add_typer(serve.app)
 app.command()(submissions.submit)
+app.command()(prune.prune)
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(submissions.app, name="submissions")
 app.add_typer(conversations.app, name="conversations")

@@ -180,3 +180,12 @@ async def fork(
         print_json(await describe_conversation(harness, forked.id))
     else:
         say(f"Forked as {forked.id}.")
+
+
+@app.command()
+@on_harness
+async def delete(harness: Harness, conversation: ConversationArgument) -> None:
+    """Remove a conversation and all that it owns, for good, unless some of it is still needed."""
+    found = await find_conversation(harness, conversation)
+    await found.delete()
+    say(f"Deleted conversation {found.id}.")

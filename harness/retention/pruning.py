@@ -11,7 +11,7 @@ from perdure.retention.removal import remove
 from perdure.retention.verdicts import Verdict, judge, read_mentions
 from perdure.storage.database import Database
 from perdure.storage.errors import InvalidValue, Refused
-from perdure.storage.ids import id_array, not_found
+from perdure.storage.ids import id_array
 from perdure.storage.sql import IDS, Sql
 from perdure.storage.transactions import begin
 
@@ -119,7 +119,8 @@ async def prune(
         before = batch.reached
         report = evolve(
             report,
-            conversations=report.conversations + sum(len(v.conversation_ids) for v in batch.removed),
+            conversations=report.conversations
+            + sum(len(v.conversation_ids) for v in batch.removed),
             tasks=report.tasks + sum(verdict.tasks for verdict in batch.removed),
             entries=report.entries + sum(verdict.entries for verdict in batch.removed),
             kept=report.kept + batch.kept,

@@ -91,6 +91,7 @@ CREATE TABLE $schema.tasks (
     has_handler BOOLEAN NOT NULL,
     dozing BOOLEAN NOT NULL,
     outcome_status TEXT,
+    trace TEXT,
     input TEXT,
     args TEXT,
     counts TEXT,
@@ -234,6 +235,7 @@ CREATE TABLE $schema.submissions (
     answer_id UUID,
     reason TEXT,
     detail TEXT,
+    trace TEXT,
     created_at TIMESTAMPTZ NOT NULL,
     PRIMARY KEY (id)
 );

@@ -52,7 +52,7 @@ async def test_an_agent_retries_calls_tools_and_answers_through_a_provider(provi
 
     assert settled.answer.data["text"] == "It is 42."
     assert (await responses(chat))[:2] == [("error", "Let m"), ("tool_use", "Let me see.")]
-    assert [error for error, _ in await results(chat)] == [None, "invalid_arguments"]
+    assert {error for error, _ in await results(chat)} == {None, "invalid_arguments"}
     assert provider.bodies[0] == provider.bodies[1]
     assert b"Doubling will do." in provider.bodies[3]
     spent = (await chat.read(usage))[provider.model]

@@ -1,0 +1,145 @@
+"""The synchronous conversation."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, Literal, TypeVar, overload
+
+import perdure
+from perdure import Doc, Entry, Event, Mismatch, Point, Revision, Task
+from perdure._reading import open_watcher
+from perdure.sync._handles import Submission, TaskHandle
+from perdure.sync._link import Link, Twin
+from perdure.sync._portal import Caller, HostTransaction
+from perdure.sync._tx import Tx, commit
+
+T = TypeVar("T")
+I = TypeVar("I")
+R = TypeVar("R")
+
+
+class Conversation:
+    def __init__(self, link: Link, conversation: perdure.Conversation) -> None:
+        self.id = id = conversation.id
+        self.name = conversation.name
+        self.parent = conversation.parent
+        self._link = link
+        self._twin = Twin(link, conversation, lambda harness: harness.conversation(id=id))
+
+    def __repr__(self) -> str:
+        return f"Conversation(id={self.id!r}, name={self.name!r})"
+
+    def commit(self, *, connection: HostTransaction | None = None) -> AbstractContextManager[Tx]:
+        portal, conversation = self._twin.here()
+        return commit(portal, Caller(connection), conversation)
+
+    @overload
+    def start(
+        self,
+        task: Task[I, R],
+        input: I,
+        *,
+        request_id: str | None = None,
+        background: bool = False,
+        on_mismatch: Mismatch = "return",
+        connection: HostTransaction | None = None,
+    ) -> TaskHandle[R]: ...
+
+    @overload
+    def start(
+        self,
+        task: str,
+        input: object,
+        *,
+        request_id: str | None = None,
+        background: bool = False,
+        on_mismatch: Mismatch = "return",
+        connection: HostTransaction | None = None,
+    ) -> TaskHandle[Any]: ...
+
+    def start(
+        self,
+        task: Any,
+        input: object,
+        *,
+        request_id: str | None = None,
+        background: bool = False,
+        on_mismatch: Mismatch = "return",
+        connection: HostTransaction | None = None,
+    ) -> TaskHandle[Any]:
+        caller = Caller(connection)
+        handle = self._twin.call(
+            lambda it: it.start(
+                task,
+                input,
+                request_id=request_id,
+                background=background,
+                on_mismatch=on_mismatch,
+                connection=caller.host,
+            ),
+            caller,
+        )
+        return TaskHandle(self._link, handle)
+
+    def submit(
+        self,
+        content: object,
+        *,
+        request_id: str | None = None,
+        when_busy: Literal["follow_up", "steer", "reject"] = "follow_up",
+        when_idle: Literal["start", "reject"] = "start",
+        on_mismatch: Mismatch = "return",
+        connection: HostTransaction | None = None,
+    ) -> Submission:
+        caller = Caller(connection)
+        submission = self._twin.call(
+            lambda it: it.submit(
+                content,
+                request_id=request_id,
+                when_busy=when_busy,
+                when_idle=when_idle,
+                on_mismatch=on_mismatch,
+                connection=caller.host,
+            ),
+            caller,
+        )
+        return Submission(self._link, submission)
+
+    def write(self, kind: str, data: object = None, *, request_id: str | None = None) -> Submission:
+        written = self._twin.call(lambda it: it.write(kind, data, request_id=request_id))
+        return Submission(self._link, written)
+
+    def reset(self, handoff: str | None = None, *, request_id: str | None = None) -> Submission:
+        written = self._twin.call(lambda it: it.reset(handoff, request_id=request_id))
+        return Submission(self._link, written)
+
+    def proceed(self, *, request_id: str | None = None) -> Submission:
+        return Submission(self._link, self._twin.call(lambda it: it.proceed(request_id=request_id)))
+
+    def queued(self) -> list[Submission]:
+        return [Submission(self._link, each) for each in self._twin.call(lambda it: it.queued())]
+
+    def entries(self, *, after: str | None = None, newest_first: bool = False) -> Iterator[Entry]:
+        return self._twin.iterate(lambda it: it.entries(after=after, newest_first=newest_first))
+
+    def read(self, doc: Doc[T], *, key: str | None = None, as_of: Point | None = None) -> T | None:
+        return self._twin.call(lambda it: it.read(doc, key=key, as_of=as_of))
+
+    def history(self, doc: Doc[T], *, key: str | None = None) -> Iterator[Revision[T]]:
+        return self._twin.iterate(lambda it: it.history(doc, key=key))
+
+    def fork(self, at: Point, *, name: str | None = None) -> "Conversation":
+        return Conversation(self._link, self._twin.call(lambda it: it.fork(at, name=name)))
+
+    def abort(self, *, background: bool = False) -> None:
+        self._twin.call(lambda it: it.abort(background=background))
+
+    def delete(self) -> None:
+        self._twin.call(lambda it: it.delete())
+
+    def wait_idle(self, timeout: float | None = None) -> None:
+        self._twin.call(lambda it: it.wait_idle(timeout))
+
+    @contextmanager
+    def watch(self, *, after: str | None = None) -> Iterator[Iterator[Event]]:
+        watcher = self._twin.call(lambda it: open_watcher(it._store, it.id, after))
+        yield self._link.portal.iterate(watcher)

@@ -1,0 +1,187 @@
+"""The synchronous harness."""
+
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from datetime import timedelta
+from typing import Any, Self, TypeVar, overload
+
+from sqlalchemy import Engine
+
+import perdure
+from perdure import (
+    Comparison,
+    Doc,
+    Mismatch,
+    Point,
+    PruneReport,
+    Revision,
+    Settings,
+    Status,
+    Task,
+    TaskId,
+    TaskInfo,
+)
+from perdure._harness import DEFAULT_SETTINGS
+from perdure.sync._conversation import Conversation
+from perdure.sync._handles import Submission, TaskHandle
+from perdure.sync._link import Link
+from perdure.sync._portal import Caller, HostTransaction
+
+T = TypeVar("T")
+I = TypeVar("I")
+R = TypeVar("R")
+
+
+class Harness:
+    """A client that any thread may use, and any process that is forked from this one."""
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+
+    @classmethod
+    def open(
+        cls,
+        database: str | Engine | None = None,
+        *,
+        tasks: Iterable[Task[Any, Any]] = (),
+        settings: Settings = DEFAULT_SETTINGS,
+        migrate: bool = True,
+    ) -> Self:
+        """Use it in a `with`, or keep it for as long as the process lives.
+
+        Of an engine, only the URL is used. `tasks` give results their types, and never run here.
+        """
+        url = database.url.render_as_string(False) if isinstance(database, Engine) else database
+        known = list(tasks) if isinstance(tasks, Iterator) else tasks  # a fork opens it again
+        return cls(
+            Link(lambda: perdure.Harness.open(url, tasks=known, settings=settings, migrate=migrate))
+        )
+
+    def close(self) -> None:
+        self._link.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _call(
+        self, method: Callable[[perdure.Harness], Awaitable[T]], caller: Caller | None = None
+    ) -> T:
+        portal = self._link.portal
+        return portal.call(lambda: method(portal.harness), caller)
+
+    def conversation(
+        self,
+        name: str | None = None,
+        *,
+        id: str | None = None,
+        responder: Task[Any, Any] | str | None = None,
+    ) -> Conversation:
+        found = self._call(lambda it: it.conversation(name, id=id, responder=responder))
+        return Conversation(self._link, found)
+
+    def root(self, *, responder: Task[Any, Any] | str | None = None) -> Conversation:
+        return Conversation(self._link, self._call(lambda it: it.root(responder=responder)))
+
+    @overload
+    def start(
+        self,
+        task: Task[I, R],
+        input: I,
+        *,
+        request_id: str | None = None,
+        on_mismatch: Mismatch = "return",
+        connection: HostTransaction | None = None,
+    ) -> TaskHandle[R]: ...
+
+    @overload
+    def start(
+        self,
+        task: str,
+        input: object,
+        *,
+        request_id: str | None = None,
+        on_mismatch: Mismatch = "return",
+        connection: HostTransaction | None = None,
+    ) -> TaskHandle[Any]: ...
+
+    def start(
+        self,
+        task: Any,
+        input: object,
+        *,
+        request_id: str | None = None,
+        on_mismatch: Mismatch = "return",
+        connection: HostTransaction | None = None,
+    ) -> TaskHandle[Any]:
+        caller = Caller(connection)
+        handle = self._call(
+            lambda it: it.start(
+                task, input, request_id=request_id, on_mismatch=on_mismatch, connection=caller.host
+            ),
+            caller,
+        )
+        return TaskHandle(self._link, handle)
+
+    @overload
+    def task(self, id: TaskId[R]) -> TaskHandle[R]: ...
+
+    @overload
+    def task(self, id: str) -> TaskHandle[Any]: ...
+
+    def task(self, id: str) -> TaskHandle[Any]:
+        return TaskHandle(self._link, self._call(lambda it: it.task(id)))
+
+    def submission(self, id: str) -> Submission:
+        return Submission(self._link, self._call(lambda it: it.submission(id)))
+
+    def tasks(
+        self,
+        *,
+        status: Status | None = None,
+        name: str | None = None,
+        conversation: str | None = None,
+    ) -> Iterator[TaskInfo[Any]]:
+        portal = self._link.portal
+        return portal.iterate(
+            portal.harness.tasks(status=status, name=name, conversation=conversation)
+        )
+
+    def read(
+        self,
+        doc: Doc[T],
+        *,
+        key: str | None = None,
+        of: str | None = None,
+        as_of: Point | None = None,
+    ) -> T | None:
+        return self._call(lambda it: it.read(doc, key=key, of=of, as_of=as_of))
+
+    def history(
+        self, doc: Doc[T], *, key: str | None = None, of: str | None = None
+    ) -> Iterator[Revision[T]]:
+        portal = self._link.portal
+        return portal.iterate(portal.harness.history(doc, key=key, of=of))
+
+    def compare(self, a: str, b: str) -> Comparison:
+        return self._call(lambda it: it.compare(a, b))
+
+    def prune(
+        self,
+        older_than: float | timedelta,
+        *,
+        named: bool = False,
+        dry_run: bool = False,
+        on_progress: Callable[[PruneReport], object] | None = None,
+    ) -> PruneReport:
+        caller = Caller()
+
+        def report(progress: PruneReport) -> None:
+            if on_progress is not None:
+                caller.errands.put(lambda: on_progress(progress))
+
+        return self._call(
+            lambda it: it.prune(older_than, named=named, dry_run=dry_run, on_progress=report),
+            caller,
+        )

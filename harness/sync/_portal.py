@@ -1,0 +1,125 @@
+"""An asynchronous harness on a thread of its own, and calls into it from any other thread."""
+
+import asyncio
+import contextvars
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from concurrent.futures import Future
+from contextlib import AbstractAsyncContextManager, suppress
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, TypeAlias, TypeVar
+
+from sqlalchemy import Connection
+from sqlalchemy.orm import Session, scoped_session
+
+from perdure._harness import Harness
+from perdure.storage.database import harness_closed, our_errors
+from perdure.storage.errors import InvalidValue
+from perdure.storage.savepoints import BlockingHost
+
+T = TypeVar("T")
+HostTransaction: TypeAlias = Connection | Session | scoped_session[Any]
+
+_Errand: TypeAlias = Callable[[], object]
+_END: Any = object()
+
+
+class Caller:
+    """A thread that waits for a call, and meanwhile runs the statements on its own connection."""
+
+    def __init__(self, connection: HostTransaction | None = None) -> None:
+        self.errands: SimpleQueue[_Errand] = SimpleQueue()
+        if isinstance(connection, Session | scoped_session):
+            with our_errors():
+                connection = connection.connection()
+        if not isinstance(connection, Connection | None):
+            raise InvalidValue(
+                f"`connection` is a {type(connection).__name__}. Pass SQLAlchemy's Connection or"
+                " Session."
+            )
+        # To pass as `connection=` to the asynchronous API.
+        self.host: Any = connection and BlockingHost(connection, self._on_this_thread)
+
+    def _on_this_thread(self, function: Callable[[], T]) -> Awaitable[T]:
+        future: Future[T] = Future()
+
+        def errand() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(function())
+                except Exception as error:
+                    future.set_exception(error)
+                finally:
+                    if not future.done():  # Ctrl-C is for this thread, and not for the loop's
+                        future.set_exception(InterruptedError())
+
+        self.errands.put(errand)
+        return asyncio.wrap_future(future)
+
+
+class Portal:
+    def __init__(self, opening: Callable[[], AbstractAsyncContextManager[Harness]]) -> None:
+        self._opened: Future[Harness] = Future()
+        self._entrance = threading.Lock()
+        self._accepting = True
+        self._thread = threading.Thread(
+            target=lambda: asyncio.run(self._serve(opening)), name="perdure", daemon=True
+        )
+        self._thread.start()
+        self.harness = self._opened.result()
+
+    async def _serve(self, opening: Callable[[], AbstractAsyncContextManager[Harness]]) -> None:
+        self._loop, self._closing = asyncio.get_running_loop(), asyncio.Event()
+        try:
+            async with opening() as harness:
+                self._opened.set_result(harness)
+                await self._closing.wait()
+        except Exception as error:
+            if self._opened.done():
+                raise
+            self._opened.set_exception(error)
+
+    def close(self) -> None:
+        with self._entrance:
+            if self._accepting:
+                self._accepting = False
+                self._loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join()
+
+    def call(self, function: Callable[[], Awaitable[T]], caller: Caller | None = None) -> T:
+        errands = (caller or Caller()).errands
+        started: list[asyncio.Task[T]] = []
+
+        async def run() -> T:
+            return await function()
+
+        def start(context: contextvars.Context) -> None:
+            started.append(task := self._loop.create_task(run(), context=context))
+            task.add_done_callback(lambda _: errands.put(_END))
+
+        with self._entrance:
+            if not self._accepting:
+                raise harness_closed()
+            # The context says which commit blocks and which trace the caller is in.
+            self._loop.call_soon_threadsafe(start, contextvars.copy_context())
+        try:
+            _run_until_end(errands)
+        except BaseException:
+            # Ctrl-C. The call still has to take its part out of the caller's transaction.
+            with suppress(RuntimeError):
+                self._loop.call_soon_threadsafe(lambda: started[0].cancel())
+            if not (started and started[0].done()):
+                _run_until_end(errands)
+            raise
+        if started[0].cancelled():  # as every task is when the loop ends
+            raise harness_closed()
+        return started[0].result()
+
+    def iterate(self, items: AsyncIterator[T]) -> Iterator[T]:
+        return iter(partial(self.call, lambda: anext(items, _END)), _END)
+
+
+def _run_until_end(errands: SimpleQueue[_Errand]) -> None:
+    for errand in iter(errands.get, _END):
+        errand()

@@ -1,0 +1,98 @@
+"""Running a scenario again and again, with a crash at each commit of its tasks in turn."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any
+
+from attrs import frozen
+
+from perdure._harness import DEFAULT_SETTINGS
+from perdure.storage.errors import DefinitionError
+from perdure.storage.records import TaskRow
+from perdure.storage.settings import Settings
+from perdure.tasks.definition import Task, collect_definitions
+from perdure.tasks.work import TaskWork
+from perdure.testing._harness import TestHarness, open_fresh
+from perdure.testing._worker import When
+
+
+@frozen(kw_only=True)
+class CrashPoint:
+    """`task` is a task's name or its identity under its owner, and `commit` counts from 1."""
+
+    when: When
+    task: str
+    commit: int
+
+    def __str__(self) -> str:
+        return f"{self.when} commit {self.commit} of {self.task}"
+
+
+class _Run:
+    """Names commits by their task, so that a name means the same however tasks interleave."""
+
+    def __init__(self, target: CrashPoint | None) -> None:
+        self.passed: list[CrashPoint] = []
+        self.crashed = False
+        self._target = target
+        self._labels: dict[str, str] = {}
+        self._namesakes: Counter[str] = Counter()
+        self._commits: Counter[str] = Counter()
+
+    def trips(self, when: When, work: TaskWork) -> bool:
+        if self.crashed or not work.written:
+            return False
+        for id, family_id in work.committing.items():
+            task = work.families[family_id].rows.get(id)
+            if not isinstance(task, TaskRow):
+                continue
+            point = CrashPoint(when=when, task=self._label(task), commit=self._commits[id] + 1)
+            self._commits[id] += when == "after"
+            self.passed.append(point)
+            self.crashed = self.crashed or point == self._target
+        return self.crashed
+
+    def _label(self, task: TaskRow) -> str:
+        if task.id not in self._labels:
+            label = (task.owner_id and task.identity) or task.name
+            self._namesakes[label] += 1
+            nth = self._namesakes[label]
+            self._labels[task.id] = label if nth == 1 else f"{label} (number {nth})"
+        return self._labels[task.id]
+
+
+async def crash_at_every_commit(
+    database: str,
+    scenario: Callable[[TestHarness], Awaitable[object]],
+    *,
+    tasks: Iterable[Task[Any, Any]],
+    settings: Settings = DEFAULT_SETTINGS,
+    timeout: float | None = 60,
+) -> list[CrashPoint]:
+    """Run `scenario` once undisturbed, and then with one crash before or after each commit.
+
+    Each run has a fresh schema and `timeout` seconds. What the scenario raises comes out, with a
+    note of where the crash was. Returns the crashes that it came through.
+    """
+    definitions = list(collect_definitions(tasks).values())
+
+    async def run_once(target: CrashPoint | None) -> _Run:
+        run = _Run(target)
+        async with open_fresh(database, definitions, settings, run.trips) as harness:
+            try:
+                async with asyncio.timeout(timeout):
+                    await scenario(harness)
+            except BaseException as error:  # pytest's own failures are not Exceptions
+                crash = f"a crash {target}" if run.crashed else "no crash"
+                error.add_note(f"perdure: this was the run with {crash}.")
+                raise
+        return run
+
+    points = dict.fromkeys((await run_once(None)).passed)
+    if not points:
+        raise DefinitionError(
+            "No task committed in this scenario, so there was nothing to crash. Start one of"
+            " `tasks` in it, and wait for its result or call run_until_idle()."
+        )
+    return [point for point in points if (await run_once(point)).crashed]

@@ -1,0 +1,75 @@
+"""Telling that a worker has nothing left to do, and when it next will."""
+
+import asyncio
+import math
+
+from perdure._harness import Harness
+from perdure._worker import Worker
+from perdure.storage.sql import Sql
+from perdure.tasks.survey import find_chores, queue_heads
+from perdure.tasks.work import CHORES_HINT
+from perdure.testing._worker import Supervisor
+
+_PAUSE = 0.005
+_MARGIN = 0.001  # so that a jump to a deadline is sure to pass it
+
+
+def _worker_of(harness: Harness) -> Worker:
+    assert harness._worker is not None
+    return harness._worker
+
+
+def _seconds_to_queue(sql: Sql, worker: Worker) -> float:
+    heads = queue_heads(sql, worker.id, worker.code, with_set_aside=True)
+    return min(heads.values(), default=math.inf)
+
+
+async def seconds_to_next_deadline(harness: Harness) -> float:
+    queued = await harness._read(lambda sql: _seconds_to_queue(sql, _worker_of(harness)))
+    now = asyncio.get_running_loop().time()
+    napping = min(harness._store.naps.deadlines.values(), default=math.inf) - now
+    return max(0, min(queued, napping)) + _MARGIN
+
+
+async def _is_quiet(harness: Harness) -> bool:
+    store, worker, committer = harness._store, _worker_of(harness), harness._committer
+
+    def has_work(sql: Sql) -> bool:
+        chores = find_chores(sql, worker.id, worker.code, store.settings.orphan_after)
+        pending = chores.marked or chores.abandoned or chores.due_waits or chores.orphans
+        return bool(pending) or _seconds_to_queue(sql, worker) <= 0
+
+    def at_rest() -> bool:
+        return committer.is_idle and not worker.busy_tasks and not worker.stopping
+
+    commits = store.commits
+    if not at_rest():
+        return False
+    if await harness._read(has_work):
+        store.hints.deliver([CHORES_HINT])
+        return False
+    for awaited in store.waits:
+        await awaited.look_now()
+    await harness._read(lambda sql: sql.run("SELECT"))  # time for whoever that woke to show it
+    return at_rest() and store.commits == commits
+
+
+async def until_idle(supervisor: Supervisor, timeout: float | None) -> None:
+    harness = await supervisor.current()
+    try:
+        async with asyncio.timeout(timeout):
+            while True:
+                harness = await supervisor.current()
+                try:
+                    if await _is_quiet(harness):
+                        return
+                except Exception:
+                    if not _worker_of(harness).stopping:  # or it crashed under the look
+                        raise
+                await asyncio.sleep(_PAUSE)
+    except TimeoutError:
+        busy = ", ".join(_worker_of(harness).busy_tasks) or "a task that keeps starting anew"
+        raise TimeoutError(
+            f"After {timeout} s there is still work going on: {busy}. Raise `timeout`, or have it"
+            " wait with sleep, delay or receive, which a test can skip."
+        ) from None

@@ -1,0 +1,97 @@
+"""A worker in the test's own process, which can be crashed at a commit and is then replaced."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Literal, TypeAlias
+
+from perdure._harness import Harness
+from perdure._store import Store
+from perdure.storage.database import Database
+from perdure.storage.settings import Settings
+from perdure.tasks.definition import Task
+from perdure.tasks.starting import Claim
+from perdure.tasks.work import TaskWork
+
+When: TypeAlias = Literal["before", "after"]
+# Hears of each commit of tasks, and says whether the worker is to crash there.
+Tripwire: TypeAlias = Callable[[When, TaskWork], bool]
+
+
+class _Crashed(Exception):
+    """What a worker that is supposed to be dead gets for trying to commit."""
+
+
+class _MortalStore(Store):
+    tripwire: Tripwire | None = None
+    on_crash: Callable[[], None]
+    dead = False
+
+    def _pass(self, when: When, work: TaskWork) -> None:
+        if not self.dead and self.tripwire is not None and self.tripwire(when, work):
+            self.dead = True
+            self.on_crash()
+
+    def conclude(self, work: TaskWork, claims: list[Claim] | None) -> None:
+        self._pass("before", work)
+        if self.dead:
+            raise _Crashed
+        super().conclude(work, claims)
+
+    def stored(self, work: TaskWork, claims: list[Claim]) -> None:
+        self._pass("after", work)
+        super().stored(work, claims)
+
+
+class _MortalHarness(Harness):
+    @classmethod
+    def _new_store(cls, database: Database, definitions: dict[str, Task[Any, Any]]) -> Store:
+        return _MortalStore(database, definitions)
+
+
+class Supervisor:
+    """Keeps one worker running, until `stop`."""
+
+    def __init__(
+        self, url: str, tasks: list[Task[Any, Any]], settings: Settings, tripwire: Tripwire | None
+    ) -> None:
+        self._opening = partial(_MortalHarness.open, url, tasks=tasks, settings=settings)
+        self._tripwire = tripwire
+        self._leave = asyncio.Event()
+        self._stopping = False
+        self._ready: asyncio.Future[Harness] = asyncio.get_running_loop().create_future()
+        self._task = asyncio.create_task(self._supervise())
+
+    async def current(self) -> Harness:
+        either: list[asyncio.Future[Any]] = [self._ready, self._task]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        if self._task.done():
+            self._task.result()
+        return await self._ready
+
+    async def _supervise(self) -> None:
+        while not self._stopping:
+            self._leave.clear()
+            async with self._opening() as harness:
+                self._arm(harness)
+                await harness.resume()
+                if not self._leave.is_set():
+                    self._ready.set_result(harness)
+                await self._leave.wait()
+
+    def _arm(self, harness: Harness) -> None:
+        def crash() -> None:
+            if self._ready.done():
+                self._ready = asyncio.get_running_loop().create_future()
+            self._leave.set()
+            assert harness._worker is not None
+            harness._worker.fall_silent()
+
+        store = harness._store
+        assert isinstance(store, _MortalStore)
+        store.tripwire, store.on_crash = self._tripwire, crash
+
+    async def stop(self) -> None:
+        self._stopping = True
+        self._leave.set()
+        await self._task
