@@ -7,7 +7,7 @@ from perdure import _inbox
 from perdure._blocks import commit_alone, refuse_inside_block
 from perdure._committer import Committer
 from perdure._host_waits import RUN_OF_SUBMISSION, TASK_AND_CHILDREN, wait_for
-from perdure._requests import Accepted, Request, found_for, warn_if_different
+from perdure._requests import Accepted, Mismatch, Request, found_for, warn_if_different
 from perdure._submission_info import SubmissionInfo, describe_submissions
 from perdure._values import task_and_input
 from perdure.storage import observer
@@ -116,6 +116,7 @@ class TaskHandle(Generic[R]):
         repeat_effects: bool = False,
         on_stale: Literal["reuse", "fault"] = "reuse",
         request_id: str | None = None,
+        on_mismatch: Mismatch = "return",
     ) -> "TaskHandle[R]":
         """Run a task that has ended again from one of its calls, reusing the calls before it."""
         check_choice(on_stale, "`on_stale`", ("reuse", "fault"), InvalidValue)
@@ -124,7 +125,7 @@ class TaskHandle(Generic[R]):
         if input is not ...:
             new_input = task_and_input(definition or self._name, input, self._store.settings)[1:]
         content = [dump(str(before)), *([new_input[1]] if new_input else [])]
-        request = Request.of(request_id, f"forking task {self._id}", *content)
+        request = Request.of(request_id, f"forking task {self._id}", *content, on_mismatch=on_mismatch)
         trace = observer.current.trace_here(f"fork {self._name}")
         new = NewFork(new_id(), new_id(), str(before).strip(), on_stale, new_input, trace)
 

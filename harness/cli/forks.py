@@ -86,6 +86,7 @@ def fork(
             repeat_effects=repeat_effects,
             on_stale=stale,
             request_id=request_id,
+            on_mismatch="raise",
         )
         if json:
             print_json({"id": forked.id, "duplicate": forked.duplicate} | plan)

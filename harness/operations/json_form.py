@@ -11,7 +11,8 @@ from perdure.storage.json_text import Json
 def as_json(value: object) -> Json:
     """A cost is a string, so that it stays exact."""
     if attrs.has(type(value)):
-        return as_json(attrs.asdict(value, recurse=False))  # type: ignore[arg-type]
+        public = (each.name for each in attrs.fields(type(value)) if not each.name.startswith("_"))
+        return {name: as_json(getattr(value, name)) for name in public}
     if isinstance(value, dict):
         return {key: as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -7,6 +7,7 @@ import perdure
 from perdure import (
     Call,
     Delivery,
+    Mismatch,
     Outcome,
     RunReport,
     Signal,
@@ -68,6 +69,7 @@ class TaskHandle(Generic[R]):
         repeat_effects: bool = False,
         on_stale: Literal["reuse", "fault"] = "reuse",
         request_id: str | None = None,
+        on_mismatch: Mismatch = "return",
     ) -> "TaskHandle[R]":
         forked = self._twin.call(
             lambda it: it.fork(
@@ -76,6 +78,7 @@ class TaskHandle(Generic[R]):
                 repeat_effects=repeat_effects,
                 on_stale=on_stale,
                 request_id=request_id,
+                on_mismatch=on_mismatch,
             )
         )
         return TaskHandle(self._twin.link, forked)

@@ -100,9 +100,7 @@ async def _reply_with(harness: Harness, task: TaskHandle[Any]) -> Response:
     found = await harness._read(lambda sql: describe_tasks(sql, lambda *_: JSON, "id = :id", id=id))
     if not found:
         raise not_found("task", id)
-    state = found[0].state
-    public = state and {"phase": state.phase, "args": state.args}
-    return reply(as_json(found[0]) | {"state": public}, replayed=task.duplicate)
+    return reply(found[0], replayed=task.duplicate)
 
 
 @router.post("/tasks", response_model=model_of(TaskInfo))
@@ -207,6 +205,7 @@ async def fork_task(
         repeat_effects=body.repeat_effects,
         on_stale=body.on_stale,
         request_id=request_id,
+        on_mismatch="raise",
     )
     return await _reply_with(harness, fork)
 

@@ -35,6 +35,9 @@ async def test_a_run_is_shown_previewed_forked_and_compared(any_api):
         for _ in range(2)
     ]
     assert fork["id"] == again["id"]
+    other = {**request, "input": None}
+    reused = await api.post(f"{path}/forks", json=other, headers={"Idempotency-Key": "k"})
+    assert reused.status_code == 422
     assert (await ok(api.get(f"/tasks/{fork['id']}?wait=30")))["outcome"]["result"] == "Cheers: 6"
     comparison = await ok(api.get(f"{path}/compare/{fork['id']}"))
     assert comparison["changed"]
