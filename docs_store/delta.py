@@ -52,6 +52,9 @@ def patch(value: Json, delta: Json) -> Json:
             return clone(replacement)
         case ["text", pieces]:
             return "".join(p if isinstance(p, str) else value[p[0] : p[1]] for p in pieces)
+        case ["list", [[0, kept], dict(piece)]] if kept == len(value):  # the commonest, an append
+            value += clone(piece["new"])
+            return value
         case ["list", pieces, *edits]:
             if pieces is not None:
                 _rearrange(value, pieces)
@@ -61,8 +64,8 @@ def patch(value: Json, delta: Json) -> Json:
         case ["dict", dropped, moved, *edits]:
             for key in dropped:
                 del value[key]
-            for key, edit in zip(edits[::2], edits[1::2], strict=True):
-                value[key] = patch(value.get(key), edit)
+            for at in range(0, len(edits), 2):
+                value[edits[at]] = patch(value.get(edits[at]), edits[at + 1])
             keys = list(value) if moved else []
             for start, stop in moved:
                 for key in keys[start:stop]:

@@ -18,7 +18,7 @@ from perdure.storage.sql import Sql
 from perdure.storage.work import Work
 
 # Fetching and applying one more delta costs about as much as reading this many bytes.
-_ROW_COST = 128
+_ROW_COST = 400
 
 _READ = """
 SELECT target.version, (

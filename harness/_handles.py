@@ -125,7 +125,9 @@ class TaskHandle(Generic[R]):
         if input is not ...:
             new_input = task_and_input(definition or self._name, input, self._store.settings)[1:]
         content = [dump(str(before)), *([new_input[1]] if new_input else [])]
-        request = Request.of(request_id, f"forking task {self._id}", *content, on_mismatch=on_mismatch)
+        request = Request.of(
+            request_id, f"forking task {self._id}", *content, on_mismatch=on_mismatch
+        )
         trace = observer.current.trace_here(f"fork {self._name}")
         new = NewFork(new_id(), new_id(), str(before).strip(), on_stale, new_input, trace)
 

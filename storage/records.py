@@ -189,7 +189,7 @@ class TaskRow(KeyedRecord):
         else:
             row["lane"] = SUSPECT_LANE if self.suspect else self.version or 0
         row.update(self.unsent)
-        self.unsent = {}
+        self.unsent.clear()
         return row
 
     def keep_cached(self) -> bool:

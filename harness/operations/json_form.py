@@ -10,8 +10,8 @@ from perdure.storage.json_text import Json
 
 def as_json(value: object) -> Json:
     """A cost is a string, so that it stays exact."""
-    if attrs.has(type(value)):
-        public = (each.name for each in attrs.fields(type(value)) if not each.name.startswith("_"))
+    if attrs.has(kind := type(value)):
+        public = (each.name for each in attrs.fields(kind) if not each.name.startswith("_"))
         return {name: as_json(getattr(value, name)) for name in public}
     if isinstance(value, dict):
         return {key: as_json(item) for key, item in value.items()}

@@ -10,7 +10,6 @@ from pydantic import Field
 
 from perdure._handles import TaskHandle
 from perdure._harness import Harness
-from perdure.operations.json_form import as_json
 from perdure.operations.lookup import find_conversation, find_task
 from perdure.operations.pages import DEFAULT_LIMIT
 from perdure.operations.task_list import StatusFilter, TaskFilter
