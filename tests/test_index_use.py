@@ -17,7 +17,9 @@ from sqlalchemy import Engine, event
 
 from benchmarks.seeding import copy_family
 from perdure import Context, Doc, Harness, Runtime, Settings, Signal, durable, task
+from perdure.storage import wire
 from perdure.storage.connecting import session_settings, set_statements
+from perdure.storage.sql import in_schema
 from tests.support.harness_fixtures import until_status
 
 # The function that sends the statements, and the indexes that they must go by.
@@ -158,17 +160,16 @@ def recording(schema):
         text = PARAMETER.sub(lambda found: f"${names.index(found[1]) + 1}", statement)
         record(text.replace("%%", "%"), [parameters[name] for name in names])
 
-    class RecordingCursor(psycopg.AsyncRawCursor):
+    def record_batch(statement, schema):
         """Group commits do not go through SQLAlchemy."""
-
-        def execute(self, query, params=(), **options):
-            record(query.decode(), params)
-            return super().execute(query, params, **options)
+        text = in_schema(statement, schema)
+        record(text, [""] * len(set(re.findall(r"\$\d+", text))))
+        return text
 
     event.listen(Engine, "before_cursor_execute", record_named)
     try:
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(psycopg, "AsyncRawCursor", RecordingCursor)
+            patch.setattr(wire, "in_schema", record_batch)
             yield senders
     finally:
         event.remove(Engine, "before_cursor_execute", record_named)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 
 import pytest
 
@@ -28,6 +29,11 @@ def sent_alone():
 
 def is_commit(request):
     return b"COMMIT\0" in request
+
+
+def is_claim(request):
+    """Under locks it ends in COMMIT. An idle worker's is one batch, with a name of our own."""
+    return is_commit(request) or (bool(re.search(rb'(?s)perdure_\d.*"status":"running"', request)))
 
 
 def cut(proxy, moment, predicate, *, stay_away=False):
@@ -274,7 +280,7 @@ async def test_a_task_whose_claim_was_cut_runs_once_and_costs_no_slot(
     proxy, client, open_worker, stage, moment
 ):
     await open_worker(held, url=proxy.url, concurrency=1)
-    was_cut = cut(proxy, moment, is_commit)
+    was_cut = cut(proxy, moment, is_claim)
     stage.note("finish")
 
     for runs in (1, 2):
@@ -285,7 +291,7 @@ async def test_a_task_whose_claim_was_cut_runs_once_and_costs_no_slot(
 
 async def test_a_claim_in_doubt_does_not_hang_the_calls_of_its_process(proxy, client, open_worker):
     worker = await open_worker(echo, url=proxy.url)
-    was_cut = cut(proxy, "after", is_commit, stay_away=True)
+    was_cut = cut(proxy, "after", is_claim, stay_away=True)
     handle = await client.start(echo, 1)
     await sprung(was_cut)
 
