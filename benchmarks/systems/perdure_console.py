@@ -11,13 +11,24 @@ from benchmarks.seeding import settle
 from benchmarks.systems import perdure_tasks as tasks
 from benchmarks.systems.perdure_growth import ENDED_PER_SLEEPING, seed
 from benchmarks.trial import CALLS_PER_RUN, PAYLOAD, check
-from perdure import Harness
+from perdure import Context, Harness, durable
 from perdure.web import create_app
 from perdure.web._server import serving
 
 TOKEN = "benchmark"
 LOADS = 7
 SUBMISSIONS = 100
+
+
+@durable("bench.paid")
+async def paid(ctx: Context, payload: str) -> str:
+    ctx.record_usage("model", input_tokens=100, output_tokens=100, cost=0.001)
+    return payload
+
+
+@durable("bench.fan_of_paid")
+async def fan_of_paid(ctx: Context, width: int) -> int:
+    return len(await ctx.map(paid, [PAYLOAD] * width))
 
 
 @asynccontextmanager
@@ -67,8 +78,9 @@ async def among_stored(trial):
 
 
 async def large_tree(trial):
-    async with tasks.open_harness(trial) as harness:
-        source = await harness.start(tasks.fan_of_calls, trial.size)
+    async with Harness.open(trial.url, tasks=[paid, fan_of_paid]) as harness:
+        await harness.resume()
+        source = await harness.start(fan_of_paid, trial.size)
         await source.wait()
         middle = (await source.inspect()).calls[trial.size // 2].identity
         fork = await source.fork(before=middle)
@@ -76,7 +88,7 @@ async def large_tree(trial):
     settle(trial.url)
     async with page_timer(trial) as ms:
         return {
-            "list": await ms("/tasks", "bench.fan_of_calls"),
+            "list": await ms("/tasks", "bench.fan_of_paid"),
             "task": await ms(f"/tasks/{source.id}", f"{trial.size:,}"),
             "fork": await ms(f"/tasks/{source.id}/fork?before={middle}", "The cut"),
             "compare": await ms(f"/compare/{source.id}/{fork.id}", "No outcome changed"),

@@ -1,8 +1,11 @@
 """Forking a run before one of its calls, and comparing two runs."""
 
+import asyncio
 from collections import Counter
+from functools import partial
 from typing import Any
 
+from attrs import evolve
 from starlette.responses import Response
 
 from perdure._handles import TaskHandle
@@ -10,10 +13,10 @@ from perdure.operations.lookup import find_task, resolve_id
 from perdure.storage.errors import Refused
 from perdure.storage.json_text import identical, load, same
 from perdure.tasks.cuts import find_cut, refuse_repeated_effects
-from perdure.tasks.info import find_blockages
-from perdure.tasks.reports import CallDiff, compare_runs, list_calls, report_on
-from perdure.tasks.trees import Node, load_tree
+from perdure.tasks.reports import CallDiff, list_calls
+from perdure.tasks.trees import load_tree
 from perdure.tasks.usage import total
+from perdure.web.console.comparing import compare_in_outline, read_run, with_payloads
 from perdure.web.console.slices import slice_of
 from perdure.web.console.texts import indented
 from perdure.web.console.visits import Action, View, Visit
@@ -21,13 +24,9 @@ from perdure.web.console.visits import Action, View, Visit
 _MOST_EDITED = 200_000  # characters
 
 
-async def _tree(visit: Visit, text: str) -> Node:
-    id = await resolve_id(visit.harness, "task", text)
-    return await visit.harness._read(lambda sql: load_tree(sql, id))
-
-
 async def show_fork(visit: Visit) -> Response:
-    root = await _tree(visit, visit.path("id"))
+    id = await resolve_id(visit.harness, "task", visit.path("id"))
+    root = await visit.harness._read(lambda sql: load_tree(sql, id))
     before = visit.field("before") or visit.query("before")
     cut = find_cut(root, before or next((call.identity for call in root.calls), ""))
     calls = list_calls(root, cut.reused)
@@ -81,7 +80,7 @@ def _marks(row: CallDiff) -> list[str]:
     """What the comparison can be narrowed to."""
     calls = [call for call in (row.a, row.b) if call is not None]
     holds = {
-        "changed": row.changed and all(call.outcome for call in calls),
+        "changed": row.changed and all(call.status == "terminal" for call in calls),
         "reused": any(call.reused for call in calls),
         "stale": any(call.stale for call in calls),
     }
@@ -94,25 +93,21 @@ async def choose_comparison(visit: Visit) -> Response:
 
 
 async def show_comparison(visit: Visit) -> Response:
-    trees = [await _tree(visit, visit.path(side)) for side in "ab"]
-    a, b = map(report_on, trees)
-    comparison = compare_runs(a, b)
-    marked, only = [(row, _marks(row)) for row in comparison.calls], visit.query("only")
-    rows = [row for row, marks in marked if not only or only in marks]
-    tasks = [tree.task for tree in trees]
-    blockages = await visit.harness._read(lambda sql: find_blockages(sql, tasks))
-    inputs = [load(tree.input) for tree in trees]
+    read, only = visit.harness._read, visit.query("only")
+    ids = [await resolve_id(visit.harness, "task", visit.path(side)) for side in "ab"]
+    a, b = await asyncio.gather(*(read(partial(read_run, id=id)) for id in ids))
+    comparison = await read(lambda sql: compare_in_outline(sql, a, b))
+    marked = [(row, _marks(row)) for row in comparison.calls]
+    wanted = [row for row, marks in marked if not only or only in marks]
+    shown = slice_of(wanted, visit.number("page"))
     return visit.page(
         "compare",
-        tasks=tasks,
-        blocked=next(iter(blockages.values()), None),
-        reports=[a, b],
-        inputs=inputs,
-        inputs_differ=not same(*inputs),
+        runs=[a, b],
+        inputs_differ=not same(a.task.input, b.task.input),
         comparison=comparison,
         counts=Counter(mark for _, marks in marked for mark in marks),
         only=only,
-        rows=slice_of(rows, visit.number("page")),
+        rows=evolve(shown, rows=await read(lambda sql: with_payloads(sql, shown.rows))),
     )
 
 

@@ -7,18 +7,20 @@ from attrs import define, frozen
 
 from perdure.storage.ids import id_array, not_found
 from perdure.storage.json_text import load
+from perdure.storage.records import Status
 from perdure.storage.sql import IDS, Sql
 from perdure.tasks.info import NOT_DORMANT
 from perdure.tasks.usage import Usage, total
 from perdure.web.console.texts import brief
 
-MOST_TASKS = 50_000
+_MOST_TASKS = 50_000
 _MOST_OWNERS = 50
 _MOST_READ = 4000  # characters of an input
 
 _COLUMNS = """
-id, name, identity, made_in, ordinal, reuse, created_at, ended_at,
-CASE WHEN status = 'terminal' THEN outcome_status ELSE status END AS state
+id, name, identity, made_in, ordinal, reuse, created_at, ended_at, status,
+CASE WHEN status = 'terminal' THEN outcome_status ELSE status END AS state,
+CASE WHEN :to_compare THEN hashtextextended(outcome, 0) END AS outcome_hash
 """
 # A guest is a task of a conversation that the tree owns, such as a subagent's run. It is no call.
 _TREE = f"""
@@ -36,10 +38,10 @@ WITH RECURSIVE tree AS (
         ) t WHERE c.owner_id = tree.id
     ) below
 )
-SELECT id::text, parent_id::text, guest, name, identity, state, reuse,
+SELECT id::text, parent_id::text, guest, name, identity, status, state, outcome_hash, reuse,
     date_part('epoch', created_at), date_part('epoch', coalesce(ended_at, (SELECT $schema.now()))),
     spent.*
-FROM (SELECT * FROM tree LIMIT {MOST_TASKS + 1}) part, LATERAL (
+FROM (SELECT * FROM tree LIMIT :most) part, LATERAL (
     SELECT sum(cost), sum(input_tokens), sum(output_tokens) FROM $schema.usages
     WHERE task_id = part.id
 ) spent
@@ -68,7 +70,9 @@ class Span:
     guest: bool
     name: str
     identity: str | None
+    status: Status
     state: str  # its status, or how it ended
+    outcome_hash: int | None
     reuse: str | None
     start: float
     end: float
@@ -104,8 +108,10 @@ class Link:
     has_ended: bool
 
 
-def read_timeline(sql: Sql, id: str) -> Timeline:
-    rows = sql.rows(_TREE, id=id)
+def read_timeline(sql: Sql, id: str, *, to_compare: bool = False) -> Timeline:
+    """`to_compare`: whole however large it is, and with the hashes of its outcomes."""
+    most = None if to_compare else _MOST_TASKS
+    rows = sql.rows(_TREE, id=id, most=most, to_compare=to_compare)
     if not rows:
         raise not_found("task", id)
     below: dict[str | None, list[Span]] = defaultdict(list)
@@ -130,7 +136,7 @@ def read_timeline(sql: Sql, id: str) -> Timeline:
             span.parent.cost += span.cost
     states = Counter(span.state for span in spans[1:])
     spent, inherited = total(usages[False]), total(usages[True])
-    return Timeline(root, spans[1:], spent, inherited, len(rows) > MOST_TASKS, states)
+    return Timeline(root, spans[1:], spent, inherited, len(rows) == most, states)
 
 
 def read_input_starts(sql: Sql, ids: list[str]) -> dict[str, str]:

@@ -1,7 +1,8 @@
 import asyncio
+import re
 
-from perdure import Faulted
-from tests.web.console.cast import Essay, essay, finished, order, research, wide
+from perdure import Context, Faulted, durable
+from tests.web.console.cast import CAST, Essay, essay, finished, order, research, wide
 
 BEES = Essay("bees", "pompous")
 
@@ -98,3 +99,39 @@ async def test_any_two_tasks_are_compared(harness, console):
 
     assert page.all("h1")[0].text == "2 of 2 calls changed"
     assert page.get("calls").text.count("Not made") == 2
+
+
+async def test_the_rows_that_changed_are_those_that_the_library_finds(open_worker, console):
+    @durable("same")
+    async def same(ctx: Context, value):
+        return value
+
+    @durable("each")
+    async def each(ctx: Context, values: list) -> None:
+        for value in values:
+            await ctx.call(same, value)
+
+    harness = await open_worker(same, each)
+    a = await finished(harness, each, [{"x": 1, "y": 2}, 1, "kept", "old"])
+    b = await finished(harness, each, [{"y": 2, "x": 1}, True, "kept", "new", "more"])
+
+    page = await console.open(f"/compare/{a.id}/{b.id}?only=changed")
+
+    expected = [row.identity for row in (await harness.compare(a.id, b.id)).calls if row.changed]
+    assert re.findall(r"same:\d", page.get("calls").text) == expected
+    assert expected == ["same:1", "same:3", "same:4"]
+
+
+async def test_a_fork_that_no_worker_can_run_says_so_and_stays_live(
+    harness_on_schema, open_client, open_console
+):
+    async with harness_on_schema(*CAST) as worker:
+        await worker.resume()
+        source = await finished(worker, essay, BEES)
+    console = await open_console(await open_client())
+
+    page = await console.send(await fork_form(console, source, "write"))
+
+    assert "No live worker has essay" in page.get("blocked").text
+    assert "Not made yet" in page.get("calls").text
+    assert page.all("main")[0].attributes["data-pause"] != "0"
