@@ -12,12 +12,12 @@ from perdure.storage.codec import JSON
 from perdure.storage.ids import TaskId, id_array
 from perdure.storage.json_text import differences, load
 from perdure.storage.sql import IDS, Sql
-from perdure.tasks.info import TaskInfo, describe_tasks
+from perdure.tasks.info import TaskInfo
 from perdure.tasks.outcomes import Outcome, StoredOutcome
 from perdure.tasks.replay import Origin
 from perdure.tasks.reports import Call, CallDiff, Comparison, RunReport, compare_runs
 from perdure.tasks.usage import Usage
-from perdure.web.console.timeline import Span, Timeline, read_timeline
+from perdure.web.console.timeline import Span, Timeline, read_info, read_timeline
 
 _ORIGIN = "SELECT origin FROM $schema.tasks WHERE id = :id"
 _INPUTS = f"SELECT id::text, input FROM $schema.tasks WHERE id = ANY({IDS})"
@@ -36,7 +36,7 @@ class Run:
 
 def read_run(sql: Sql, id: str) -> Run:
     # The task is read first: if it has ended, so has its tree.
-    (task,) = describe_tasks(sql, lambda name, version: JSON, "id = :id", id=id)
+    task = read_info(sql, id)
     origin = sql.value(_ORIGIN, id=id)
     return Run(task, origin and Origin.load(origin), read_timeline(sql, id, to_compare=True))
 

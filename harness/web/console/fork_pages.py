@@ -66,13 +66,17 @@ async def _new_input(visit: Visit, source: TaskHandle[Any]) -> object:
 
 async def fork(visit: Visit) -> Response:
     source = await find_task(visit.harness, visit.path("id"))
-    new = await source.fork(
-        before=visit.field("before"),
-        input=await _new_input(visit, source),
-        repeat_effects=bool(visit.field("repeat_effects")),
-        on_stale="fault" if visit.field("fault_if_stale") else "reuse",
-        request_id=visit.request_id(),
-    )
+    try:
+        new = await source.fork(
+            before=visit.field("before"),
+            input=await _new_input(visit, source),
+            repeat_effects=bool(visit.field("repeat_effects")),
+            on_stale="fault" if visit.field("fault_if_stale") else "reuse",
+            request_id=visit.request_id(),
+        )
+    except Refused as error:
+        advice = 'tick "Repeat outside effects"'
+        raise Refused(str(error).replace("pass repeat_effects=True", advice)) from None
     return visit.redirect("compare", source.id, new.id)
 
 

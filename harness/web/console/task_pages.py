@@ -14,13 +14,16 @@ from perdure.operations.task_list import (
     list_tasks,
 )
 from perdure.operations.task_summaries import summarize
-from perdure.storage.codec import JSON
-from perdure.storage.ids import not_found
 from perdure.storage.sql import Sql
-from perdure.tasks.info import describe_tasks
 from perdure.web.console.activity import read_tail
 from perdure.web.console.slices import slice_of
-from perdure.web.console.timeline import cut_in_run, read_input_starts, read_line, read_timeline
+from perdure.web.console.timeline import (
+    cut_in_run,
+    read_info,
+    read_input_starts,
+    read_line,
+    read_timeline,
+)
 from perdure.web.console.visits import Action, View, Visit
 
 _FILTERS = ("q", "status", "name", "conversation", "children")
@@ -61,11 +64,8 @@ async def show_task(visit: Visit) -> Response:
 
     def read(sql: Sql) -> dict[str, Any]:
         # The task is read first: if it has ended, so has all else that this page shows.
-        infos = describe_tasks(sql, lambda name, version: JSON, "id = :id", id=id)
-        if not infos:
-            raise not_found("task", id)
         return {
-            "task": infos[0],
+            "task": read_info(sql, id),
             "summary": summarize(sql, [id])[0],
             "timeline": read_timeline(sql, id),
             "line": read_line(sql, id),

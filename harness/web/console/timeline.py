@@ -1,15 +1,17 @@
-"""A task's place among others, without payloads: all that is below it, and its owners."""
+"""A task and its place among others: its owners, and an outline of all that is below it."""
 
 from collections import Counter, defaultdict
 from decimal import Decimal
+from typing import Any
 
 from attrs import define, frozen
 
+from perdure.storage.codec import JSON
 from perdure.storage.ids import id_array, not_found
 from perdure.storage.json_text import load
 from perdure.storage.records import Status
 from perdure.storage.sql import IDS, Sql
-from perdure.tasks.info import NOT_DORMANT
+from perdure.tasks.info import NOT_DORMANT, TaskInfo, describe_tasks
 from perdure.tasks.usage import Usage, total
 from perdure.web.console.texts import brief
 
@@ -106,6 +108,14 @@ class Link:
     name: str
     identity: str | None  # None where a conversation owns it
     has_ended: bool
+
+
+def read_info(sql: Sql, id: str) -> TaskInfo[Any]:
+    """Its result is JSON, even in a process that knows its type."""
+    infos = describe_tasks(sql, lambda name, version: JSON, "id = :id", id=id)
+    if not infos:
+        raise not_found("task", id)
+    return infos[0]
 
 
 def read_timeline(sql: Sql, id: str, *, to_compare: bool = False) -> Timeline:

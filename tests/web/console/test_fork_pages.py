@@ -64,7 +64,7 @@ async def test_outside_effects_are_repeated_only_when_that_is_ticked(harness, co
 
     refused = await console.send(form, input="7")
     assert refused.status == 409
-    assert "charge:0" in refused.get("problem").text
+    assert 'charge:0. Cut after those, or tick "Repeat' in refused.get("problem").text
     assert refused.form("fork").get("effects")
 
     accepted = await console.send(refused.form("fork"), repeat_effects="1")

@@ -154,6 +154,7 @@ function renew(form, sent, page) {
     if (field.value === sent.get(field.name)) field.value = field.defaultValue = "";
   }
   for (const field of form.querySelectorAll("input")) field.defaultValue = field.value;
+  if (form.matches(".composer")) document.getElementById("transcript").scrollTop = 0; // its end
   form.closest("details.menu")?.removeAttribute("open");
   const nonce = page.querySelector("[name=nonce]")?.value;
   if (nonce) for (const field of main.querySelectorAll("[name=nonce]")) field.value = nonce;
