@@ -44,7 +44,8 @@ async def leave_something_to_do(harness: Harness) -> None:
 
 async def main(port: int, browser: bool) -> int:
     async with open_store(*tasks_of_the_examples()) as harness:
-        if await anext(harness.tasks(), None) is None and (status := await take_the_tour()):
+        has_toured = await anext(harness.tasks(name="guide.advise"), None)
+        if not has_toured and (status := await take_the_tour()):
             return status
         stop, token = asyncio.Event(), secrets.token_urlsafe(32)
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -72,3 +73,5 @@ if __name__ == "__main__":
         sys.exit(asyncio.run(main(options.port, not options.no_browser)))
     except PerdureError as error:
         sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
