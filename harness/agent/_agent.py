@@ -80,7 +80,7 @@ class Agent(Task[list[Any], str]):
         super().__init__(name, run.start)
         run.add_phases(self)
         self.compact = run.compacting.compact
-        self.requires = [*self.requires, *(t.agent for t in tools if isinstance(t, _Subagent))]
+        self.requires = [*self.requires, *(t._agent for t in tools if isinstance(t, _Subagent))]
 
     def as_tool(self, name: str, description: str) -> Tool:
         """A tool for another agent. Each call gets a new conversation with this one."""
@@ -103,7 +103,7 @@ class _Subagent(Tool):
         # Safe, because a rerun finds the same call again.
         super().__init__(delegate, name=name, replay="safe", sequential=False, keep="head")
         self.spec = evolve(self.spec, description=description)
-        self.agent = agent
+        self._agent = agent
 
 
 def _by_name(agent_name: str, tools: Sequence[Tool]) -> dict[str, Tool]:

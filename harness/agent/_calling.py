@@ -111,7 +111,7 @@ class Calling:
 
     def _keep(self, call: ToolCall) -> Keep:
         tool = self._configuration.tools.get(call.name)
-        return "head" if tool is None else tool.keep
+        return "head" if tool is None else tool._keep
 
 
 async def _may_run(rt: _CallRuntime, tool: Tool, stored_policy: str) -> bool:
@@ -126,7 +126,7 @@ async def _run(rt: _CallRuntime, tool: Tool, call: ToolCall) -> ToolResult:
     context = ToolContext(rt)
     context.call_id = call.id
     try:
-        text, code = await tool.run(context, call.arguments), None
+        text, code = await tool._run(context, call.arguments), None
     except (Exception, SystemExit) as error:  # argparse and click exit on a model's bad arguments
         text, code = _described(error), "tool_error"
     return result_of(call, context._result(text), code)
@@ -134,7 +134,7 @@ async def _run(rt: _CallRuntime, tool: Tool, call: ToolCall) -> ToolResult:
 
 def _validated(tool: Tool, arguments: Json) -> Json:
     try:
-        return tool.validate(arguments)
+        return tool._validate(arguments)
     except InvalidArguments as error:
         raise Fail(str(error), "invalid_arguments") from None
 

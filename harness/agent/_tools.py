@@ -65,8 +65,8 @@ class Tool:
         if keep not in ("head", "tail"):
             raise DefinitionError(f'Tool {self.name} has keep={keep!r}. Use "head" or "tail".')
         self.replay = replay
-        self.sequential = sequential
-        self.keep = keep
+        self._sequential = sequential
+        self._keep = keep
         self.function = function
         self._takes_context, self._parameters = _read_signature(function, self.name)
         try:
@@ -81,7 +81,7 @@ class Tool:
     def __repr__(self) -> str:
         return f"<Tool {self.name}>"
 
-    def validate(self, arguments: Json) -> Json:
+    def _validate(self, arguments: Json) -> Json:
         """The arguments as plain JSON of the declared types. Raises InvalidArguments."""
         parsed = self._parse(arguments)
         try:
@@ -90,14 +90,14 @@ class Tool:
                 return plain
         except (InvalidArguments, ValueError):
             pass
-        # `run` parses them again, and some types do not survive that: a secret dumps as stars.
+        # `_run` parses them again, and some types do not survive that: a secret dumps as stars.
         return arguments
 
-    async def run(self, context: ToolContext, arguments: Json) -> str:
+    async def _run(self, context: ToolContext, arguments: Json) -> str:
         """Call the function, and return its result as text."""
         values = dict(zip(self._parameters, dict(self._parse(arguments)).values(), strict=True))
         call = partial(self.function, *([context] if self._takes_context else []), **values)
-        context._begin(self.keep)
+        context._begin(self._keep)
         try:
             if inspect.iscoroutinefunction(self.function):
                 result = await call()

@@ -14,7 +14,7 @@ def task_for(tool):
     async def call(rt: Runtime[dict[str, Any], list[str]]):
         context = ToolContext(rt)
         try:
-            result = await tool.run(context, tool.validate(rt.input))
+            result = await tool._run(context, tool._validate(rt.input))
         except Fail as failure:
             result = f"Fail: {failure.message}"
         await rt.complete([context.captured(), result])
