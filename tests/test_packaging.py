@@ -1,6 +1,7 @@
 import shutil
 import sys
 import sysconfig
+import tomllib
 import venv
 import zipfile
 from pathlib import Path
@@ -17,6 +18,12 @@ FOLDERS = {
     "migrations": "perdure/migrations",
     "storage": "perdure/storage",
     "tasks": "perdure/tasks",
+}
+MODULES_OF_EXTRAS = {
+    "local": ["rattler"],
+    "models": ["anthropic", "openai", "pydantic_ai"],
+    "otel": ["opentelemetry"],
+    "web": ["fastapi", "jinja2", "starlette", "uvicorn"],
 }
 
 
@@ -65,14 +72,20 @@ def test_the_wheel_installs_one_top_level_name(wheel):
     assert {top for top in tops if not top.endswith(".dist-info")} == {"perdure"}
 
 
-def test_the_wheel_ships_every_module_the_revisions_and_the_typing_marker(wheel):
-    modules = {
+def test_the_wheel_ships_every_module_revision_template_and_static_file(wheel):
+    files = {
         f"{package}/{path.relative_to(REPOSITORY / folder)}"
         for folder, package in FOLDERS.items()
-        for path in (REPOSITORY / folder).rglob("*.py")
+        for path in (REPOSITORY / folder).rglob("[!.]*")
+        if path.is_file() and "__pycache__" not in path.parts
     }
-    assert "perdure/migrations/versions/0001_create_tables.py" in modules
-    assert {*modules, "perdure/py.typed"} - set(zipfile.ZipFile(wheel).namelist()) == set()
+    assert files >= {
+        "perdure/migrations/versions/0001_create_tables.py",
+        "perdure/py.typed",
+        "perdure/web/console/static/console.js",
+        "perdure/web/console/templates/layout.html",
+    }
+    assert files - set(zipfile.ZipFile(wheel).namelist()) == set()
 
 
 @pytest.mark.parametrize("requirement", ["wheel", "git_url"])
@@ -93,3 +106,34 @@ def test_an_installed_copy_runs_an_example_beside_a_users_own_tasks_and_migratio
     assert "failed: a payment did not go through" in example.stdout
     assert "Schema perdure is now at revision" in command.stdout
     assert str(tmp_path / "venv") in where.stdout
+
+
+def test_importing_perdure_loads_no_extra_nor_alembic_nor_pytest(tmp_path):
+    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
+    assert MODULES_OF_EXTRAS.keys() == project["optional-dependencies"].keys()
+    program = """
+import sys, perdure, perdure.agent.tools, perdure.migrations, perdure.sync, perdure.testing
+print(*sys.modules)
+"""
+    loaded = set(run_program(sys.executable, "-c", program, cwd=tmp_path).stdout.split())
+
+    assert "sqlalchemy" in loaded
+    assert loaded & {"alembic", "pytest"}.union(*MODULES_OF_EXTRAS.values()) == set()
+
+
+# The tests of the local server and of providers cover `local`, and `models` for a model's name.
+@pytest.mark.parametrize(
+    ("extra", "missing", "program"),
+    [
+        ("models", "pydantic_ai", "import perdure.agent.pydantic_ai"),
+        ("otel", "opentelemetry", "from perdure import otel"),
+        ("web", "fastapi", "import perdure.web"),
+        ("web", "uvicorn", "from perdure.cli import main; main(['serve'])"),
+    ],
+)
+def test_a_missing_extra_gives_the_install_command(extra, missing, program, tmp_path):
+    program = f"import sys; sys.modules[{missing!r}] = None; {program}"
+    finished = run_program(sys.executable, "-c", program, cwd=tmp_path, check=False)
+
+    assert finished.returncode != 0
+    assert f"Run `pip install '.[{extra}]'`" in finished.stderr.splitlines()[-1]

@@ -5,10 +5,6 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any, cast
 
-from pydantic_ai import exceptions, messages, models
-from pydantic_ai.direct import model_request_stream
-from pydantic_ai.settings import ModelSettings
-
 from perdure import DefinitionError
 from perdure.agent._model import (
     AssistantMessage,
@@ -17,7 +13,14 @@ from perdure.agent._model import (
     ModelRequest,
     ModelUsage,
 )
-from perdure.agent._provider_messages import history_for, reply_from, tools_for
+from perdure.storage.extras import needs_extra
+
+with needs_extra("models"):
+    from pydantic_ai import exceptions, messages, models
+    from pydantic_ai.direct import model_request_stream
+    from pydantic_ai.settings import ModelSettings
+
+    from perdure.agent._provider_messages import history_for, reply_from, tools_for
 
 __all__ = ["PydanticAIModel"]
 

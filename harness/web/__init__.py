@@ -1,13 +1,10 @@
 """The HTTP API and the console, as one ASGI app. It needs the `web` extra."""
 
-from importlib.util import find_spec as _find_spec
+from perdure.storage.extras import needs_extra as _needs_extra
 
-if _missing := [name for name in ("fastapi", "jinja2", "uvicorn") if _find_spec(name) is None]:
-    raise ImportError(
-        f"The HTTP API and the console need {', '.join(_missing)}."
-        " Run `pip install '.[web]'` in your clone of perdure."
-    )
+with _needs_extra("web"):
+    import uvicorn as _uvicorn  # noqa: F401  # `perdure serve` needs it next
 
-from perdure.web._app import create_app
+    from perdure.web._app import create_app
 
 __all__ = ["create_app"]

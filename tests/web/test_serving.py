@@ -1,7 +1,6 @@
 import asyncio
 import re
 import socket
-import sys
 from contextlib import asynccontextmanager
 
 import psycopg
@@ -140,10 +139,3 @@ async def test_check_reports_a_broken_invariant(api, harness, database_url, sche
         connection.execute(damage.format(sql.Identifier(schema)))
     found = (await api.get("/check")).json()
     assert (found["sound"], {v["id"] for v in found["violations"]}) == (False, {chat.id})
-
-
-def test_a_missing_extra_gives_the_install_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "uvicorn", None)
-    monkeypatch.delitem(sys.modules, "perdure.web")
-    with pytest.raises(ImportError, match=r"need uvicorn\. Run `pip install '\.\[web\]'`"):
-        __import__("perdure.web")
