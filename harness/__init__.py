@@ -15,6 +15,7 @@ from perdure._tx import Tx
 from perdure.docs_store.definition import Doc, Point, Revision
 from perdure.docs_store.entries import Entry
 from perdure.docs_store.events import Event
+from perdure.operations.json_form import as_json
 from perdure.retention.pruning import PruneReport
 from perdure.storage.errors import (
     CommitConflict,
@@ -114,6 +115,7 @@ __all__ = [
     "Usage",
     "VersionError",
     "Wake",
+    "as_json",
     "durable",
     "task",
     "transaction",

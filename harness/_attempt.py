@@ -159,9 +159,11 @@ class Attempt:
         """A commit that only catches up, and that nobody need wait for."""
         if self.refusal() is not None or self.committer.store.database.closed:
             return None
-        return self.commit(lambda work, task: None)
+        return self.commit(lambda work, task: None, incidental=True)
 
-    def commit(self, operation: Callable[[TaskWork, TaskRow], T]) -> asyncio.Future[T]:
+    def commit(
+        self, operation: Callable[[TaskWork, TaskRow], T], *, incidental: bool = False
+    ) -> asyncio.Future[T]:
         """Store one operation behind the fence. Shield the future, if it is awaited."""
         if refusal := self.refusal():
             raise refusal
@@ -173,7 +175,7 @@ class Attempt:
             notes.store(work, task)
             return operation(work, task)
 
-        commit = self.committer.submit(fence.family_id, apply, fence.task_id)
+        commit = self.committer.submit(fence.family_id, apply, fence.task_id, incidental=incidental)
         self.track(commit, notes)
         return commit
 

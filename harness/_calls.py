@@ -83,7 +83,7 @@ class _UnstoredCall:
         if self._commit is None:
             fence = self._fence
             self._commit = self._attempt.committer.submit(
-                fence.family_id, self._bear, fence.task_id
+                fence.family_id, self._bear, fence.task_id, incidental=True
             )
             self._commit.add_done_callback(self._check_stored)
         return self._commit

@@ -39,13 +39,14 @@ class _Member:
     operation: Operation
     future: asyncio.Future[Any]
     task_id: str | None  # a task's commit sits out outages; a client's reports them
+    incidental: bool  # whether it is made depends on timing, and not on the task's code
     result: Any = None
     error: Exception | None = None
     retries: int = 0
 
     def apply(self, work: TaskWork) -> None:
         work.next_commit()
-        if self.task_id is not None:
+        if self.task_id is not None and not self.incidental:
             work.committing[self.task_id] = self.family_id
         self.error = None
         self.result = self.operation(work)
@@ -115,13 +116,18 @@ class Committer:
         self.turn = asyncio.Lock()
 
     def submit(
-        self, family_id: str, operation: Callable[[TaskWork], T], task_id: str | None = None
+        self,
+        family_id: str,
+        operation: Callable[[TaskWork], T],
+        task_id: str | None = None,
+        *,
+        incidental: bool = False,
     ) -> asyncio.Future[T]:
         self._database.check_open()
         future = asyncio.get_running_loop().create_future()
         self._unanswered.add(future)
         future.add_done_callback(self._unanswered.discard)
-        self._enqueue(family_id, [_Member(family_id, operation, future, task_id)])
+        self._enqueue(family_id, [_Member(family_id, operation, future, task_id, incidental)])
         return future
 
     @property

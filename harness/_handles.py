@@ -15,6 +15,7 @@ from perdure.storage.codec import Codec
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import TaskId, new_id, not_found
 from perdure.storage.json_text import dump
+from perdure.storage.savepoints import HostTransaction
 from perdure.storage.settings import check_choice
 from perdure.tasks.aborting import abort_task
 from perdure.tasks.cuts import find_cut, refuse_repeated_effects
@@ -93,10 +94,17 @@ class TaskHandle(Generic[R]):
             "abort()", lambda work: abort_task(work, self._id, self._family_id, orphan=orphan)
         )
 
-    async def signal(self, signal: Signal[T], value: T, *, key: str = "default") -> Delivery:
+    async def signal(
+        self,
+        signal: Signal[T],
+        value: T,
+        *,
+        key: str = "default",
+        connection: HostTransaction | None = None,
+    ) -> Delivery:
         address, text = encode_signal(signal, value, key, self._store.settings.max_value_bytes)
         return await self._commit(
-            "signal()", lambda work: send_signal(work, self._id, address, text)
+            "signal()", lambda work: send_signal(work, self._id, address, text), connection
         )
 
     async def inspect(self) -> RunReport:
@@ -155,8 +163,10 @@ class TaskHandle(Generic[R]):
             duplicate=accepted.duplicate,
         )
 
-    async def _commit(self, call: str, operation: Callable[[TaskWork], T]) -> T:
-        return await commit_alone(self._committer, self._family_id, call, operation)
+    async def _commit(
+        self, call: str, operation: Callable[[TaskWork], T], host: HostTransaction | None = None
+    ) -> T:
+        return await commit_alone(self._committer, self._family_id, call, operation, host)
 
 
 class Submission:

@@ -69,6 +69,7 @@ async def wait_for(
 ) -> T:
     if timeout is not None and (not isinstance(timeout, int | float) or timeout != timeout):
         raise InvalidValue(f"`timeout` is {timeout!r}. Give a number of seconds, or None.")
+    timeout = store.longest_wait if timeout is None else timeout
     warning = BlockedWarning(store, id, depends_on)
     try:
         with suppress(TimeoutError):

@@ -69,6 +69,7 @@ class Store:
         self.naps = Naps(self.hints)
         self.cache = FamilyCache()
         self.commits = 0
+        self.longest_wait: float | None = None  # for a host's wait that gives no timeout
         self._gates: WeakValueDictionary[str, Turnstile] = WeakValueDictionary()
 
     def result_type(self, name: str, version: int | None) -> Codec[Any]:

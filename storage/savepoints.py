@@ -42,6 +42,8 @@ class BlockingHost:
 
     connection: Connection
     on_its_thread: Callable[[Callable[[], Any]], Awaitable[Any]] = field(eq=False)
+    # For a caller that has outlived the event loop: each undoes a savepoint, if that is still open.
+    roll_backs: list[Callable[[], None]] = field(factory=list, eq=False)
 
 
 class _Savepoint(Transaction):
@@ -88,15 +90,17 @@ class _Savepoint(Transaction):
         sql.run("RELEASE SAVEPOINT perdure")
         self._in_savepoint = False
 
-    async def close(self) -> None:
-        def roll_back(sql: Sql) -> None:
+    def _roll_back(self, sql: Sql) -> None:
+        if self._in_savepoint:
+            self._in_savepoint = False
             sql.run("ROLLBACK TO SAVEPOINT perdure")
             sql.run("RELEASE SAVEPOINT perdure")
 
+    async def close(self) -> None:
         # If this fails the caller's transaction is gone, and our part with it.
         with suppress(PerdureError):
             if self._in_savepoint:
-                await self.run(roll_back)
+                await self.run(self._roll_back)
 
 
 class _AsyncSavepoint(_Savepoint):
@@ -133,18 +137,23 @@ class _BlockingSavepoint(_Savepoint):
     def __init__(self, database: Database, host: BlockingHost) -> None:
         super().__init__(database)
         self._host = host
+        host.roll_backs.append(self._roll_back_here)
 
     async def open(self) -> None:
         self._database.check_open()
         await self.run(self._enter)
 
-    async def run(self, function: Callable[[Sql], T]) -> T:
-        def call() -> T:
-            self._check_usable(self._host.connection)
-            with our_errors():
-                return function(Sql(self._host.connection, self._database.settings.schema))
+    def _run_here(self, function: Callable[[Sql], T]) -> T:
+        self._check_usable(self._host.connection)
+        with our_errors():
+            return function(Sql(self._host.connection, self._database.settings.schema))
 
-        result: T = await self._host.on_its_thread(call)
+    def _roll_back_here(self) -> None:
+        with suppress(PerdureError):
+            self._run_here(self._roll_back)
+
+    async def run(self, function: Callable[[Sql], T]) -> T:
+        result: T = await self._host.on_its_thread(lambda: self._run_here(function))
         return result
 
 

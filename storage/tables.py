@@ -254,10 +254,13 @@ waits = Table(
     _required("family_id", Uuid),  # the waiter's
     _required("due", Boolean),  # the member has ended in another family
     _partial("waits_due", "family_id", where="due"),
+    Index("waits_by_family", text("(family_id::text)")),  # for pruning alone, hence the cast
 )
 
 # What keeps a family from being pruned while such a task, or an owner of it, may run again.
-needs = Table("needs", metadata, _key("family_id"), _key("task_id"))
+needs = Table(
+    "needs", metadata, _key("family_id"), _key("task_id"), Index("needs_by_task", "task_id")
+)
 
 entries = Table(
     "entries",

@@ -7,6 +7,7 @@ sequential step costs the client.
 import asyncio
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 import psycopg
 from psycopg.pq import ExecStatus
@@ -99,8 +100,9 @@ class Wire:
     def _lose(self, error: psycopg.Error) -> None:
         if not self.is_lost:
             self.is_lost = True
-            self._loop.remove_reader(self._socket)
-            self._loop.remove_writer(self._socket)
+            for stop_watching in (self._loop.remove_reader, self._loop.remove_writer):
+                with suppress(OSError):  # libpq has closed the socket already
+                    stop_watching(self._socket)
         if self._reply is not None and not self._reply.done():
             self._reply.set_exception(error)
 

@@ -220,6 +220,41 @@ async def test_a_task_whose_id_a_live_task_holds_stays(harness):
     assert not await exists(harness, old)
 
 
+@pytest.mark.parametrize("source", ["call", "signal", "upper case", "no hyphens"])
+async def test_a_conversation_stays_for_a_function_that_has_learned_its_id(open_worker, source):
+    @durable("retention.look_up")
+    async def look_up(ctx: Context, _: None) -> str:
+        return chat.id
+
+    @durable("retention.reading")
+    async def reading(ctx: Context, given: str) -> list[str] | None:
+        id = await ctx.call(look_up, None) if source == "call" else await ctx.receive(go, key="id")
+        await ctx.receive(go)
+        return await ctx.read(notes, of=given or id)
+
+    harness = await open_worker(look_up, reading)
+    async with (chat := await harness.conversation()).commit() as tx:
+        (await tx.doc(notes)).append("tea")
+    spellings = {"upper case": chat.id.upper(), "no hyphens": chat.id.replace("-", "")}
+    handle = await harness.start(reading, spellings.get(source, ""))
+    await handle.signal(go, chat.id if source == "signal" else "", key="id")
+
+    async def waits():
+        return go.key() in (await handle.info()).awaiting_signals
+
+    await until(waits)
+    assert await harness.prune(0) == PruneReport(kept=1)
+    await handle.signal(go, "now")
+    assert await handle.result() == ["tea"]
+
+
+async def test_a_pruned_task_leaves_nothing_in_a_conversation_that_it_used(harness, admin):
+    await ended(harness, writer, None)
+    admin.execute("UPDATE conversations SET name = 'kept' FROM needs WHERE id = needs.family_id")
+    assert await harness.prune(0) == PruneReport(conversations=1, tasks=1)
+    assert admin.execute("SELECT * FROM needs").fetchall() == []
+
+
 async def test_what_a_child_wrote_elsewhere_stays_while_its_owner_lives(harness):
     owner = await harness.start(delegating, None)
 

@@ -10,6 +10,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from attrs import frozen
 from sqlalchemy import create_engine, make_url, text
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session, scoped_session, sessionmaker
 
 import perdure
@@ -29,7 +30,8 @@ from perdure import (
     sync,
     task,
 )
-from tests.support.programs import run_program
+from tests.support.programs import run_program, url_with
+from tests.support.proxy import Proxy
 
 go = Signal("sync.go", str)
 notes = Doc("sync.notes", list[str], initial=list, history="rewindable", fork="as_of")
@@ -97,6 +99,7 @@ def test_tasks_are_started_signalled_forked_and_compared(harness):
         handle.wait(0)
     assert handle.signal(go, "b") == "delivered"
     assert handle.result() == Echo("ab")
+    assert perdure.as_json(handle.info())["outcome"]["result"] == {"text": "ab"}
     assert harness.start(asking, "a", request_id="once").duplicate
     assert harness.task(handle.id).result() == {"text": "ab"}
     assert [call.reused for call in handle.preview_fork(before="sync.echo")] == [False]
@@ -162,6 +165,7 @@ def test_a_callers_transaction_decides_for_all_that_joined_it(
     with pytest.raises(ConversationIdle):
         chat.submit("refused", when_idle="reject", connection=host)
     chat.submit("hello", connection=host)
+    assert handle.signal(go, "unused", connection=host) == "delivered"
     with chat.commit(connection=host) as tx:
         tx.doc(notes).append("noted")
         tx.connection().execute(text(f"INSERT INTO {schema}.orders VALUES (2)"))
@@ -203,6 +207,29 @@ def test_closing_releases_a_thread_that_waits(harness):
             waiting.result()
     with pytest.raises(Unavailable, match="closed"):
         harness.root()
+
+
+def test_closing_in_mid_block_leaves_nothing_in_the_callers_transaction(harness, engine, schema):
+    def submit_and_close(chat):
+        with chat.commit(connection=connection) as tx:
+            tx.submit("first")
+            harness.close()
+
+    with engine.begin() as connection:
+        with pytest.raises(Unavailable):
+            submit_and_close(harness.root(responder=responder))
+        assert connection.scalar(text(f"SELECT count(*) FROM {schema}.submissions")) == 0
+        with pytest.raises(DBAPIError, match="does not exist"):
+            connection.execute(text("RELEASE SAVEPOINT perdure"))
+
+
+def test_raising_in_on_progress_stops_pruning(harness, monkeypatch):
+    monkeypatch.setattr("perdure.retention.pruning._ROWS_PER_BATCH", 0)
+    for _ in range(3):
+        harness.conversation()
+    with pytest.raises(ZeroDivisionError):
+        harness.prune(0, on_progress=lambda _: 1 / 0)
+    assert harness.prune(0).conversations == 2
 
 
 async def test_the_wrong_kind_of_connection_is_pointed_to_the_right_client(
@@ -253,3 +280,25 @@ def test_a_harness_and_its_handles_outlive_a_fork_and_a_ctrl_c(harness, database
     command = [sys.executable, "-c", FORKING_SERVER, database_url, schema]
     finished = run_program(*command, cwd=Path(__file__).parent.parent)
     assert (finished.stdout, finished.stderr) == ("ab ['CHILD 1', 'CHILD 2']\n", "")
+
+
+LATE_THREAD = """
+import sys, threading
+from perdure import Settings
+from perdure.sync import Harness
+
+harness = Harness.open(sys.argv[1], settings=Settings(schema=sys.argv[2]))
+
+def work():
+    threading.main_thread().join()
+    print(harness.conversation("needs a new connection").name)
+
+threading.Thread(target=work).start()
+"""
+
+
+def test_a_thread_can_connect_by_name_after_the_main_one_has_returned(database_url, schema):
+    with Proxy(database_url) as proxy:
+        url = url_with(proxy.url, host="localhost")
+        finished = run_program(sys.executable, "-c", LATE_THREAD, url, schema, cwd=".")
+    assert (finished.stdout, finished.stderr) == ("needs a new connection\n", "")

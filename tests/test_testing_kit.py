@@ -168,14 +168,14 @@ async def test_an_idempotent_effect_comes_through_a_crash_around_each_commit(per
     assert set(points) >= {
         CrashPoint(when=when, task=task, commit=1)
         for when in ("before", "after")
-        for task in ("kit.charge:0", "kit.charge:1", "kit.order")
+        for task in ("kit.charge #1", "kit.charge #2", "kit.order")
     }
 
 
 async def test_an_effect_that_is_not_idempotent_shows_up_with_its_crash(perdure_crashes):
     with pytest.raises(AssertionError) as raised:
         await perdure_crashes(ordering(careful=False), tasks=[order, charge])
-    assert "a crash before commit 1 of kit.charge:" in raised.value.__notes__[0]
+    assert "a crash before commit 1 of kit.charge #" in raised.value.__notes__[0]
 
 
 async def test_a_commit_that_a_rerun_repeats_shows_up(perdure_crashes):
@@ -215,3 +215,42 @@ async def test_the_clock_can_be_moved_in_a_run_that_crashes(perdure_crashes):
 async def test_a_scenario_with_nothing_to_crash_is_refused(perdure_crashes):
     with pytest.raises(DefinitionError, match="nothing to crash"):
         await perdure_crashes(lambda harness: harness.root(), tasks=[trial])
+
+
+async def test_a_key_that_is_new_in_each_run_hides_no_crash(perdure_crashes):
+    @durable("kit.keyed")
+    async def keyed(ctx: Context, _: None) -> None:
+        await ctx.call(charge, False, key=ctx.task_id)
+
+    async def scenario(harness):
+        effects.clear()
+        await (await harness.start(keyed, None)).result()
+        assert list(effects.values()) == [1]
+
+    with pytest.raises(AssertionError):
+        await perdure_crashes(scenario, tasks=[keyed, charge])
+
+
+async def test_a_crash_that_a_run_never_reached_is_reported(perdure_crashes):
+    starts = iter([remind])
+
+    async def scenario(harness):
+        for definition in starts:
+            await (await harness.start(definition, 1)).result()
+
+    with pytest.warns(UserWarning, match=r"no crash came before commit 1 of kit\.remind"):
+        assert await perdure_crashes(scenario, tasks=[remind]) == []
+
+
+async def test_mistakes_that_would_hang_a_test_or_fool_it_are_named(perdure_harness, monkeypatch):
+    monkeypatch.setattr("perdure.testing._harness._LONGEST_WAIT", 0.05)
+    async with perdure_harness(tasks=[order]) as harness:
+        handle = await harness.start(order, True)
+        with pytest.raises(DefinitionError, match=r"lacks kit\.charge"):
+            await harness.advance(1)
+        with pytest.raises(TimeoutError):
+            await handle.result()
+        async with Harness.open(harness.url, settings=harness.settings) as service:
+            await service.resume()
+            with pytest.raises(DefinitionError, match="Another worker"):
+                await harness.run_until_idle()

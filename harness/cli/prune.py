@@ -1,6 +1,5 @@
 """`perdure prune`: removing what has ended."""
 
-import math
 import time
 from typing import Annotated
 
@@ -38,11 +37,11 @@ async def prune(
     json: JsonOption = False,
 ) -> None:
     """Remove ended tasks and their conversations, in small batches. Workers may keep running."""
-    shown_at = -math.inf
+    shown_at = time.monotonic()
 
     def show_progress(report: PruneReport) -> None:
         nonlocal shown_at
-        if time.monotonic() > shown_at + _PROGRESS_INTERVAL:
+        if time.monotonic() >= shown_at + _PROGRESS_INTERVAL:
             shown_at = time.monotonic()
             remark(f"So far, {_counts(report)}")
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from inspect import isawaitable
 from typing import TypeVar
 
 from attrs import evolve, frozen
@@ -125,8 +126,8 @@ async def prune(
             entries=report.entries + sum(verdict.entries for verdict in batch.removed),
             kept=report.kept + batch.kept,
         )
-        if on_progress is not None:
-            on_progress(report)
+        if on_progress is not None and isawaitable(told := on_progress(report)):
+            await told
     return report
 
 

@@ -27,6 +27,7 @@ _PLAN = [
     ("signals", _TASKS, "task_id = p.id"),
     ("usages", _CONVERSATIONS, "family_id = p.id"),
     ("needs", _CONVERSATIONS, "family_id = p.id"),
+    ("needs", _TASKS, "task_id = p.id"),
     ("revisions", _DOCUMENTS, "document_id = p.id"),
     ("documents", _SCOPES, "scope_id = p.id"),
     ("entries", _CONVERSATIONS, "conversation_id = p.id"),
@@ -42,7 +43,7 @@ SELECT found.* FROM ({parents}) p,
     LATERAL (SELECT ctid::text FROM $schema.{table} WHERE {link} OFFSET 0) found
 """
 # Other families' commits change these rows, so their places are not to be relied on.
-_DROP_WAITS = f"DELETE FROM $schema.waits WHERE family_id = ANY({IDS})"
+_DROP_WAITS = f"DELETE FROM $schema.waits WHERE family_id::text = ANY({IDS}::text[])"
 _DELETE = "DELETE FROM $schema.{table} WHERE ctid = ANY(CAST(:places AS tid[]))"
 
 

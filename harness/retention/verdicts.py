@@ -5,16 +5,21 @@ from datetime import datetime
 
 from attrs import Factory, define
 
-from perdure.storage.ids import id_array
+from perdure.storage.ids import id_array, parse_id
 from perdure.storage.sql import IDS, Sql
 
-_ID_PATTERN = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_ID_PATTERN = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<![0-9a-f])[0-9a-f]{32}(?![0-9a-f])"
+# All that a rerun is given again.
 _MENTIONS = """
-SELECT id::text, ARRAY(
-    SELECT DISTINCT found[1] FROM regexp_matches(concat(input, args, wake, (
-        SELECT string_agg(value, ' ') FROM $schema.memos WHERE t.has_memos AND task_id = t.id
-    )), :pattern, 'g') found
-) FROM $schema.tasks t WHERE status <> 'terminal'
+SELECT t.id::text, held.ids FROM $schema.tasks t, LATERAL (
+    SELECT ARRAY(SELECT DISTINCT found[1] FROM regexp_matches(text, :pattern, 'gi') found) AS ids
+    FROM (
+        SELECT concat_ws(' ', t.input, t.args, t.wake)
+        UNION ALL SELECT value FROM $schema.memos WHERE t.has_memos AND task_id = t.id
+        UNION ALL SELECT value FROM $schema.signals WHERE task_id = t.id
+        UNION ALL SELECT outcome FROM $schema.tasks WHERE maker_id = t.id
+    ) known (text) OFFSET 0
+) held WHERE status <> 'terminal'
 """
 _HOMES = " UNION ALL ".join(
     f"SELECT id::text, family_id::text FROM $schema.{table} WHERE id = ANY({IDS})"
@@ -93,8 +98,8 @@ class Verdict:
 def read_mentions(sql: Sql) -> dict[str, str]:
     """The families whose ids live tasks hold, each with one such task. Needs a transaction."""
     holders = {}
-    for rows in sql.pages(_MENTIONS, 1000, pattern=_ID_PATTERN):
-        held = {id: task_id for task_id, ids in rows for id in ids}
+    for rows in sql.pages(_MENTIONS, 100, pattern=_ID_PATTERN):
+        held = {parse_id(id, "record"): task_id for task_id, ids in rows for id in ids}
         if held:
             for id, family_id in sql.rows(_HOMES, ids=id_array(held)):
                 holders[family_id] = held[id]

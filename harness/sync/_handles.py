@@ -17,6 +17,7 @@ from perdure import (
     TaskInfo,
 )
 from perdure.sync._link import Link, Twin
+from perdure.sync._portal import Caller, HostTransaction
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -52,8 +53,18 @@ class TaskHandle(Generic[R]):
     def abort(self, *, orphan: bool = False) -> Literal["marked", "terminal"]:
         return self._twin.call(lambda it: it.abort(orphan=orphan))
 
-    def signal(self, signal: Signal[T], value: T, *, key: str = "default") -> Delivery:
-        return self._twin.call(lambda it: it.signal(signal, value, key=key))
+    def signal(
+        self,
+        signal: Signal[T],
+        value: T,
+        *,
+        key: str = "default",
+        connection: HostTransaction | None = None,
+    ) -> Delivery:
+        caller = Caller(connection)
+        return self._twin.call(
+            lambda it: it.signal(signal, value, key=key, connection=caller.host), caller
+        )
 
     def inspect(self) -> RunReport:
         return self._twin.call(lambda it: it.inspect())

@@ -177,9 +177,8 @@ class Harness:
     ) -> PruneReport:
         caller = Caller()
 
-        def report(progress: PruneReport) -> None:
-            if on_progress is not None:
-                caller.errands.put(lambda: on_progress(progress))
+        def report(progress: PruneReport) -> object:
+            return on_progress and caller.on_this_thread(lambda: on_progress(progress))
 
         return self._call(
             lambda it: it.prune(older_than, named=named, dry_run=dry_run, on_progress=report),

@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
 from functools import partial
 from queue import SimpleQueue
@@ -25,6 +25,17 @@ _Errand: TypeAlias = Callable[[], object]
 _END: Any = object()
 
 
+def _fulfil(future: Future[T], function: Callable[[], T]) -> None:
+    if future.set_running_or_notify_cancel():
+        try:
+            future.set_result(function())
+        except Exception as error:
+            future.set_exception(error)
+        finally:
+            if not future.done():  # Ctrl-C is for this thread, and not for the loop's
+                future.set_exception(InterruptedError())
+
+
 class Caller:
     """A thread that waits for a call, and meanwhile runs the statements on its own connection."""
 
@@ -39,23 +50,23 @@ class Caller:
                 " Session."
             )
         # To pass as `connection=` to the asynchronous API.
-        self.host: Any = connection and BlockingHost(connection, self._on_this_thread)
+        self.host: Any = connection and BlockingHost(connection, self.on_this_thread)
 
-    def _on_this_thread(self, function: Callable[[], T]) -> Awaitable[T]:
+    def on_this_thread(self, function: Callable[[], T]) -> Awaitable[T]:
         future: Future[T] = Future()
 
-        def errand() -> None:
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(function())
-                except Exception as error:
-                    future.set_exception(error)
-                finally:
-                    if not future.done():  # Ctrl-C is for this thread, and not for the loop's
-                        future.set_exception(InterruptedError())
-
-        self.errands.put(errand)
+        self.errands.put(partial(_fulfil, future, function))
         return asyncio.wrap_future(future)
+
+
+class _OwnThreads(ThreadPoolExecutor):
+    """For looking up host names. A pool refuses work once the main thread has returned."""
+
+    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        future: Future[T] = Future()
+        work = partial(fn, *args, **kwargs)
+        threading.Thread(target=_fulfil, args=(future, work), daemon=True).start()
+        return future
 
 
 class Portal:
@@ -71,6 +82,7 @@ class Portal:
 
     async def _serve(self, opening: Callable[[], AbstractAsyncContextManager[Harness]]) -> None:
         self._loop, self._closing = asyncio.get_running_loop(), asyncio.Event()
+        self._loop.set_default_executor(_OwnThreads())
         try:
             async with opening() as harness:
                 self._opened.set_result(harness)

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 import perdure
 from perdure import Delivery, Doc, Point, Refused, Signal
+from perdure._tx import CommitBlock
 from perdure.sync._portal import Caller, Portal
 
 T = TypeVar("T")
@@ -93,7 +94,16 @@ def commit(portal: Portal, caller: Caller, conversation: perdure.Conversation) -
     try:
         yield tx
     except BaseException as error:
-        failure = error
-        portal.call(lambda: block.leave(failure), caller)
+        _leave(portal, caller, block, error)
         raise
-    portal.call(lambda: block.leave(None), caller)
+    _leave(portal, caller, block, None)
+
+
+def _leave(
+    portal: Portal, caller: Caller, block: CommitBlock[perdure.Tx], error: BaseException | None
+) -> None:
+    try:
+        portal.call(lambda: block.leave(error), caller)
+    finally:
+        for roll_back in caller.host.roll_backs if caller.host else ():
+            roll_back()

@@ -1,6 +1,7 @@
 """Running a scenario again and again, with a crash at each commit of its tasks in turn."""
 
 import asyncio
+import warnings
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
@@ -13,13 +14,13 @@ from perdure.storage.records import TaskRow
 from perdure.storage.settings import Settings
 from perdure.tasks.definition import Task, collect_definitions
 from perdure.tasks.work import TaskWork
-from perdure.testing._harness import TestHarness, open_fresh
+from perdure.testing._harness import TestHarness, fresh_schema, open_emptied
 from perdure.testing._worker import When
 
 
 @frozen(kw_only=True)
 class CrashPoint:
-    """`task` is a task's name or its identity under its owner, and `commit` counts from 1."""
+    """`task` is a task's name, with its place among those of its phase. `commit` counts from 1."""
 
     when: When
     task: str
@@ -55,7 +56,8 @@ class _Run:
 
     def _label(self, task: TaskRow) -> str:
         if task.id not in self._labels:
-            label = (task.owner_id and task.identity) or task.name
+            # Not its identity, whose key may be new in each run.
+            label = f"{task.name} #{task.ordinal}" if task.maker_id else task.name
             self._namesakes[label] += 1
             nth = self._namesakes[label]
             self._labels[task.id] = label if nth == 1 else f"{label} (number {nth})"
@@ -72,14 +74,14 @@ async def crash_at_every_commit(
 ) -> list[CrashPoint]:
     """Run `scenario` once undisturbed, and then with one crash before or after each commit.
 
-    Each run has a fresh schema and `timeout` seconds. What the scenario raises comes out, with a
+    Each run has an empty store and `timeout` seconds. What the scenario raises comes out, with a
     note of where the crash was. Returns the crashes that it came through.
     """
     definitions = list(collect_definitions(tasks).values())
 
-    async def run_once(target: CrashPoint | None) -> _Run:
+    async def run_once(settings: Settings, target: CrashPoint | None) -> _Run:
         run = _Run(target)
-        async with open_fresh(database, definitions, settings, run.trips) as harness:
+        async with open_emptied(database, definitions, settings, run.trips) as harness:
             try:
                 async with asyncio.timeout(timeout):
                     await scenario(harness)
@@ -89,10 +91,18 @@ async def crash_at_every_commit(
                 raise
         return run
 
-    points = dict.fromkeys((await run_once(None)).passed)
+    async with fresh_schema(database, settings) as on_schema:
+        points = dict.fromkeys((await run_once(on_schema, None)).passed)
+        crashed = {point: (await run_once(on_schema, point)).crashed for point in points}
     if not points:
         raise DefinitionError(
             "No task committed in this scenario, so there was nothing to crash. Start one of"
             " `tasks` in it, and wait for its result or call run_until_idle()."
         )
-    return [point for point in points if (await run_once(point)).crashed]
+    if missed := [str(point) for point in points if not crashed[point]]:
+        warnings.warn(
+            f"The scenario differs from run to run, so no crash came {', '.join(missed)}. Have it"
+            " do the same each time, and wait until its tasks have ended.",
+            stacklevel=2,
+        )
+    return [point for point in points if crashed[point]]

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import AsyncIterator, Iterable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -11,14 +11,19 @@ from attrs import evolve
 from perdure._blocks import finish_despite_cancellation
 from perdure._harness import DEFAULT_SETTINGS, Harness
 from perdure._naps import CLOCK_HINT
+from perdure._opening import open_database
 from perdure._task_tx import check_seconds
 from perdure.storage.errors import DefinitionError
 from perdure.storage.settings import Settings
+from perdure.storage.tables import metadata
 from perdure.tasks.definition import Task, collect_definitions
 from perdure.tasks.work import CHORES_HINT
 from perdure.testing._idleness import seconds_to_next_deadline, until_idle
 from perdure.testing._worker import Supervisor, Tripwire
 
+_LONGEST_WAIT = 30  # so that a test which forgot to move the clock fails, and does not hang
+_DROP = "DROP SCHEMA IF EXISTS $schema CASCADE"
+_EMPTY = "; ".join(f"DELETE FROM $schema.{t}" for t in metadata.tables if t != "compatibility")
 _SET_CLOCK = """
 CREATE OR REPLACE FUNCTION $schema.now() RETURNS timestamptz LANGUAGE sql
 AS 'SELECT clock_timestamp() + make_interval(secs => {seconds:.6f})'
@@ -43,7 +48,7 @@ class TestHarness(Harness):
         return moment
 
     async def run_until_idle(self, timeout: float | None = 30) -> None:
-        """Wait until every task has ended, or waits for a signal, a later time or missing code."""
+        """Wait until every task has ended, or waits for a signal, a time or another service."""
         await until_idle(self._supervisor, timeout)
 
     async def advance(self, by: float | timedelta, timeout: float | None = 30) -> None:
@@ -59,34 +64,43 @@ class TestHarness(Harness):
             await self.run_until_idle(timeout)
 
 
-def fresh_harness(
+@asynccontextmanager
+async def fresh_harness(
     database: str, *, tasks: Iterable[Task[Any, Any]] = (), settings: Settings = DEFAULT_SETTINGS
-) -> AbstractAsyncContextManager[TestHarness]:
+) -> AsyncIterator[TestHarness]:
     """A harness on a new schema, which is dropped at the end. Its worker never drains."""
-    return open_fresh(database, tasks, settings, None)
+    definitions = list(collect_definitions(tasks).values())
+    async with (
+        fresh_schema(database, settings) as on_schema,
+        open_emptied(database, definitions, on_schema, None) as harness,
+    ):
+        yield harness
 
 
 @asynccontextmanager
-async def open_fresh(
-    url: str, tasks: Iterable[Task[Any, Any]], settings: Settings, tripwire: Tripwire | None
-) -> AsyncIterator[TestHarness]:
+async def fresh_schema(url: str, settings: Settings) -> AsyncIterator[Settings]:
     if not isinstance(url, str) or not isinstance(settings, Settings):
         raise DefinitionError("A test harness takes the URL of a database, and Settings(…).")
-    definitions = list(collect_definitions(tasks).values())
     settings = evolve(settings, schema=f"perdure_test_{secrets.token_hex(8)}", drain=0)
-    async with TestHarness.open(url, tasks=definitions, settings=settings) as harness:
+    async with open_database(url, settings) as database:
+        try:
+            yield settings
+        finally:
+            await finish_despite_cancellation(database.read(lambda sql: sql.run(_DROP)))
+
+
+@asynccontextmanager
+async def open_emptied(
+    url: str, tasks: list[Task[Any, Any]], settings: Settings, tripwire: Tripwire | None
+) -> AsyncIterator[TestHarness]:
+    async with TestHarness.open(url, tasks=tasks, settings=settings) as harness:
         assert isinstance(harness, TestHarness)
+        await harness._read(lambda sql: sql.run(f"{_EMPTY}; {_SET_CLOCK.format(seconds=0)}"))
         harness.url, harness.settings = url, settings
-        harness._supervisor = Supervisor(url, definitions, settings, tripwire)
+        harness._store.longest_wait = _LONGEST_WAIT
+        harness._supervisor = Supervisor(url, tasks, settings, tripwire)
         try:
             await harness._supervisor.current()
             yield harness
         finally:
-            await finish_despite_cancellation(_clean_up(harness))
-
-
-async def _clean_up(harness: TestHarness) -> None:
-    try:
-        await harness._supervisor.stop()
-    finally:
-        await harness._read(lambda sql: sql.run("DROP SCHEMA IF EXISTS $schema CASCADE"))
+            await finish_despite_cancellation(harness._supervisor.stop())

@@ -2,14 +2,19 @@
 
 import asyncio
 import math
+from functools import partial
 
 from perdure._harness import Harness
 from perdure._worker import Worker
+from perdure.storage.errors import DefinitionError
 from perdure.storage.sql import Sql
+from perdure.tasks.backlog import read_backlog
+from perdure.tasks.definition import newest_definitions
 from perdure.tasks.survey import find_chores, queue_heads
 from perdure.tasks.work import CHORES_HINT
 from perdure.testing._worker import Supervisor
 
+_OTHER_WORKERS = "SELECT 1 FROM $schema.workers WHERE state = 'live' AND id <> :id LIMIT 1"
 _PAUSE = 0.005
 _MARGIN = 0.001  # so that a jump to a deadline is sure to pass it
 
@@ -54,6 +59,19 @@ async def _is_quiet(harness: Harness) -> bool:
     return at_rest() and store.commits == commits
 
 
+def _refuse_mistakes(sql: Sql, harness: Harness) -> None:
+    """Either would make the worker look idle while the test's tasks are not."""
+    if sql.row(_OTHER_WORKERS, id=_worker_of(harness).id):
+        raise DefinitionError(
+            "Another worker is running on the test's schema, and the test can neither see its"
+            " tasks nor wake them. Have the code under test leave out resume(), and list its tasks"
+            " in the test's `tasks`."
+        )
+    forgotten = {name for name, _ in newest_definitions} - harness._store.definitions.keys()
+    if names := [each.name for each in read_backlog(sql) if each.name in forgotten]:
+        raise DefinitionError(f"The test's worker lacks {', '.join(names)}. Add that to `tasks`.")
+
+
 async def until_idle(supervisor: Supervisor, timeout: float | None) -> None:
     harness = await supervisor.current()
     try:
@@ -62,7 +80,7 @@ async def until_idle(supervisor: Supervisor, timeout: float | None) -> None:
                 harness = await supervisor.current()
                 try:
                     if await _is_quiet(harness):
-                        return
+                        return await harness._read(partial(_refuse_mistakes, harness=harness))
                 except Exception:
                     if not _worker_of(harness).stopping:  # or it crashed under the look
                         raise

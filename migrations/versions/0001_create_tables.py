@@ -181,6 +181,7 @@ CREATE TABLE $schema.waits (
     due BOOLEAN NOT NULL,
     PRIMARY KEY (member_id, waiter_id, step)
 );
+CREATE INDEX waits_by_family ON $schema.waits ((family_id::text));
 CREATE INDEX waits_due ON $schema.waits (family_id) WHERE due;
 
 CREATE TABLE $schema.needs (
@@ -188,6 +189,7 @@ CREATE TABLE $schema.needs (
     task_id UUID NOT NULL,
     PRIMARY KEY (family_id, task_id)
 );
+CREATE INDEX needs_by_task ON $schema.needs (task_id);
 
 CREATE TABLE $schema.entries (
     id UUID NOT NULL,

@@ -51,6 +51,13 @@ NO_REQUEST_KEY = Patch(
 )
 NO_HANDLE = Patch("harness/_requests.py", 'hashed_id("request", request.id)', "None")
 
+# Two rules, to show that the reference model can tell.
+NO_ABORT_BELOW = Patch("tasks/lifecycle.py", "        mark_subtrees(work, [task])\n", "")
+NEWEST_FIRST = Patch(
+    "harness/_inbox.py", 'mode = :mode ORDER BY seq"', 'mode = :mode ORDER BY -seq"'
+)
+
+MODEL = "tests/model/test_model.py"
 FROZEN_WORKER = (
     "tests/faults/test_leases.py"
     "::test_every_write_of_a_worker_frozen_past_its_lease_is_refused_and_it_rejoins"
@@ -74,6 +81,8 @@ MUTANTS = {
     "version-check": Mutant([NO_VERSION_CHECK], STALE_CACHE),
     "request-key": Mutant([NO_REQUEST_LOOK_UP, NO_REQUEST_KEY], REPEATS),
     "unique-handle": Mutant([NO_HANDLE], REPEATS),
+    "abort-below": Mutant([NO_ABORT_BELOW], MODEL),
+    "inbox-order": Mutant([NEWEST_FIRST], MODEL),
 }
 
 

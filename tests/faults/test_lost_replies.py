@@ -301,3 +301,15 @@ async def test_a_claim_in_doubt_does_not_hang_the_calls_of_its_process(proxy, cl
     finally:
         proxy.admit()
     assert await handle.result(PATIENCE) == 1
+
+
+async def test_a_connection_lost_while_a_large_batch_goes_out_stops_no_commit(proxy, open_client):
+    harness = await open_client(url=proxy.url)
+    held = proxy.hold(lambda request: b"x" * 1000 in request)
+    large = asyncio.ensure_future(harness.start("unserved", "x" * 20_000_000))
+    await sprung(held.sprung)
+    proxy.cut_all()
+    held.released.set()
+
+    stored = [await asyncio.wait_for(large, PATIENCE), await harness.start("unserved", "small")]
+    assert [info.id async for info in harness.tasks()] == [handle.id for handle in stored]
