@@ -6,6 +6,8 @@
 #   make chaos     run under faults, then audit; SEED=, and the minimums SECONDS=, FAULTS=, TASKS=
 #   make mutants   remove each safeguard from a copy of the source, and see the tests notice
 #   make bench     measure perdure beside its peers; ARGS=--help lists the options
+#   make surface   record additions to the public API; ARGS=--break records breaks too
+#   make store     rewrite the stored database of the newest revision, while that is unreleased
 #   make check     lint, formatting, types and import layers
 #   make format    fix what ruff can
 #   make install   only the set-up
@@ -27,7 +29,7 @@ PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --no
 PACKAGE_FOLDERS := harness tasks docs_store migrations storage
 LIST_PACKAGE_FILES := find $(PACKAGE_FOLDERS) -name __pycache__ -prune -o -type f ! -name '.*' -print | sort
 
-.PHONY: install demo console test chaos mutants bench check format always
+.PHONY: install demo console test chaos mutants bench surface store check format always
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -51,6 +53,12 @@ mutants: install
 
 bench: install
 	@$(BIN)/python -m benchmarks $(ARGS)
+
+surface: install
+	@$(BIN)/python -m tests.promises.surface $(ARGS)
+
+store: install
+	@$(BIN)/python -m tests.promises.$(notdir $(lastword $(sort $(wildcard tests/promises/store_*)))).make
 
 check: install
 	$(BIN)/ruff check .
