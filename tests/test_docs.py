@@ -1,3 +1,4 @@
+import os
 import re
 import sys
 from pathlib import Path
@@ -9,11 +10,27 @@ from perdure import Settings
 from tests.support.programs import run_program, scratch_database
 
 REPOSITORY = Path(__file__).parent.parent
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES = [
+    REPOSITORY / "README.md",
+    REPOSITORY / "CONTRIBUTING.md",
+    *sorted((REPOSITORY / "docs").glob("*.md")),
+]
 
 
-def program_of(page):
-    return "\n\n".join(re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S))
+def blocks_of(page, language):
+    return "\n\n".join(re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S))
+
+
+def defined_tests(page):
+    return re.findall(r"^(?:async )?def test_", blocks_of(page, "python"), re.M)
+
+
+def pages_where(condition):
+    return pytest.mark.parametrize("page", list(filter(condition, PAGES)), ids=lambda p: p.name)
+
+
+def is_program(page):
+    return blocks_of(page, "python") and not defined_tests(page) and not blocks_of(page, "console")
 
 
 def anchors_of(page):
@@ -21,12 +38,40 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", list(filter(program_of, PAGES)), ids=lambda page: page.name)
-def test_the_python_blocks_of_a_page_run_as_one_program(page, database_url, tmp_path):
-    (tmp_path / "page.py").write_text(program_of(page))
+@pytest.fixture
+def url(database_url):
     with scratch_database(database_url) as url:
-        finished = run_program(sys.executable, "page.py", cwd=tmp_path, url=url)
-    assert finished.stderr == ""
+        yield url
+
+
+@pages_where(is_program)
+def test_the_python_blocks_of_a_page_run_as_one_program(page, url, tmp_path):
+    (tmp_path / "page.py").write_text(blocks_of(page, "python"))
+    assert run_program(sys.executable, "page.py", cwd=tmp_path, url=url).stderr == ""
+
+
+@pages_where(defined_tests)
+def test_the_tests_on_a_page_pass_under_pytest(page, url, tmp_path, monkeypatch):
+    (tmp_path / "test_page.py").write_text(blocks_of(page, "python"))
+    monkeypatch.setenv("PERDURE_TEST_URL", url)
+    finished = run_program(sys.executable, "-m", "pytest", "test_page.py", cwd=tmp_path)
+    assert f" {len(defined_tests(page))} passed in " in finished.stdout
+
+
+@pages_where(lambda page: blocks_of(page, "console"))
+def test_the_commands_on_a_page_print_what_it_shows(page, url, tmp_path, monkeypatch):
+    name = re.search(r"Save this as `(.*?)`", page.read_text())[1]
+    (tmp_path / name).write_text(blocks_of(page, "python"))
+    lines = list(filter(None, blocks_of(page, "console").splitlines()))
+    commands = [line.removeprefix("$ ") for line in lines if line.startswith("$ ")]
+    shown = [line for line in lines if not line.startswith("$ ")]
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    script = "\n".join(["trap 'jobs -rp | xargs -r kill' EXIT", *commands])
+
+    printed = run_program("bash", "-ec", script, cwd=tmp_path, url=url).stdout.splitlines()
+
+    # Ids and times are not shown, but what is shown must come in order, and only once.
+    assert [line for line in printed if line in shown] == shown
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -40,3 +85,8 @@ def test_the_links_of_a_page_lead_somewhere(page):
 def test_every_setting_is_documented():
     page = (REPOSITORY / "docs/setup.md").read_text()
     assert [name for name in attrs.fields_dict(Settings) if f"`{name}`" not in page] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = (REPOSITORY / "README.md").read_text()
+    assert [page.name for page in PAGES[1:] if f"{page.name})" not in readme] == []
