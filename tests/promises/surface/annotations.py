@@ -2,12 +2,17 @@
 
 import inspect
 import typing
-from contextlib import AbstractContextManager
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from types import NoneType, UnionType
 
 import attrs
 
 import perdure
+
+_CONTEXT_MANAGERS = {
+    inspect.isgeneratorfunction: AbstractContextManager,
+    inspect.isasyncgenfunction: AbstractAsyncContextManager,
+}
 
 
 def hints_of(owner):
@@ -16,8 +21,9 @@ def hints_of(owner):
     # Some modules import `Runtime`, `Context` and `Tx` for type checkers only.
     inner = inspect.unwrap(owner)
     hints = typing.get_type_hints(inner, vars(perdure) | inner.__globals__)
-    if inner is not owner and inspect.isgeneratorfunction(inner):  # under @contextmanager
-        hints["return"] = AbstractContextManager[typing.get_args(hints["return"])[0]]
+    for is_generator, manager in _CONTEXT_MANAGERS.items():
+        if is_generator(inner) and not is_generator(owner):  # it is under contextlib's decorator
+            hints["return"] = manager[typing.get_args(hints["return"])[0]]
     return hints
 
 
