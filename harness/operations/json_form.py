@@ -9,16 +9,19 @@ import attrs
 from perdure.storage.codec import to_plain_json
 from perdure.storage.json_text import Json
 
+_SCALARS = frozenset({type(None), bool, int, float, str})
+
 
 def as_json(value: object) -> Json:
     """An info, an outcome or any other record, for a reply. A cost is a string, to stay exact."""
+    # A stored value may have millions of parts, so they come first, and a scalar costs no call.
+    if isinstance(value, dict):
+        return {k: item if type(item) in _SCALARS else as_json(item) for k, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [item if type(item) in _SCALARS else as_json(item) for item in value]
     if attrs.has(kind := type(value)):
         public = (each.name for each in attrs.fields(kind) if not each.name.startswith("_"))
         return {name: as_json(getattr(value, name)) for name in public}
-    if isinstance(value, dict):
-        return {key: as_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [as_json(item) for item in value]
     if isinstance(value, datetime):
         return value.isoformat()
     if value is None or isinstance(value, str | int | float):
