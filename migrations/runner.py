@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from pathlib import Path
+from typing import TextIO
 
 from alembic import command
 from alembic.config import Config
@@ -53,7 +54,12 @@ def _upgrade(sql: Sql) -> None:
         # IF NOT EXISTS would need the right to create schemas even where this one is there.
         if not sql.row(_SCHEMA_EXISTS, schema=sql.schema):
             sql.run("CREATE SCHEMA $schema")
-        config = Config(attributes={"connection": sql.connection, "schema": sql.schema})
-        config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
-        command.upgrade(config, HEAD)
+        run_alembic(sql.connection, sql.schema)
     sql.run("COMMIT")
+
+
+def run_alembic(connection: object, schema: str, *, script: TextIO | None = None) -> None:
+    """Up to the newest revision. With `script`, the statements are written there and not run."""
+    config = Config(output_buffer=script, attributes={"connection": connection, "schema": schema})
+    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    command.upgrade(config, HEAD, sql=script is not None)

@@ -18,7 +18,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from perdure.storage.errors import Unavailable
+from attrs import frozen
+
+from perdure.storage.errors import Refused, Unavailable
 from perdure.storage.file_locks import is_locked, locked
 from perdure.storage.postgres_account import hand_over
 from perdure.storage.postgres_binaries import find_binaries
@@ -29,6 +31,18 @@ _SOCKETS_PARENT = Path("/tmp")
 
 # With no TCP the port only names the socket. It is spelled out so that $PGPORT has no say.
 _PORT = 5432
+
+
+@frozen(kw_only=True)
+class ServerStatus:
+    directory: str
+    exists: bool = False
+    running: bool = False
+    in_use: bool = False  # by a live process
+    version: int | None = None
+    pid: int | None = None
+    url: str | None = None
+    log: str | None = None
 
 
 class LocalServer:
@@ -65,11 +79,48 @@ class LocalServer:
         membership.close()
         # Postgres stops by itself when it finds that its folder has been deleted.
         with self._explaining_os_errors(), suppress(FileNotFoundError), locked(self._turn_lock):
-            if is_locked(self._users_lock):
-                return
-            self._cluster.stop()
-            if sockets := self._socket_directory():
-                shutil.rmtree(sockets)
+            if not is_locked(self._users_lock):
+                self._stop_for_good()
+
+    def status(self) -> ServerStatus:
+        """It starts nothing, and does not count as a user."""
+        if not self._directory.exists():
+            return ServerStatus(directory=str(self._directory))
+        with self._explaining_os_errors(), locked(self._turn_lock):
+            url, version = self._join(), self._cluster.major_version()
+            return ServerStatus(
+                directory=str(self._directory),
+                exists=version is not None,
+                running=url is not None,
+                in_use=is_locked(self._users_lock),
+                version=version,
+                pid=self._cluster.postmaster_pid() if url else None,
+                url=url,
+                log=str(self._cluster.log),
+            )
+
+    def stop(self, *, force: bool) -> bool:
+        """False if it was not running."""
+        if not self._directory.exists():
+            return False
+        with self._explaining_os_errors(), locked(self._turn_lock):
+            running = self._cluster.is_running()
+            if not is_locked(self._users_lock):
+                self._stop_for_good()
+            elif running and not force:
+                raise Refused(
+                    f"A process is using the local server in {self._directory}, which stops when"
+                    " the last one ends. End that process, or give --force."
+                )
+            else:
+                # The socket's folder stays: it is in its users' URL, and the next start uses it.
+                self._cluster.stop()
+            return running
+
+    def _stop_for_good(self) -> None:
+        self._cluster.stop()
+        if sockets := self._socket_directory():
+            shutil.rmtree(sockets)
 
     def _prepare_directory(self) -> None:
         self._directory.mkdir(mode=0o700, parents=True, exist_ok=True)

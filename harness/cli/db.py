@@ -8,15 +8,15 @@ from perdure.cli.options import LOCAL_FOLDER, JsonOption
 from perdure.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
-    from perdure.cli.local_server import OperatedServer
+    from perdure.storage.local_server import LocalServer
 
 app = typer.Typer(help="See and stop the local server in ./.perdure.", no_args_is_help=True)
 
 
-def _server() -> "OperatedServer":
-    from perdure.cli.local_server import OperatedServer  # it needs a Unix system
+def _server() -> "LocalServer":
+    from perdure.storage.local_server import LocalServer  # it needs a Unix system
 
-    return OperatedServer(LOCAL_FOLDER)
+    return LocalServer(LOCAL_FOLDER)
 
 
 @app.command()

@@ -26,7 +26,7 @@ def migrate(
 ) -> None:
     """Create perdure's tables, or bring them up to date."""
     if sql:
-        from perdure.cli.schema_sql import schema_sql  # Alembic is slow to load
+        from perdure.migrations.script import schema_sql  # Alembic is slow to load
 
         write(schema_sql(target.settings().schema))
     elif target.on_database(lambda opened: ensure_schema(opened, migrate=True)):
