@@ -6,14 +6,12 @@ from typing import Annotated
 
 import typer
 
-from perdure._conversation import Conversation
 from perdure._harness import Harness
 from perdure.cli import cells, submissions
 from perdure.cli.lists import AfterOption, LimitOption, gather, print_page
 from perdure.cli.options import ConversationArgument, JsonOption, on_harness
 from perdure.cli.output import Cell, print_json, print_section, print_table, remark, say
 from perdure.cli.transcripts import EventPrinter, print_entry
-from perdure.docs_store.entries import Entry
 from perdure.operations.conversation_list import (
     ConversationSummary,
     DocumentSummary,
@@ -21,6 +19,7 @@ from perdure.operations.conversation_list import (
     list_conversations,
     list_documents,
 )
+from perdure.operations.entry_list import list_entries
 from perdure.operations.json_form import as_json
 from perdure.operations.lookup import find_conversation, id_range, resolve_id
 from perdure.operations.moments import resolve_point
@@ -79,8 +78,9 @@ async def show(
     summary = await describe_conversation(harness, found.id)
     documents = await gather(partial(list_documents, harness, found.id), None, limit)
     inbox = await gather(partial(list_submissions, harness, found.id, "queued"), None, limit)
-    entries, has_earlier = await _newest_entries(found, limit)
-    cut_short = {"documents": documents.next, "inbox": inbox.next, "entries": has_earlier}
+    newest = await list_entries(found, limit=limit, newest_first=True)
+    entries = newest.items[::-1]
+    cut_short = {"documents": documents.next, "inbox": inbox.next, "entries": newest.next}
     truncated = [name for name, more in cut_short.items() if more]
     if json:
         parts = {"documents": documents.items, "inbox": inbox.items[::-1], "entries": entries}
@@ -96,16 +96,6 @@ async def show(
         print_entry(entry.id, entry.at, entry.kind, entry.data)
     if truncated:
         remark(f"Cut short at {limit}: {', '.join(truncated)}. Raise --limit for more.")
-
-
-async def _newest_entries(conversation: Conversation, limit: int) -> tuple[list[Entry], bool]:
-    """Oldest first, and whether there are earlier ones."""
-    entries: list[Entry] = []
-    async for entry in conversation.entries(newest_first=True):
-        if len(entries) == limit:
-            return entries[::-1], True
-        entries.append(entry)
-    return entries[::-1], False
 
 
 def _print_facts(summary: ConversationSummary) -> None:
@@ -186,6 +176,6 @@ async def fork(
 @on_harness
 async def delete(harness: Harness, conversation: ConversationArgument) -> None:
     """Remove a conversation and all that it owns, for good, unless some of it is still needed."""
-    found = await find_conversation(harness, conversation)
+    found = await find_conversation(harness, conversation, cautious=True)
     await found.delete()
     say(f"Deleted conversation {found.id}.")

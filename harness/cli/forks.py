@@ -20,13 +20,12 @@ from perdure.cli.output import print_json, say
 from perdure.cli.runs import print_comparison, print_preview
 from perdure.cli.values import assign, read_json_file
 from perdure.cli.wording import reword
+from perdure.operations.forks import preview_of, read_cut
 from perdure.operations.json_form import as_json
 from perdure.operations.lookup import find_task
-from perdure.storage.errors import InvalidValue, Refused
+from perdure.storage.errors import InvalidValue
 from perdure.storage.json_text import clone, differences
-from perdure.tasks.cuts import Cut, find_cut, refuse_repeated_effects
-from perdure.tasks.reports import compare_runs, list_calls
-from perdure.tasks.trees import load_tree
+from perdure.tasks.reports import compare_runs
 
 
 @with_target
@@ -72,9 +71,9 @@ def fork(
         input_paths = [] if new is ... else differences(old, new)
         plan = {"forked_from": source.id, "cut": before, "input_paths": input_paths}
         if preview:
-            cut = find_cut(await harness._read(lambda sql: load_tree(sql, source.id)), before)
-            calls = list_calls(cut.root, cut.reused)
-            refusal = None if repeat_effects else _refusal(cut)
+            found = preview_of(await read_cut(harness, source.id, before))
+            calls = found.calls
+            refusal = reword(found.refusal) if found.refusal and not repeat_effects else None
             if json:
                 print_json(plan | {"calls": calls, "refusal": refusal})
             else:
@@ -96,14 +95,6 @@ def fork(
             say(f"Forked as {forked.id}. A worker that has its code will run it.")
 
     target.on_harness(run)
-
-
-def _refusal(cut: Cut) -> str | None:
-    try:
-        refuse_repeated_effects(cut)
-    except Refused as error:
-        return reword(str(error))
-    return None
 
 
 @on_harness

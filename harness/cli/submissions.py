@@ -27,11 +27,10 @@ from perdure.cli.output import Cell, print_json, remark, say, say_lines, shorten
 from perdure.cli.transcripts import entry_text
 from perdure.cli.values import read_json_file
 from perdure.operations.json_form import as_json
-from perdure.operations.lookup import find_conversation, find_submission
+from perdure.operations.lookup import find_conversation, find_submission, is_plainly_an_id
 from perdure.operations.pages import DEFAULT_LIMIT
 from perdure.operations.submission_list import SubmissionSummary, list_submissions
 from perdure.storage.errors import InvalidValue, NotFound
-from perdure.storage.ids import try_parse_id
 from perdure.storage.json_text import Json, load
 from perdure.storage.records import SubmissionStatus
 
@@ -122,9 +121,9 @@ def _content(text: str | None, data: str | None, input_file: str | None) -> Json
 
 async def _open(harness: Harness, text: str, responder: str | None) -> Conversation:
     try:
-        found = await find_conversation(harness, text)
+        found = await find_conversation(harness, text, cautious=responder is not None)
     except NotFound as error:
-        if try_parse_id(text):
+        if is_plainly_an_id(text):
             raise
         if responder is None:
             raise NotFound(f"{error} To create it, give --responder TASK.") from None

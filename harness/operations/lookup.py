@@ -14,6 +14,7 @@ from perdure.storage.sql import Sql
 Noun: TypeAlias = Literal["task", "conversation", "submission", "entry", "revision"]
 
 _PREFIX = re.compile(r"[0-9a-f]{4,31}")
+_AS_PRINTED = re.compile(r"\s*[0-9a-fA-F]{8}-[0-9a-fA-F]")
 _SHOWN = 5
 _STARTING_WITH = f"""
 SELECT id::text FROM $schema.{{table}} r
@@ -62,11 +63,21 @@ async def find_submission(harness: Harness, text: str) -> Submission:
     return await harness.submission(await resolve_id(harness, "submission", text))
 
 
-async def find_conversation(harness: Harness, text: str) -> Conversation:
-    """A whole id comes first, then a name, then the start of an id. It creates none."""
+def is_plainly_an_id(text: str) -> bool:
+    """Whole, or a start that goes past the first hyphen. A shorter one may well be a name."""
+    return bool(try_parse_id(text) or (id_range(text) and _AS_PRINTED.match(text)))
+
+
+async def find_conversation(harness: Harness, text: str, *, cautious: bool = False) -> Conversation:
+    """A whole id comes first, then a name, then the start of an id. It creates none.
+
+    If `cautious`, a name that does not exist, such as a customer's number, cannot pass for the
+    start of another conversation's id.
+    """
+    may_be_an_id = not cautious or is_plainly_an_id(text)
 
     def find(sql: Sql) -> list[str]:
-        ids = ids_starting_with(sql, "conversation", text)
+        ids = ids_starting_with(sql, "conversation", text) if may_be_an_id else []
         if not (ids and try_parse_id(text)):
             with suppress(InvalidValue):
                 if named := sql.value(_NAMED, handle=name_handle(text)):
@@ -75,8 +86,9 @@ async def find_conversation(harness: Harness, text: str) -> Conversation:
 
     ids = await harness._read(find)
     if not ids:
+        start = "which goes past the first hyphen" if cautious else "with at least 4 digits"
         raise NotFound(
-            f"There is no conversation {text[:60]!r}. Give its name, its id, or at least the first"
-            " 4 digits of that, and check that this is the right database and schema."
+            f"There is no conversation {text[:60]!r}. Give its name, its id, or a start of that"
+            f" {start}, and check that this is the right database and schema."
         )
     return await harness.conversation(id=only_id(ids, "conversation", text))

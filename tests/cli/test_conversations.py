@@ -209,3 +209,30 @@ async def test_ctrl_c_ends_a_watch_quietly(perdure, chat):
         _, complaints = await process.communicate()
 
     assert (process.returncode, complaints) == (130, b"")
+
+
+async def test_a_new_name_that_begins_an_id_gets_a_conversation_of_its_own(perdure, open_client):
+    other = await (await open_client()).conversation("other", responder="reply")
+    name = other.id[:8]
+
+    async def submitted_to(*arguments):
+        return (await perdure("submit", *arguments, "hello", "--json")).json["conversation_id"]
+
+    assert await submitted_to(name) == other.id
+    own = await submitted_to(name, "--responder=echo")
+    assert own != other.id
+    assert await submitted_to(name) == own
+    assert (await perdure("conversations", "show", "other", "--json")).json["responder"] == "reply"
+    assert await submitted_to(other.id[:18], "--responder=echo") == other.id
+    unknown = await perdure("submit", "ffffffff-ff", "hello", "--responder=echo")
+    assert "no conversation" in unknown.error
+
+
+async def test_deleting_a_name_twice_spares_a_conversation_whose_id_it_begins(perdure, open_client):
+    harness = await open_client()
+    other = await harness.conversation("other")
+    await harness.conversation(other.id[:4])
+
+    assert (await perdure("conversations", "delete", other.id[:4])).status == 0
+    assert "first hyphen" in (await perdure("conversations", "delete", other.id[:4])).error
+    assert other.id in (await perdure("conversations", "delete", other.id[:13])).out

@@ -2,6 +2,7 @@ from datetime import timedelta, timezone
 
 import pytest
 
+from perdure.docs_store import revisions
 from tests.cli.cast import gate, notes, rates, scratch
 
 NOTES = ["notes", "--of", "chat"]
@@ -87,3 +88,17 @@ async def test_a_document_that_is_not_there_is_an_error_that_says_why(perdure, e
         (["history", *NOTES, "--as-of", "abcdef"], "no entry or revision"),
     ]:
         assert message in (await perdure("docs", *command)).error
+
+
+async def test_history_reads_only_the_revisions_that_it_lists(perdure, harness, monkeypatch):
+    chat, read = await harness.conversation("chat"), []
+    for number in range(12):
+        async with chat.commit() as tx:
+            (await tx.doc(notes))["n"] = str(number)
+    by_number = revisions.by_number
+    monkeypatch.setattr(revisions, "by_number", lambda *at: read.append(at[-1]) or by_number(*at))
+
+    listed = (await perdure("docs", "history", *NOTES, "--limit=2", "--json")).json
+
+    assert [item["value"] for item in listed["items"]] == [{"n": "10"}, {"n": "11"}]
+    assert (listed["earlier"], read) == (10, [10, 11, 12])

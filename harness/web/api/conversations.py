@@ -8,8 +8,9 @@ from pydantic import Field
 from perdure.docs_store.entries import Entry
 from perdure.operations.conversation_list import ConversationSummary, describe_conversation
 from perdure.operations.conversation_list import list_conversations as read_conversations
+from perdure.operations.entry_list import list_entries as read_entries
 from perdure.operations.moments import resolve_point
-from perdure.operations.pages import DEFAULT_LIMIT, page_of
+from perdure.operations.pages import DEFAULT_LIMIT
 from perdure.web.api.bodies import Body, reply
 from perdure.web.api.openapi import model_of, page_model
 from perdure.web.api.parameters import After, Limit, NamedConversation, Opened
@@ -71,12 +72,7 @@ async def list_entries(
     limit: Limit = DEFAULT_LIMIT,
 ) -> Response:
     """The transcript, with what a fork has inherited. `after` may be any entry's id."""
-    found: list[Entry] = []
-    async for entry in conversation.entries(after=after, newest_first=newest_first):
-        found.append(entry)
-        if len(found) > limit:
-            break
-    return reply(page_of(found, limit, lambda entry: entry.id))
+    return reply(await read_entries(conversation, after, limit, newest_first=newest_first))
 
 
 @router.post("/conversations/{c}/forks", response_model=model_of(ConversationSummary))

@@ -1,24 +1,23 @@
 """Documents and their history, in each of the three scopes."""
 
 from collections.abc import Callable
-from datetime import UTC
 from typing import Annotated, Any
 from urllib.parse import unquote
 
-from attrs import frozen
 from fastapi import Depends, Path, Query, Response
 
-from perdure.docs_store import reading, revisions
-from perdure.docs_store.addresses import Address, Home, any_of_kind
-from perdure.docs_store.definition import Point, Revision
+from perdure.docs_store.addresses import Address
+from perdure.docs_store.definition import Revision
 from perdure.operations.conversation_list import DocumentSummary, list_documents
-from perdure.operations.pages import DEFAULT_LIMIT, Page, bad_cursor
+from perdure.operations.documents import (
+    DocumentValue,
+    find_document,
+    list_revisions,
+    read_value,
+    scope_of_kind,
+)
+from perdure.operations.pages import DEFAULT_LIMIT
 from perdure.storage.errors import NotFound
-from perdure.storage.ids import TaskId
-from perdure.storage.json_text import Json, dump
-from perdure.storage.names import check_name
-from perdure.storage.records import DocumentRow
-from perdure.storage.sql import Sql
 from perdure.web.api.bodies import reply
 from perdure.web.api.openapi import model_of, page_model
 from perdure.web.api.parameters import (
@@ -34,65 +33,10 @@ from perdure.web.api.routing import new_router
 router = new_router("documents")
 
 _PLACES = {"conversation": "/conversations/{c}", "task": "/tasks/{id}", "global": ""}
-_FULL_PAGE = 8 * 1024 * 1024  # bytes; small stored deltas can stand for many large values
-_REVISIONS = """
-SELECT number, id::text, version, at, by_task_id::text FROM $schema.revisions
-WHERE document_id = :id AND number > :after ORDER BY number LIMIT :size
-"""
 
 Kind = Annotated[str, Path(description="The document's kind. Write / as %2F.")]
 Key = Annotated[str | None, Query(description="For one of a family of documents.")]
 AsOf = Annotated[str | None, Query(description="An entry's or a revision's id, or a moment.")]
-
-
-@frozen
-class DocumentValue:
-    value: Json
-    version: int  # of the definition that wrote it
-
-
-def _address(sql: Sql, scope: str, of: str | None, kind: str, key: str | None) -> Address:
-    known = any_of_kind(sql, check_name(kind, "a document's kind"))
-    if known is None:
-        raise NotFound(f"No document of the kind {kind!r} has been written. Check the spelling.")
-    if known.scope == "global":  # as in the library, it can be read from anywhere
-        scope, of = "global", None
-    if known.scope != scope:
-        raise NotFound(
-            f"Document {kind} belongs to a {known.scope}."
-            f" It is at /api{_PLACES[known.scope]}/docs/{{kind}}."
-        )
-    return Address(kind, key and check_name(key, "a document's key"), scope, of)
-
-
-def _value(sql: Sql, address: Address, as_of: Point | None) -> DocumentValue:
-    stored = reading.read(sql, address.kind, address.key, address.scope_id, Home(), as_of)
-    if stored is None:
-        keyed = "no key" if address.key is None else f"the key {address.key!r}"
-        raise NotFound(
-            f"Document {address.kind} with {keyed} has no value here"
-            f"{'' if as_of is None else ' at that point'}: it is not written yet, or is retired."
-        )
-    return DocumentValue(stored.data, stored.version)
-
-
-def _history(sql: Sql, address: Address, after: str | None, limit: int) -> Page[Revision[Json]]:
-    if after is not None and not (after.isascii() and after.isdigit() and len(after) < 10):
-        raise bad_cursor(after)
-    reading.require_rewindable(sql, address.kind, sql.record(DocumentRow, address.id))
-    rows = sql.rows(_REVISIONS, id=address.id, after=int(after or 0), size=limit + 1)
-    items: list[Revision[Json]] = []
-    size = 0
-    for number, id, version, at, by_task_id in rows:
-        if len(items) == limit or size > _FULL_PAGE:
-            return Page(items, str(number - 1))
-        stored = revisions.by_number(sql, address.id, number)
-        value, by = stored and stored.data, by_task_id and TaskId(by_task_id)
-        items.append(
-            Revision(id=id, value=value, version=version, at=at.astimezone(UTC), by_task_id=by)
-        )
-        size += len(dump(value))
-    return Page(items, None)
 
 
 def _add_routes(scope: str, scope_id: Callable[..., Any]) -> None:
@@ -101,7 +45,15 @@ def _add_routes(scope: str, scope_id: Callable[..., Any]) -> None:
     async def find(
         harness: Opened, of: Annotated[str | None, owner], kind: Kind, key: Key = None
     ) -> Address:
-        return await harness._read(lambda sql: _address(sql, scope, of, unquote(kind), key))
+        kind = unquote(kind)
+        its_scope = await scope_of_kind(harness, kind)
+        # As in the library, a global one can be read from anywhere.
+        if its_scope not in (scope, "global"):
+            raise NotFound(
+                f"Document {kind} belongs to a {its_scope}."
+                f" It is at /api{_PLACES[its_scope]}/docs/{{kind}}."
+            )
+        return await find_document(harness, kind, key, None if its_scope == "global" else of)
 
     @router.get(
         docs + "/{kind}", name=f"show_{scope}_document", response_model=model_of(DocumentValue)
@@ -111,7 +63,7 @@ def _add_routes(scope: str, scope_id: Callable[..., Any]) -> None:
     ) -> Response:
         """Its value, now or at a point. One that is absent or retired is a 404."""
         point = None if as_of is None else await point_in_query(harness, as_of)
-        return reply(await harness._read(lambda sql: _value(sql, address, point)))
+        return reply(await read_value(harness, address, point))
 
     @router.get(
         docs + "/{kind}/history",
@@ -125,7 +77,7 @@ def _add_routes(scope: str, scope_id: Callable[..., Any]) -> None:
         limit: Limit = DEFAULT_LIMIT,
     ) -> Response:
         """A rewindable document's revisions, oldest first."""
-        return reply(await harness._read(lambda sql: _history(sql, address, after, limit)))
+        return reply(await list_revisions(harness, address, after, limit))
 
     if scope != "global":
 

@@ -15,8 +15,7 @@ from perdure.docs_store.definition import Point
 from perdure.operations.lookup import find_conversation, find_submission, find_task
 from perdure.operations.moments import resolve_point
 from perdure.operations.pages import LARGEST_LIMIT
-from perdure.storage.errors import InvalidValue, NotFound
-from perdure.storage.ids import try_parse_id
+from perdure.storage.errors import InvalidValue
 from perdure.storage.names import check_name
 from perdure.web._stopping import while_wanted
 
@@ -46,20 +45,12 @@ async def _harness(request: Request) -> Harness:
 Opened = Annotated[Harness, Depends(_harness)]
 
 
-async def conversation_named(harness: Harness, text: str, *, to_change: bool) -> Conversation:
-    found = await find_conversation(harness, text)
-    # A name that does not exist, such as a customer's number, may also be the start of an id.
-    if to_change and text != found.name and try_parse_id(text) != found.id:
-        raise NotFound(f"There is no conversation named {text!r}. Give its name or its whole id.")
-    return found
-
-
 async def _conversation(
     request: Request,
     harness: Opened,
     c: Annotated[str, Path(description="A conversation's name or id. Write / as %2F.")],
 ) -> Conversation:
-    return await conversation_named(harness, unquote(c), to_change=request.method != "GET")
+    return await find_conversation(harness, unquote(c), cautious=request.method != "GET")
 
 
 async def _task(harness: Opened, id: Id) -> TaskHandle[Any]:

@@ -72,11 +72,10 @@ def _invalid(error: RequestValidationError) -> InvalidValue:
     return InvalidValue(f"{' '.join(sentences)} /api/openapi.json describes the route.")
 
 
-def _in_terms_of_http(error: Exception) -> Exception:
-    text = str(error)
+def in_terms_of_http(message: str) -> str:
     for python, http in _ADVICE.items():
-        text = text.replace(python, http)
-    return type(error)(text)
+        message = message.replace(python, http)
+    return message
 
 
 class _Route(APIRoute):
@@ -94,7 +93,7 @@ class _Route(APIRoute):
             except RequestValidationError as error:
                 return problem_for(_invalid(error))
             except (Refused, InvalidValue) as error:
-                return problem_for(_in_terms_of_http(error))
+                return problem_for(type(error)(in_terms_of_http(str(error))))
             except Exception as error:
                 return problem_for(error)
 

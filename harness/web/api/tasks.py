@@ -10,6 +10,7 @@ from pydantic import Field
 
 from perdure._handles import TaskHandle
 from perdure._harness import Harness
+from perdure.operations.forks import ForkPreview, preview_of, read_cut, typed_input
 from perdure.operations.lookup import find_conversation, find_task
 from perdure.operations.pages import DEFAULT_LIMIT
 from perdure.operations.task_list import StatusFilter, TaskFilter
@@ -20,7 +21,7 @@ from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import not_found
 from perdure.storage.json_text import Json
 from perdure.tasks.info import TaskEvent, TaskInfo, describe_tasks
-from perdure.tasks.reports import Call, CallDiff, RunReport
+from perdure.tasks.reports import CallDiff, RunReport
 from perdure.tasks.signals import Delivery
 from perdure.web.api.bodies import Body, reply
 from perdure.web.api.openapi import model_of, page_model
@@ -32,10 +33,9 @@ from perdure.web.api.parameters import (
     Opened,
     RequestId,
     Wait,
-    conversation_named,
     wait_a_while,
 )
-from perdure.web.api.routing import new_router
+from perdure.web.api.routing import in_terms_of_http, new_router
 
 router = new_router("tasks")
 
@@ -82,11 +82,6 @@ class TaskHistory:
 
 
 @frozen
-class ForkPreview:
-    calls: Sequence[Call]
-
-
-@frozen
 class TaskComparison:
     changed: bool
     calls: Sequence[CallDiff]
@@ -106,7 +101,7 @@ async def _reply_with(harness: Harness, task: TaskHandle[Any]) -> Response:
 async def start_task(harness: Opened, body: NewTask, request_id: RequestId) -> Response:
     """A worker that has its code runs it. Another input under the same Idempotency-Key is a 422."""
     if body.conversation is not None:
-        owner = await conversation_named(harness, body.conversation, to_change=True)
+        owner = await find_conversation(harness, body.conversation, cautious=True)
         task = await owner.start(
             body.name,
             body.input,
@@ -183,10 +178,11 @@ async def signal_task(task: NamedTask, body: NewSignal) -> Response:
 
 @router.get("/tasks/{id}/fork-preview", response_model=model_of(ForkPreview))
 async def preview_fork(
-    task: NamedTask, before: Annotated[str, Query(description=_CUT)]
+    harness: Opened, task: NamedTask, before: Annotated[str, Query(description=_CUT)]
 ) -> Response:
-    """Its calls, with `reused` saying which of them a fork would reuse."""
-    return reply(ForkPreview(await task.preview_fork(before=before)))
+    """Which calls a fork would reuse, and the refusal that it gets without `repeat_effects`."""
+    found = preview_of(await read_cut(harness, task.id, before))
+    return reply(ForkPreview(found.calls, found.refusal and in_terms_of_http(found.refusal)))
 
 
 @router.post("/tasks/{id}/forks", response_model=model_of(TaskInfo))
@@ -194,10 +190,7 @@ async def fork_task(
     harness: Opened, task: NamedTask, body: NewTaskFork, request_id: RequestId
 ) -> Response:
     """Run a task that has ended again from one of its calls, reusing the calls before it."""
-    input = body.input if "input" in body.model_fields_set else ...
-    # A host that has the task's code takes the input as its type.
-    if input is not ... and (definition := harness._store.definitions.get(task._name)):
-        input = definition._codecs[0].from_json(input, f"the input of {definition.name}")
+    input = typed_input(harness, task, body.input) if "input" in body.model_fields_set else ...
     fork = await task.fork(
         before=body.before,
         input=input,

@@ -11,13 +11,14 @@ from starlette.responses import Response
 from perdure._conversation import Conversation, ForkPoint
 from perdure._harness import Harness
 from perdure.agent import Approval, pending_approvals
-from perdure.docs_store.entries import Entry, read_entry
+from perdure.docs_store.entries import read_entry
 from perdure.docs_store.events import key_for_news
 from perdure.operations.conversation_list import (
     describe_conversation,
     list_conversations,
     list_documents,
 )
+from perdure.operations.entry_list import list_entries
 from perdure.operations.lookup import find_conversation, find_submission, find_task, resolve_id
 from perdure.operations.submission_list import list_submissions
 from perdure.operations.task_summaries import summarize
@@ -34,7 +35,8 @@ _WAIT_FOR_NEWS = 2  # seconds
 
 
 async def _conversation(visit: Visit) -> Conversation:
-    return await find_conversation(visit.harness, visit.path("id"))
+    changes = visit.request.method == "POST"
+    return await find_conversation(visit.harness, visit.path("id"), cautious=changes)
 
 
 async def show_conversations(visit: Visit) -> Response:
@@ -43,19 +45,6 @@ async def show_conversations(visit: Visit) -> Response:
     after, every = visit.query("after"), visit.query("all")
     found = await list_conversations(visit.harness, after or None, all=bool(every))
     return visit.page("conversations", found=found, after=after, every=every)
-
-
-async def _newest_entries(
-    conversation: Conversation, before: str, first: str
-) -> tuple[list[Entry], bool]:
-    """Oldest first, and whether there are older ones. They go back to `first`, if it is near."""
-    entries: list[Entry] = []
-    most = _MOST_ENTRIES if first else _ENTRIES
-    async for entry in conversation.entries(after=before or None, newest_first=True):
-        if len(entries) == most or (entries and entries[-1].id == first):
-            return entries[::-1], True
-        entries.append(entry)
-    return entries[::-1], False
 
 
 async def _approvals(visit: Visit, live: Sequence[LiveTask]) -> list[Approval]:
@@ -85,15 +74,17 @@ async def show_conversation(visit: Visit) -> Response:
     if row.last_seq == seen and not live and visit.query("idle"):
         return Response(status_code=204)
     # Entries come before streams, so that no text is shown as both.
-    entries, has_older = await _newest_entries(conversation, before, visit.query("first"))
+    first = visit.query("first")  # a page that follows the conversation keeps its first entry
+    most = _MOST_ENTRIES if first else _ENTRIES
+    newest = await list_entries(conversation, before or None, most, newest_first=True, until=first)
     runs = [row.run_id] if row.run_id else []
     recent = await list_submissions(harness, id, limit=_RECENT_SUBMISSIONS)
     return visit.page(
         "conversation",
         conversation=await describe_conversation(harness, id),
         position=row.last_seq,
-        entries=entries,
-        has_older=has_older,
+        entries=newest.items[::-1],
+        has_older=newest.next is not None,
         before=before,
         live=live,
         streams=await harness._read(lambda sql: read_streams(sql, live)),
@@ -167,7 +158,7 @@ async def fork(visit: Visit) -> Response:
         new = await conversation.fork(at, name=name)
     except Refused as refusal:
         try:
-            new = await find_conversation(visit.harness, name)
+            new = await find_conversation(visit.harness, name, cautious=True)
         except NotFound:
             raise refusal from None
         if new.parent != ForkPoint(conversation_id=conversation.id, at=at):

@@ -1,46 +1,19 @@
 """A document at any of its revisions, and what that revision changed."""
 
-from datetime import UTC, datetime
-
-from attrs import frozen
 from starlette.responses import Response
 
-from perdure.docs_store import revisions
-from perdure.docs_store.revisions import Stored
-from perdure.storage.errors import NotFound
+from perdure.operations.documents import NumberedRevision, read_revision
 from perdure.storage.ids import parse_id
 from perdure.storage.records import DocumentRow
 from perdure.storage.sql import Sql
 from perdure.web.console.visits import Action, View, Visit
-
-_REVISION = """
-SELECT id::text, at, by_task_id::text FROM $schema.revisions
-WHERE document_id = :id AND number = :number
-"""
-
-
-@frozen
-class NumberedRevision:
-    document: DocumentRow
-    number: int
-    id: str
-    at: datetime
-    by_task_id: str | None
-    stored: Stored | None  # None: retired
 
 
 def _read_revision(sql: Sql, id: str, number: int | None) -> NumberedRevision:
     document = sql.require(DocumentRow, id)
     if number is None or document.history != "rewindable":
         number = document.number
-    row = sql.row(_REVISION, id=id, number=number)
-    if row is None:
-        raise NotFound(
-            f"Document {document.kind} has no revision {number}. Give one from 1 to"
-            f" {document.number}."
-        )
-    stored = revisions.by_number(sql, id, number)
-    return NumberedRevision(document, number, row[0], row[1].astimezone(UTC), row[2], stored)
+    return read_revision(sql, document, number)
 
 
 async def find_revision(visit: Visit, number: int | None) -> NumberedRevision:

@@ -9,12 +9,11 @@ from attrs import evolve
 from starlette.responses import Response
 
 from perdure._handles import TaskHandle
+from perdure.operations.forks import preview_of, read_cut, typed_input
 from perdure.operations.lookup import find_task, resolve_id
 from perdure.storage.errors import Refused
 from perdure.storage.json_text import identical, load, same
-from perdure.tasks.cuts import find_cut, refuse_repeated_effects
-from perdure.tasks.reports import CallDiff, list_calls
-from perdure.tasks.trees import load_tree
+from perdure.tasks.reports import CallDiff
 from perdure.tasks.usage import total
 from perdure.web.console.comparing import compare_in_outline, read_run, with_payloads
 from perdure.web.console.slices import slice_of
@@ -22,20 +21,16 @@ from perdure.web.console.texts import indented
 from perdure.web.console.visits import Action, View, Visit
 
 _MOST_EDITED = 200_000  # characters
+_ADVICE = ("pass repeat_effects=True", 'tick "Repeat outside effects"')
 
 
 async def show_fork(visit: Visit) -> Response:
     id = await resolve_id(visit.harness, "task", visit.path("id"))
-    root = await visit.harness._read(lambda sql: load_tree(sql, id))
     before = visit.field("before") or visit.query("before")
-    cut = find_cut(root, before or next((call.identity for call in root.calls), ""))
-    calls = list_calls(root, cut.reused)
+    cut = await read_cut(visit.harness, id, before or None)
+    root, preview = cut.root, preview_of(cut)
+    calls = preview.calls
     path = "/".join(level.next_call.identity for level in cut.levels)
-    try:
-        refuse_repeated_effects(cut)
-        repeats_effects = False
-    except Refused:
-        repeats_effects = True
     nodes = [root, *(node for _, node in root.walk())]
     at = next(index for index, call in enumerate(calls) if call.identity == path)
     return visit.page(
@@ -47,7 +42,7 @@ async def show_fork(visit: Visit) -> Response:
         reused=sum(call.reused for call in calls),
         saved=total(usage for node in nodes if node in cut.reused for usage in node.usage),
         repaid=total(usage for node in nodes if node not in cut.reused for usage in node.usage),
-        repeats_effects=repeats_effects,
+        repeats_effects=preview.refusal is not None,
         input=indented(load(root.input), _MOST_EDITED),
     )
 
@@ -55,13 +50,11 @@ async def show_fork(visit: Visit) -> Response:
 async def _new_input(visit: Visit, source: TaskHandle[Any]) -> object:
     if "input" not in visit.form:
         return ...
-    edited, info = visit.json_field("input"), await source.info()
+    edited = visit.json_field("input")
     # An input that is left alone keeps its version, and so can still be migrated.
-    if identical(edited, info.input):
+    if identical(edited, (await source.info()).input):
         return ...
-    if definition := visit.harness._store.definitions.get(info.name):
-        return definition._codecs[0].from_json(edited, f"the input of {info.name}")
-    return edited
+    return typed_input(visit.harness, source, edited)
 
 
 async def fork(visit: Visit) -> Response:
@@ -75,8 +68,7 @@ async def fork(visit: Visit) -> Response:
             request_id=visit.request_id(),
         )
     except Refused as error:
-        advice = 'tick "Repeat outside effects"'
-        raise Refused(str(error).replace("pass repeat_effects=True", advice)) from None
+        raise Refused(str(error).replace(*_ADVICE)) from None
     return visit.redirect("compare", source.id, new.id)
 
 

@@ -53,7 +53,8 @@ async def test_a_document_is_read_now_or_at_any_kind_of_point(api, chat):
     assert (first["value"], second["value"]) == ({"n": 1}, {"n": 2})
     for point in [entry, first["id"], first["at"], first["at"].replace("+", "%2B")]:
         assert (await ok(api.get(f"{NOTES_PATH}?as_of={point}")))["value"] == {"n": 1}
-    assert "at that point" in problem_of(await api.get(f"{NOTES_PATH}?as_of=1h ago"), 404)["detail"]
+    absent = problem_of(await api.get(f"{NOTES_PATH}?as_of=1h ago"), 404)
+    assert "had no value as of" in absent["detail"]
     problem_of(await api.get(f"{NOTES_PATH}?as_of=whenever"), 422)
     listed = (await ok(api.get("/conversations/chat/docs")))["items"]
     assert {(doc["key"], doc["revisions"]) for doc in listed} == {(None, 2), ("a/b", 1)}

@@ -88,6 +88,7 @@ async def test_a_submission_to_an_unknown_name_makes_nothing(api):
 async def test_an_unknown_name_that_begins_an_id_is_not_delivered_there(api, chat):
     assert (await ok(api.get(f"/conversations/{chat.id[:8]}")))["id"] == chat.id
     problem_of(await submit(api, "hello", to=chat.id[:8]), 404)
+    assert (await ok(submit(api, "hello", to=chat.id[:13])))["conversation_id"] == chat.id
 
 
 async def test_a_submission_with_no_responder_leaves_its_key_unused(api, harness):

@@ -28,6 +28,7 @@ async def test_a_run_is_shown_previewed_forked_and_compared(any_api):
     assert (await ok(api.get(f"{path}/history")))["events"][-1]["type"] == "outcome"
     preview = await ok(api.get(f"{path}/fork-preview?before=letter"))
     assert [call["identity"] for call in preview["calls"] if not call["reused"]] == ["letter:0"]
+    assert preview["refusal"] is None
 
     request = {"before": "letter", "input": ORDER | {"greeting": "Cheers"}}
     fork, again = [
@@ -103,3 +104,11 @@ async def test_tasks_are_listed_by_page_and_by_filter(api, chat):
     assert await names(conversation="chat") == [["c"]]
     assert await names(name="a.two") == [["a.two"]]
     assert await names(status="failed") == [[]]
+
+
+async def test_a_preview_gives_the_refusal_that_the_fork_would_get(api, worker):
+    path = f"/tasks/{(await run(api, 'pay', 5))['id']}"
+    preview = await ok(api.get(f"{path}/fork-preview?before=charge"))
+    refused = problem_of(await api.post(f"{path}/forks", json={"before": "charge"}), 409)
+    assert preview["refusal"] == refused["detail"]
+    assert '"repeat_effects": true' in preview["refusal"]

@@ -4,9 +4,13 @@ import asyncio
 import shutil
 
 import pytest
+from fastapi import FastAPI
+from fastapi.responses import HTMLResponse
 from playwright.async_api import async_playwright, expect
 
 from perdure.agent import Agent, ScriptedModel
+from perdure.web._server import serving
+from perdure.web._stopping import Stopping
 from tests.support.harness_fixtures import until_status
 from tests.web.conftest import TOKEN
 from tests.web.console.cast import Essay, essay, finished, gate, go, note
@@ -167,3 +171,51 @@ async def test_an_input_that_cannot_be_sent_is_kept_and_then_sent_once(harness, 
 
     await expect(page.get_by_label("Input")).to_have_value("")
     assert await chat.queued() == []
+
+
+ATTEMPTS = """async (console) => {
+  const loads = (tag, src) => new Promise((resolve) => document.body.append(Object.assign(
+    document.createElement(tag), { src, onload: () => resolve(true), onerror: () => resolve(false) }
+  )));
+  const reads = (path, options) => fetch(console + path, { credentials: "include", ...options })
+    .then((response) => response.text()).then(Boolean, () => false);
+  const streams = (path) => new Promise((resolve) => {
+    const source = new EventSource(console + path, { withCredentials: true });
+    source.onopen = source.onerror = ({ type }) => (source.close(), resolve(type === "open"));
+  });
+  const post = { method: "POST", body: '{"content": "from elsewhere"}' };
+  await loads("iframe", `${console}/conversations/chat`);
+  return {
+    page: await reads("/conversations/chat"),
+    api: await reads("/api/conversations/chat"),
+    events: await streams("/api/conversations/chat/events"),
+    script: await loads("script", `${console}/static/console.js`),
+    image: await loads("img", `${console}/static/icon.svg`),
+    post: await reads("/api/conversations/chat/submissions", post),
+    blind: await reads("/api/conversations/chat/submissions", { ...post, mode: "no-cors" }),
+  };
+}"""
+
+
+@pytest.mark.parametrize(("host", "status"), [("127.0.0.1", 403), ("localhost", 401)])
+async def test_a_page_of_another_origin_can_neither_read_nor_act(harness, page, host, status):
+    """Another port of the same host is sent the cookie, and another host is not."""
+    chat = await harness.conversation("chat", responder=gate)
+    console, elsewhere = page.url.removesuffix("/tasks").rstrip("/"), FastAPI()
+    form = f"""<form method="post" action="{console}/conversations/chat/submit">
+        <input name="content" value="from elsewhere"><input name="nonce" value="1"><button>Send"""
+    elsewhere.get("/", response_class=HTMLResponse)(lambda: form)
+    elsewhere.state.stopping = Stopping()
+
+    async with serving(elsewhere, "127.0.0.1", 0) as address:
+        other = await page.context.new_page()
+        await other.goto(f"http://{host}:{address.port}/")
+        outcomes = await other.evaluate(ATTEMPTS, console)
+        assert [name for name, worked in outcomes.items() if worked] == []
+        assert [frame.url for frame in other.frames if frame.url.startswith(console)] == []
+        async with other.expect_response(f"{console}/conversations/chat/submit") as refused:
+            await button(other, "Send").click()
+        assert (await refused.value).status == status
+        await other.close()
+
+    assert [entry async for entry in chat.entries()] == []

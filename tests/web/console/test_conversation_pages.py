@@ -22,6 +22,16 @@ async def test_a_form_sent_twice_submits_once(harness, console):
     assert (await console.client.get(page.links("a b")[0])).text == "a\nb"
 
 
+async def test_a_form_for_an_unknown_name_that_begins_an_id_is_not_delivered(harness, console):
+    chat = await harness.conversation("chat", responder=gate)
+    form = (await console.open(f"/conversations/{chat.id[:8]}")).form("submit")
+    assert chat.id in form.attributes["action"]
+    form.attributes["action"] = f"/conversations/{chat.id[:8]}/submit"
+
+    assert (await console.send(form, content="hello")).status == 404
+    assert entries(await console.open("/conversations/chat")) == []
+
+
 async def test_a_refused_input_is_kept_in_its_form(harness, console):
     await harness.conversation("chat", responder=gate)
     form = (await console.open("/conversations/chat")).form("submit")

@@ -1,0 +1,45 @@
+"""What a fork of a run would do, and its input when that is given as JSON."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import frozen
+
+from perdure._handles import TaskHandle
+from perdure._harness import Harness
+from perdure.storage.errors import Refused
+from perdure.storage.json_text import Json
+from perdure.tasks.cuts import Cut, find_cut, refuse_repeated_effects
+from perdure.tasks.reports import Call, list_calls
+from perdure.tasks.trees import load_tree
+
+
+@frozen
+class ForkPreview:
+    calls: Sequence[Call]
+    refusal: str | None  # why it would be refused, unless it is allowed to repeat effects
+
+
+async def read_cut(harness: Harness, task_id: str, before: str | None) -> Cut:
+    """None cuts before the first call."""
+    root = await harness._read(lambda sql: load_tree(sql, task_id))
+    if before is None:
+        before = next((call.identity for call in root.calls), "")
+    return find_cut(root, before)
+
+
+def preview_of(cut: Cut) -> ForkPreview:
+    calls = list_calls(cut.root, cut.reused)
+    try:
+        refuse_repeated_effects(cut)
+    except Refused as refusal:
+        return ForkPreview(calls, str(refusal))
+    return ForkPreview(calls, None)
+
+
+def typed_input(harness: Harness, source: TaskHandle[Any], data: Json) -> object:
+    """What `source.fork` takes for it, which is the task's own type where its code is at hand."""
+    definition = harness._store.definitions.get(source._name)
+    if definition is None:
+        return data
+    return definition._codecs[0].from_json(data, f"the input of {definition.name}")
