@@ -9,6 +9,7 @@ from uuid import UUID
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse
 from shop import Order, checkout, database_url, metadata, orders, shipped
+from sqlalchemy.exc import IntegrityError
 from sqlalchemy.ext.asyncio import create_async_engine
 
 from perdure import Harness, RequestConflict, Settings
@@ -60,7 +61,8 @@ def create_app(url: str | None = None, settings: Settings | None = None) -> Fast
         return {"delivery": await handle.signal(shipped, None)}
 
     @app.exception_handler(RequestConflict)
-    async def conflict(request: Request, error: RequestConflict):
-        return JSONResponse({"detail": "Another order has that id."}, 409)
+    @app.exception_handler(IntegrityError)  # a repeat so late that its request id has been pruned
+    async def conflict(request: Request, error: Exception):
+        return JSONResponse({"detail": "There is an order with that id already."}, 409)
 
     return app

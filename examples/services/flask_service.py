@@ -9,6 +9,7 @@ from flask import Flask, abort, request
 from pydantic import ValidationError
 from shop import Order, checkout, database_url, metadata, orders, shipped
 from sqlalchemy import create_engine
+from sqlalchemy.exc import IntegrityError
 
 from perdure import RequestConflict, Settings
 from perdure.sync import Harness
@@ -57,7 +58,8 @@ def create_app(url: str | None = None, settings: Settings | None = None) -> Flas
         return {"delivery": harness.task(order["checkout_id"]).signal(shipped, None)}
 
     @app.errorhandler(RequestConflict)
-    def conflict(error: RequestConflict):
-        return {"detail": "Another order has that id."}, 409
+    @app.errorhandler(IntegrityError)  # a repeat so late that its request id has been pruned
+    def conflict(error: Exception):
+        return {"detail": "There is an order with that id already."}, 409
 
     return app

@@ -10,7 +10,7 @@ import flask_service
 import pytest
 from fastapi.testclient import TestClient
 from shop import TASKS, Order, bank, checkout, database_url, metadata
-from sqlalchemy import create_engine, text
+from sqlalchemy import create_engine
 
 pytestmark = pytest.mark.anyio
 
@@ -72,6 +72,10 @@ async def test_an_order_that_is_sent_twice_is_charged_once(harness, client, orde
     client.post(f"/orders/{order['id']}/shipment")
     await harness.run_until_idle()
     assert status_of(client, order) == "shipped"
+
+    await harness.prune(older_than=0)
+    assert client.post("/orders", json=order).status_code == 409
+    await harness.run_until_idle()
     assert list(bank.values()) == [900]
 
 
@@ -86,8 +90,7 @@ async def test_an_order_that_is_not_shipped_in_a_week_is_refunded(harness, clien
 
 
 async def test_an_order_that_cannot_be_saved_starts_no_checkout(engine, harness, client, order):
-    with engine.begin() as connection:
-        connection.execute(text("ALTER TABLE shop_orders ADD CHECK (cents < 100)"))
+    metadata.drop_all(engine)
 
     assert client.post("/orders", json=order).status_code == 500
     assert [info async for info in harness.tasks()] == []
