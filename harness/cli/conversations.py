@@ -21,7 +21,7 @@ from perdure.operations.conversation_list import (
 )
 from perdure.operations.entry_list import list_entries
 from perdure.operations.json_form import as_json
-from perdure.operations.lookup import find_conversation, id_range, resolve_id
+from perdure.operations.lookup import find_conversation, resolve_cursor
 from perdure.operations.moments import resolve_point
 from perdure.operations.pages import DEFAULT_LIMIT
 from perdure.operations.submission_list import list_submissions
@@ -140,10 +140,8 @@ async def watch(
 ) -> None:
     """Follow a conversation from its start, until Ctrl-C."""
     found, printer = await find_conversation(harness, conversation), EventPrinter()
-    if after and id_range(after):
-        after = await resolve_id(harness, "entry", after)
     try:
-        async with found.watch(after=after and after.strip().lower()) as events:
+        async with found.watch(after=await resolve_cursor(harness, after)) as events:
             async for event in events:
                 (print_json if json else printer.print)(event)
     finally:

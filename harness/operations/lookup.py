@@ -55,6 +55,13 @@ async def resolve_id(harness: Harness, noun: Noun, text: str) -> str:
     return only_id(await harness._read(lambda sql: ids_starting_with(sql, noun, text)), noun, text)
 
 
+async def resolve_cursor(harness: Harness, after: str | None) -> str | None:
+    """Where to watch from: an event's cursor, an entry, or `now`."""
+    if after and id_range(after):
+        return await resolve_id(harness, "entry", after)
+    return after and after.strip().lower()
+
+
 async def find_task(harness: Harness, text: str) -> TaskHandle[Any]:
     return await harness.task(await resolve_id(harness, "task", text))
 

@@ -21,10 +21,10 @@ from perdure.tasks.replay import Origin
 
 OutcomeStatus: TypeAlias = Literal["completed", "failed", "aborted", "faulted", "orphaned"]
 # A status, how a task ended, or "live" for any status but terminal.
-StatusFilter: TypeAlias = Status | OutcomeStatus | Literal["live"]
+StatusFilter: TypeAlias = Literal["live", Status, OutcomeStatus]
 
 LIVE_STATUSES = tuple(status for status in get_args(Status) if status != "terminal")
-STATUS_FILTERS = ("live", *get_args(Status), *get_args(OutcomeStatus))
+STATUS_FILTERS = get_args(StatusFilter)
 
 _MOST_EXAMINED = 20_000  # for one page, where no index serves all the filters together
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

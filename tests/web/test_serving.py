@@ -128,6 +128,7 @@ async def test_health_tells_of_an_outage_but_not_of_the_database(serve, open_cli
             assert outage["detail"] == "The database does not answer. /api/status says why."
             proxy.admit()
             assert (await anybody.get("/api/health")).status_code == 200
+            assert (await anybody.head("/api/health")).status_code == 200
 
 
 @pytest.mark.damages

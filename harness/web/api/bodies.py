@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from fastapi import Response
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from perdure.operations.json_form import as_json
 from perdure.storage.errors import InvalidValue
@@ -17,6 +17,18 @@ _MOST_DIGITS = 100_000  # reading an integer takes more than linear time
 
 class Body(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_the_default(cls, given: Json) -> Json:
+        """Many languages write a field that was not set as null."""
+        if not isinstance(given, dict):
+            return given
+        return given | {
+            name: field.default
+            for name, field in cls.model_fields.items()
+            if name in given and given[name] is None and not field.is_required()
+        }
 
 
 class NotJson(InvalidValue):

@@ -9,6 +9,7 @@ from perdure.docs_store.entries import Entry
 from perdure.operations.conversation_list import ConversationSummary, describe_conversation
 from perdure.operations.conversation_list import list_conversations as read_conversations
 from perdure.operations.entry_list import list_entries as read_entries
+from perdure.operations.lookup import resolve_id
 from perdure.operations.moments import resolve_point
 from perdure.operations.pages import DEFAULT_LIMIT
 from perdure.web.api.bodies import Body, reply
@@ -66,12 +67,14 @@ async def set_responder(
 
 @router.get("/conversations/{c}/entries", response_model=page_model(Entry))
 async def list_entries(
+    harness: Opened,
     conversation: NamedConversation,
     newest_first: bool = False,
     after: After = None,
     limit: Limit = DEFAULT_LIMIT,
 ) -> Response:
     """The transcript, with what a fork has inherited. `after` may be any entry's id."""
+    after = after and await resolve_id(harness, "entry", after)
     return reply(await read_entries(conversation, after, limit, newest_first=newest_first))
 
 

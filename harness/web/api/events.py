@@ -9,10 +9,11 @@ from fastapi import Header, Query, Request, Response
 from starlette.types import Receive, Scope, Send
 
 from perdure.docs_store.events import Event
+from perdure.operations.lookup import resolve_cursor
 from perdure.storage.errors import PerdureError
 from perdure.storage.json_text import dump
 from perdure.web._stopping import while_wanted
-from perdure.web.api.parameters import NamedConversation
+from perdure.web.api.parameters import NamedConversation, Opened
 from perdure.web.api.routing import new_router
 
 router = new_router("conversations")
@@ -69,6 +70,7 @@ class _EventStream(Response):
     },
 )
 async def watch_conversation(
+    harness: Opened,
     conversation: NamedConversation,
     after: Annotated[str | None, Query(description="A cursor, an entry's id, or `now`.")] = None,
     last_event_id: Annotated[
@@ -76,6 +78,7 @@ async def watch_conversation(
     ] = None,
 ) -> Response:
     """All that is stored in it, from its start unless a cursor is given."""
+    cursor = await resolve_cursor(harness, last_event_id or after)
     # Entering checks the cursor while a status can still be sent. A watcher has nothing to release.
-    async with conversation.watch(after=last_event_id or after) as events:
+    async with conversation.watch(after=cursor) as events:
         return _EventStream(events)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from urllib.parse import unquote
 
 from fastapi import Depends, Header, Path, Query, Request
+from pydantic import BeforeValidator
 
 from perdure._conversation import Conversation
 from perdure._handles import Submission, TaskHandle
@@ -23,6 +24,8 @@ LONGEST_WAIT = 300
 
 _QUOTED = re.compile(r'"((?:[^"\\]|\\["\\])*)"')  # a String of RFC 8941
 _OFFSET_WITHOUT_ITS_PLUS = re.compile(r"(T[\d:.]+) (\d\d:?\d\d)$")
+
+IN_ANY_CASE = BeforeValidator(str.lower)
 
 After = Annotated[str | None, Query(description="The `next` of the page before.")]
 Limit = Annotated[int, Query(ge=1, le=LARGEST_LIMIT)]

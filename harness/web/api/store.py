@@ -31,6 +31,7 @@ class Check:
     violations: Sequence[Violation]
 
 
+@router.head("/health", include_in_schema=False)  # as many monitors ask
 @router.get("/health", response_model=model_of(Health), openapi_extra={"security": []})
 async def show_health(harness: Opened) -> Response:
     """Whether the database answers. It needs no token."""

@@ -1,6 +1,6 @@
 """Submitting to a conversation, and following what was submitted."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from attrs import frozen
 from fastapi import Request, Response
@@ -15,6 +15,7 @@ from perdure.storage.records import SubmissionStatus
 from perdure.web.api.bodies import Body, reply
 from perdure.web.api.openapi import model_of, page_model
 from perdure.web.api.parameters import (
+    IN_ANY_CASE,
     After,
     Limit,
     NamedConversation,
@@ -59,7 +60,7 @@ async def submit(
 async def list_submissions(
     harness: Opened,
     conversation: NamedConversation,
-    status: SubmissionStatus | None = None,
+    status: Annotated[SubmissionStatus | None, IN_ANY_CASE] = None,
     after: After = None,
     limit: Limit = DEFAULT_LIMIT,
 ) -> Response:

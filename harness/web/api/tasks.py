@@ -26,6 +26,7 @@ from perdure.tasks.signals import Delivery
 from perdure.web.api.bodies import Body, reply
 from perdure.web.api.openapi import model_of, page_model
 from perdure.web.api.parameters import (
+    IN_ANY_CASE,
     After,
     Id,
     Limit,
@@ -122,7 +123,7 @@ async def start_task(harness: Opened, body: NewTask, request_id: RequestId) -> R
 async def list_tasks(
     harness: Opened,
     status: Annotated[
-        StatusFilter | None, Query(description="A status, an outcome, or `live`.")
+        StatusFilter | None, IN_ANY_CASE, Query(description="A status, an outcome, or `live`.")
     ] = None,
     name: str | None = None,
     search: Annotated[

@@ -108,3 +108,17 @@ async def test_200_streams_share_a_few_connections_and_end_with_their_clients(
         assert (await api.get("/health")).status_code == 200
         assert not await nobody_watches()
     await until(nobody_watches)
+
+
+async def test_after_takes_the_start_of_an_entry_s_id_or_now_in_any_case(api, chat):
+    first, second = await chat.write("note", 1), await chat.write("note", 2)
+    start = (await first.info()).entry_id[:-4].upper()
+    listed = (await api.get(f"/conversations/chat/entries?after={start}")).json()["items"]
+    assert [entry["id"] for entry in listed] == [(await second.info()).entry_id]
+
+    for after, expected in [(start, 2), ("NOW", 3)]:
+        async with lines_of(api, f"{EVENTS}?after={after}") as lines:
+            await chat.write("note", 3)
+            while (event := await next_event(lines))["event"] != "entry":
+                pass
+            assert event["data"]["data"] == expected

@@ -141,3 +141,19 @@ async def test_any_name_can_be_in_a_path(api, name):
     made = await ok(api.post("/conversations", json={"name": name, "responder": "echo"}))
     assert made["name"] == name
     assert (await ok(submit(api, "hello", to=name)))["conversation_id"] == made["id"]
+
+
+async def test_null_in_an_optional_field_means_its_default(api, chat):
+    body = {"content": None, "when_busy": None, "when_idle": None}
+    statuses = [(await ok(api.post(SUBMISSIONS, json=body)))["status"] for _ in range(2)]
+    assert statuses == ["placed", "queued"]
+    problem_of(await api.post(SUBMISSIONS, json=body | {"unknown": None}), 422)
+
+
+async def test_a_status_is_read_in_any_case_and_a_wrong_one_gets_the_choices(api, chat):
+    await ok(submit(api, "hello"))
+    for path, status in [(SUBMISSIONS, "Placed"), ("/tasks", "PENDING")]:
+        assert len((await ok(api.get(path, params={"status": status})))["items"]) == 1
+        detail = problem_of(await api.get(path, params={"status": "late"}), 422)["detail"]
+        assert detail.startswith("`status` in the query: Input should be '")
+        assert detail.count("Input should be") == 1
