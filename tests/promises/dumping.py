@@ -7,8 +7,8 @@ from pathlib import Path
 import psycopg
 
 from perdure import migrations
-from perdure.cli.schema_sql import schema_sql
 from perdure.migrations.schema import VERSION_TABLE
+from perdure.migrations.script import schema_sql
 
 _COLUMNS = """
 SELECT table_name, array_agg(quote_ident(column_name) ORDER BY ordinal_position)
