@@ -59,7 +59,9 @@ class Lockstep:
         expected = self.model.obey(*order)
         self.trail.append(f"do{order!r}  # {expected!r}")
         actual = self.run(self.system.obey(*order))
-        if actual != expected:
+        # A block that breaks a rule and then raises stores nothing, and may report either.
+        either = (expected, actual) == ("Refused", "RollBack") and ("roll_back",) in order[-1]
+        if actual != expected and not either:
             self.fail({"result": (expected, actual)})
         if lasting := self.run(self.lasting_differences()):
             self.fail(lasting)

@@ -5,9 +5,6 @@ from copy import deepcopy
 from tests.model import documents, inbox, tasks
 from tests.model.state import Conversation, Refusal, Submission, World
 
-BUFFERED = {"append", "child", "task", "conversation", "checkpoint", "complete", "fail"}
-BUFFERED |= {"wait", "sleep"}
-
 
 class Model:
     def __init__(self, **settings):
@@ -120,9 +117,6 @@ class Model:
 
     def task_commit(self, name, writes):
         task = self.world.tasks[name]
-        # A buffered write is judged at the block's next read or its exit, so raising comes first.
-        while writes[-1:] == [("roll_back",)] and len(writes) > 1 and writes[-2][0] in BUFFERED:
-            writes = [*writes[:-2], writes[-1]]
         return [self.write(task.conversation, task, each) for each in writes]
 
     def offer_memo(self, name, value):

@@ -121,9 +121,10 @@ async def apply(tx, write, ids, task_name=None, then=None):
         case "rewind", address, revision:
             await tx.rewind(**locate(address, ids), to=ids[address, revision])
         case "child", name:
-            ids[name] = str(tx.create_task(puppet, name))
+            # With keys, since a rerun gets other orders than the run before it.
+            ids[name] = str(tx.create_task(puppet, name, key=name))
         case "task", name, background:
-            id = tx.create_task(puppet, name, owner="conversation", background=background)
+            id = tx.create_task(puppet, name, key=name, owner="conversation", background=background)
             ids[name] = str(id)
         case "conversation", name:
             ids[name] = tx.create_conversation(responder=responder)

@@ -16,7 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 from tests.model.documents import CONVERSATION_KINDS
 from tests.model.lockstep import Lockstep
 
-EXAMPLES = int(os.environ.get("PERDURE_MODEL_EXAMPLES", "4"))
+EXAMPLES = int(os.environ.get("PERDURE_MODEL_EXAMPLES", "10"))
 SEED = int(os.environ.get("PERDURE_MODEL_SEED", "0"))
 STEPS = 70
 MOST_CONVERSATIONS = 5
@@ -292,6 +292,8 @@ class Machine(RuleBasedStateMachine):
 
     def crash(self):
         self.require(self.world.has_worker)
+        # After a second crash the suspects take turns, in an order that the rules leave open.
+        self.require(sum(task.live and task.restarts > 0 for task in self.world.tasks.values()) < 2)
         self.do("crash_worker")
 
     def close(self):
