@@ -39,7 +39,7 @@ demo: $(VENV)/package.stamp
 	@$(BIN)/python examples/tour.py
 
 console: $(VENV)/package.stamp $(VENV)/web.stamp
-	@$(BIN)/python examples/console.py $(ARGS)
+	@$(BIN)/python examples/tour_console.py $(ARGS)
 
 test: install
 	$(BIN)/pytest --numprocesses=3 $(ARGS)

@@ -28,6 +28,7 @@ from perdure.tasks.work import TaskWork
 T = TypeVar("T")
 
 _OUTPUT_INTERVAL = 0.1
+_QUICKLY = 0.025  # how long a call may run unstored
 
 
 class Unstored(Protocol):
@@ -36,6 +37,8 @@ class Unstored(Protocol):
     birth: Birth
 
     def store(self) -> asyncio.Future[Any]: ...
+
+    def store_unless_leaving(self) -> None: ...
 
 
 class Running(Protocol):
@@ -90,7 +93,8 @@ class Attempt:
         self.checkpoints = 0
         self.maker = Maker(claim, notes, earlier, replay)
         self.blocks: list[Block] = []
-        self.unstored: set[Unstored] = set()
+        self.unstored: dict[Unstored, float] = {}  # and when each is to be stored
+        self._unstored_timer: asyncio.TimerHandle | None = None
         self.parked = False  # it has committed an outcome, a wait or a sleep
         self.over = False
         self._in_flight: set[asyncio.Future[Any]] = set()
@@ -221,6 +225,22 @@ class Attempt:
         elif (commit := self.store_soon()) is not None:
             commit.add_done_callback(stored)
 
+    def note_unstored(self, call: Unstored) -> None:
+        self.unstored[call] = due = self._loop.time() + _QUICKLY
+        if self._unstored_timer is None:
+            self._unstored_timer = self._loop.call_at(due, self._store_slow_calls)
+
+    def _store_slow_calls(self) -> None:
+        """One timer serves all the calls. One for each would be a twentieth of a call's cost."""
+        now, self._unstored_timer = self._loop.time(), None
+        for call in [call for call, due in self.unstored.items() if due <= now]:
+            self.unstored[call] = now + _QUICKLY
+            if not self.committer.store.database.closed:
+                call.store_unless_leaving()
+        if self.unstored and not self.over:
+            due = max(min(self.unstored.values()), now + _QUICKLY / 5)
+            self._unstored_timer = self._loop.call_at(due, self._store_slow_calls)
+
     async def store_calls(self) -> None:
         """A call that is running must be on record before its owner moves on."""
         if self.unstored:
@@ -232,6 +252,9 @@ class Attempt:
             # Left open by a background asyncio task. It could only be refused, and holds a lock.
             await block.abandon(self.refusal() or Refused())
         self.blocks, self.seat.on_cancelled_wait = [], None  # or they would be reference cycles
+        if self._unstored_timer is not None:
+            self._unstored_timer.cancel()
+            self._unstored_timer = None
         await self.store_calls()
         while self._in_flight:
             await asyncio.wait(self._in_flight)

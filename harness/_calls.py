@@ -30,7 +30,6 @@ from perdure.tasks.pauses import set_dozing
 from perdure.tasks.starting import DEEPEST_UNSTORED, claim_unstored
 from perdure.tasks.work import TaskWork
 
-_QUICKLY = 0.025  # how long a call may run unstored
 _MOST_UNSTORED = 2000
 _TURNS_FOR_ROOM = 6  # of the event loop, in which quick calls ahead can finish and leave room
 
@@ -60,23 +59,19 @@ class _UnstoredCall:
         claim = claim_unstored(attempt.claim, definition, new, birth, inherits_seat)
         self._attempt, self._fence = attempt, claim.fence
         self._commit: asyncio.Future[Any] | None = None
-        self._timer = asyncio.get_running_loop().call_later(_QUICKLY, self._store_if_slow)
         self.ended = attempt.committer.store.task_ends.watch(new.id, expected=True)
         birth.on_stored = self._forget
-        attempt.unstored.add(self)
+        attempt.note_unstored(self)
         self._execution = attempt.host.run_unstored(claim)
         if claim.unstored_depth >= DEEPEST_UNSTORED:
             self.store()
 
     def _forget(self) -> None:
-        self._timer.cancel()
-        self._attempt.unstored.discard(self)
+        self._attempt.unstored.pop(self, None)
 
-    def _store_if_slow(self) -> None:
-        if self._execution.seat.is_leaving:
-            # The commit of its result is on its way, unless that fails.
-            self._timer = asyncio.get_running_loop().call_later(_QUICKLY, self._store_if_slow)
-        else:
+    def store_unless_leaving(self) -> None:
+        """If it is leaving, the commit of its result is on its way."""
+        if not self._execution.seat.is_leaving:
             self.store()
 
     def store(self) -> asyncio.Future[Any]:

@@ -134,6 +134,10 @@ class Committer:
     def is_idle(self) -> bool:
         return not self._unanswered
 
+    @property
+    def has_queue(self) -> bool:
+        return bool(self._queue)
+
     async def close(self) -> None:
         """Give the commits that are under way a moment, and then stop waiting for them."""
         if self._unanswered:

@@ -1,6 +1,7 @@
 """The tasks that one run of a phase makes: their identities, and those that it finds again."""
 
 import asyncio
+import weakref
 
 from perdure.storage.errors import Refused
 from perdure.storage.ids import new_id
@@ -32,7 +33,8 @@ class Maker:
         self.doom: Exception | None = None  # an error that faults the task, caught or not
         self._notes = notes
         self._replay = replay
-        self._main = asyncio.current_task()
+        # Weak, or the asyncio task's context would close a cycle through its last commit block.
+        self._main = weakref.ref(main) if (main := asyncio.current_task()) else None
 
     @property
     def stage(self) -> Stage:
@@ -40,7 +42,7 @@ class Maker:
 
     @property
     def in_main_task(self) -> bool:
-        return asyncio.current_task() is self._main
+        return self._main is not None and asyncio.current_task() is self._main()
 
     def counts(self) -> str:
         unchanged = not self.made and not self.identities.earlier

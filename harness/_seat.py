@@ -70,6 +70,7 @@ class Seat:
     def give_up(self) -> None:
         if self._eviction is not None:
             self._eviction.cancel()
+            self._eviction = None  # a timer holds its context, which leads back here
         self._in_use = False
         self._release_slot()
 

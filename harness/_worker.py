@@ -65,7 +65,7 @@ class Worker:
         self._due_lanes: list[tuple[str, int]] = []
         self._claimed_at = self._chores_at = self._survey_at = 0.0
         self._claim_pause = 0.0
-        self._set_aside_due = self._hinted = False
+        self._set_aside_due = self._hinted = self._siblings_wait = False
         self._chores_in_hand: set[tuple[str, str]] = set()
 
     async def start(self) -> None:
@@ -110,7 +110,9 @@ class Worker:
                 if self._due_lanes and self.room > 0 and not self.stopping:
                     async with self.committer.turn:
                         pass  # a batch that was ahead may fill the room with tasks that it knows
-                    if self.room > 0:
+                    if self._next_batch_fills_room():
+                        await asyncio.sleep(0)
+                    elif self.room > 0:
                         await self._claim()
                     continue
             except (Unavailable, CommitConflict):
@@ -120,6 +122,14 @@ class Worker:
                 continue
             survey_at = math.inf if self.stopping else self._survey_at
             await self._alarm.sleep_until(min(self._chores_at, survey_at))
+
+    def _next_batch_fills_room(self) -> bool:
+        """It does so at no cost, with the siblings of the tasks whose ends it stores."""
+        return self._siblings_wait and self.committer.has_queue and not self._others_wait
+
+    @property
+    def _others_wait(self) -> bool:
+        return bool(self._due_lanes) and self._clock() > self._claimed_at + _QUEUE_JUMPING
 
     async def _survey(self, *, with_set_aside: bool) -> None:
         self._survey_at = math.inf
@@ -194,8 +204,8 @@ class Worker:
         for queued in work.enqueued:
             if queued.run_at == AT_ONCE and queued.name in self._store.definitions:
                 work.families[queued.family_id].due.append(queued.id)
-        others_wait = self._due_lanes and self._clock() > self._claimed_at + _QUEUE_JUMPING
-        if self.stopping or others_wait or not self._heartbeat.is_recent:
+        self._siblings_wait = False
+        if self.stopping or self._others_wait or not self._heartbeat.is_recent:
             return
         for family in list(work.families.values()):
             while family.due and self.room > 0:
@@ -208,6 +218,7 @@ class Worker:
                     and (work.connected or can_start_from_cache(task))
                 ):
                     self._start(work, task, claims)
+            self._siblings_wait = self._siblings_wait or bool(family.due)
 
     # ---- Running ----
 

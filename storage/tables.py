@@ -254,7 +254,8 @@ waits = Table(
     _required("family_id", Uuid),  # the waiter's
     _required("due", Boolean),  # the member has ended in another family
     _partial("waits_due", "family_id", where="due"),
-    Index("waits_by_family", text("(family_id::text)")),  # for pruning alone, hence the cast
+    # The condition always holds. Only pruning states it, so no other statement is planned on this.
+    _partial("waits_by_family", "family_id", where="step >= 0"),
 )
 
 # What keeps a family from being pruned while such a task, or an owner of it, may run again.

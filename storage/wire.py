@@ -17,6 +17,9 @@ from perdure.storage.connecting import DriverConnection
 from perdure.storage.database import has_hung_up
 from perdure.storage.sql import in_schema
 
+_JUST_NOW = (
+    0.002  # seconds; a hang-up within them is found by the statement, and settled by receipt
+)
 _PARAMETER = re.compile(r"(?<![:\w]):(\w+)")
 
 
@@ -31,11 +34,15 @@ class Wire:
         self._reply: asyncio.Future[PGresult] | None = None
         self._result: PGresult | None = None
         self.is_lost = False
+        self._heard_at = 0.0
         self._loop.add_reader(self._socket, self._receive)
 
     @property
     def is_usable(self) -> bool:
-        return not (self.is_lost or self._reply or has_hung_up(self._connection))
+        just_heard = self._loop.time() < self._heard_at + _JUST_NOW
+        return not (self.is_lost or self._reply) and (
+            just_heard or not has_hung_up(self._connection)
+        )
 
     async def prepare(self, statement: str) -> None:
         if statement not in self._prepared:
@@ -94,6 +101,7 @@ class Wire:
                     if not self._reply.done():
                         self._reply.set_result(self._result)
                     self._reply = self._result = None
+                    self._heard_at = self._loop.time()
         except psycopg.Error as error:
             self._lose(error)
 

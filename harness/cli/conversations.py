@@ -9,7 +9,7 @@ import typer
 from perdure._harness import Harness
 from perdure.cli import cells, submissions
 from perdure.cli.lists import AfterOption, LimitOption, gather, print_page
-from perdure.cli.options import ConversationArgument, JsonOption, on_harness
+from perdure.cli.options import ConversationArgument, JsonOption, QuietOption, on_harness
 from perdure.cli.output import Cell, print_json, print_section, print_table, remark, say
 from perdure.cli.transcripts import EventPrinter, print_entry
 from perdure.operations.conversation_list import (
@@ -159,6 +159,7 @@ async def fork(
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="A name for the fork.")
     ] = None,
+    quiet: QuietOption = False,
     json: JsonOption = False,
 ) -> None:
     """Make a conversation that shares this one's entries up to and including a point."""
@@ -167,7 +168,7 @@ async def fork(
     if json:
         print_json(await describe_conversation(harness, forked.id))
     else:
-        say(f"Forked as {forked.id}.")
+        say(forked.id if quiet else f"Forked as {forked.id}.")
 
 
 @app.command()

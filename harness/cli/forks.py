@@ -9,6 +9,7 @@ from perdure._harness import Harness
 from perdure.cli.options import (
     InputOption,
     JsonOption,
+    QuietOption,
     RequestIdOption,
     Target,
     TaskArgument,
@@ -56,6 +57,7 @@ def fork(
         typer.Option(metavar="POLICY", help="If a reused call's input differs: reuse or fault."),
     ] = "reuse",
     request_id: RequestIdOption = None,
+    quiet: QuietOption = False,
     json: JsonOption = False,
 ) -> None:
     """Run a task that has ended again from one of its calls, reusing the calls before it."""
@@ -89,6 +91,8 @@ def fork(
         )
         if json:
             print_json({"id": forked.id, "duplicate": forked.duplicate} | plan)
+        elif quiet:
+            say(forked.id)
         elif forked.duplicate:
             say(f"Already forked as {forked.id}.")
         else:

@@ -49,6 +49,7 @@ PoolerOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object, in full.")]
+QuietOption = Annotated[bool, typer.Option("--quiet", "-q", help="Print its id, and no more.")]
 TaskArgument = Annotated[str, typer.Argument(metavar="ID", help="A task's id, or its start.")]
 ConversationArgument = Annotated[
     str, typer.Argument(metavar="CONVERSATION", help="Its name, its id or the start of that.")

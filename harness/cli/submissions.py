@@ -14,6 +14,7 @@ from perdure.cli.options import (
     ConversationArgument,
     InputOption,
     JsonOption,
+    QuietOption,
     RequestIdOption,
     Target,
     TimeoutOption,
@@ -74,6 +75,7 @@ def submit(
     request_id: RequestIdOption = None,
     wait: WaitOption = False,
     timeout: TimeoutOption = None,
+    quiet: QuietOption = False,
     json: JsonOption = False,
 ) -> None:
     """Give a conversation's responder an input."""
@@ -97,6 +99,8 @@ def submit(
             ) from None
         if json:
             print_json(as_json(info) | {"duplicate": submission.duplicate})
+        elif quiet:
+            say(info.id)
         elif not waits:
             verb = "Already submitted" if submission.duplicate else "Submitted"
             say(f"{verb} as {info.id}. It is {info.status}.")

@@ -12,6 +12,7 @@ from perdure.cli.lists import AfterOption, LimitOption, gather, print_page
 from perdure.cli.options import (
     InputOption,
     JsonOption,
+    QuietOption,
     RequestIdOption,
     Target,
     TaskArgument,
@@ -133,6 +134,7 @@ def start(
     request_id: RequestIdOption = None,
     wait: WaitOption = False,
     timeout: TimeoutOption = None,
+    quiet: QuietOption = False,
     json: JsonOption = False,
 ) -> None:
     """Start a task, with VALUE as its input. A worker that has its code runs it."""
@@ -148,6 +150,8 @@ def start(
         info = await task.info()
         if json:
             print_json(as_json(info) | {"duplicate": task.duplicate})
+        elif quiet:
+            say(task.id)
         elif waits:
             _print_outcome(info)
         else:

@@ -43,7 +43,7 @@ SELECT found.* FROM ({parents}) p,
     LATERAL (SELECT ctid::text FROM $schema.{table} WHERE {link} OFFSET 0) found
 """
 # Other families' commits change these rows, so their places are not to be relied on.
-_DROP_WAITS = f"DELETE FROM $schema.waits WHERE family_id::text = ANY({IDS}::text[])"
+_DROP_WAITS = f"DELETE FROM $schema.waits WHERE family_id = ANY({IDS}) AND step >= 0"
 _DELETE = "DELETE FROM $schema.{table} WHERE ctid = ANY(CAST(:places AS tid[]))"
 
 

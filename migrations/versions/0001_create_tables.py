@@ -181,7 +181,7 @@ CREATE TABLE $schema.waits (
     due BOOLEAN NOT NULL,
     PRIMARY KEY (member_id, waiter_id, step)
 );
-CREATE INDEX waits_by_family ON $schema.waits ((family_id::text));
+CREATE INDEX waits_by_family ON $schema.waits (family_id) WHERE step >= 0;
 CREATE INDEX waits_due ON $schema.waits (family_id) WHERE due;
 
 CREATE TABLE $schema.needs (

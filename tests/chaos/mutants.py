@@ -57,7 +57,7 @@ NEWEST_FIRST = Patch(
     "harness/_inbox.py", 'mode = :mode ORDER BY seq"', 'mode = :mode ORDER BY -seq"'
 )
 
-MODEL = "tests/model/test_model.py"
+MODEL = "tests/model/test_model.py::test_the_system_does_what_the_model_does"
 FROZEN_WORKER = (
     "tests/faults/test_leases.py"
     "::test_every_write_of_a_worker_frozen_past_its_lease_is_refused_and_it_rejoins"

@@ -236,3 +236,10 @@ async def test_deleting_a_name_twice_spares_a_conversation_whose_id_it_begins(pe
     assert (await perdure("conversations", "delete", other.id[:4])).status == 0
     assert "first hyphen" in (await perdure("conversations", "delete", other.id[:4])).error
     assert other.id in (await perdure("conversations", "delete", other.id[:13])).out
+
+
+async def test_quiet_commands_print_only_the_id_of_what_they_made(perdure, worker, chat):
+    submitted = await perdure("submit", chat.id, "hello", "--quiet")
+    forked = await perdure("conversations", "fork", chat.id, "--at", "now", "-q")
+    assert submitted.out == f"{(await worker.submission(submitted.out)).id}\n"
+    assert forked.out == f"{(await worker.conversation(id=forked.out)).id}\n"

@@ -36,7 +36,7 @@ async def test_a_fork_made_in_the_demos_console_really_runs(database_url, tmp_pa
         # Given an empty store, it would first take the whole tour.
         run_program(sys.executable, EXAMPLES / "6_forked_run.py", cwd=tmp_path, url=url)
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, EXAMPLES / "console.py", "--no-browser"),
+            *(sys.executable, EXAMPLES / "tour_console.py", "--no-browser"),
             cwd=tmp_path,
             env={**os.environ, "PERDURE_DATABASE_URL": url},
             stdout=asyncio.subprocess.PIPE,

@@ -10,9 +10,9 @@ from importlib import import_module
 from typing import Any
 
 import tour_bank as bank
-from console_planner import planner
 from tour import EXAMPLES
 from tour import main as take_the_tour
+from tour_planner import planner
 from tour_shop import CARDS, checkout, payment
 from tour_support import open_store, say
 
