@@ -216,6 +216,8 @@ async def test_a_page_of_another_origin_can_neither_read_nor_act(harness, page, 
         async with other.expect_response(f"{console}/conversations/chat/submit") as refused:
             await button(other, "Send").click()
         assert (await refused.value).status == status
+        # Closing a page in mid-navigation can hang.
+        await other.wait_for_url(f"{console}/conversations/chat/submit")
         await other.close()
 
     assert [entry async for entry in chat.entries()] == []
