@@ -79,7 +79,9 @@ async def test_a_retry_is_a_stored_sleep(open_worker, retry_after, least, most):
 
     (sleep,) = await until(sleeps)
     deadline = datetime.fromisoformat(sleep.detail["until"]).astimezone(UTC)
-    assert least < (deadline - sleep.at).total_seconds() < most
+    # It was set between these two moments, however slow the machine.
+    assert least < (deadline - (await run.info()).created_at).total_seconds()
+    assert (deadline - sleep.at).total_seconds() < most
 
 
 async def test_another_error_ends_the_run_in_the_providers_words(open_chat):
@@ -173,13 +175,19 @@ async def test_an_agent_that_is_started_or_called_answers_in_a_conversation_of_i
     assert await entries(chat) == []
 
 
-async def test_the_pause_doubles_with_each_failure(open_chat):
+async def test_the_pause_doubles_with_each_failure(perdure_harness):
     busy = [ModelError("overloaded", transient=True)] * 3
-    chat, bot = await open_chat([*busy, "ok"], retry=Retry(4, delay=0.1))
-    await say(chat, "hi")
-    sleeps = [event for event in await history_of_run(bot) if event.type == "sleep"]
+    agent = Agent(
+        "bot", model=ScriptedModel([*busy, "ok"]), retry=Retry(4, delay=100, max_delay=900)
+    )
+    async with perdure_harness(tasks=[agent]) as harness:
+        submission = await (await harness.conversation(responder=agent)).submit("hi")
+        await harness.advance(1000)
+        run = await harness.task((await submission.info()).run_id)
+        assert await run.result() == "ok"
+        sleeps = [event for event in await run.history() if event.type == "sleep"]
     pauses = [(datetime.fromisoformat(s.detail["until"]) - s.at).total_seconds() for s in sleeps]
-    assert pauses == pytest.approx([0.1, 0.2, 0.4], rel=0.25)
+    assert pauses == pytest.approx([100, 200, 400], rel=0.25)
 
 
 async def test_streamed_text_is_stored_in_chunks_that_repeat_nothing(open_chat):

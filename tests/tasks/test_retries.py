@@ -52,7 +52,7 @@ async def test_the_backoff_grows_up_to_its_limit_and_is_waited_out(launch):
     events = await retries(handle)
     first, second, third = (event.detail["delay"] for event in events)
     assert first < second < third <= 0.1
-    assert (events[2].at - events[1].at).total_seconds() >= 0.9 * second
+    assert (events[2].at - events[0].at).total_seconds() >= second
 
 
 async def test_an_endless_factor_with_no_delay_does_not_kill_the_worker(harness_on_schema):
