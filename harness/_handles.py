@@ -113,8 +113,10 @@ class TaskHandle(Generic[R]):
 
     async def preview_fork(self, *, before: str) -> Sequence[Call]:
         """Its calls, with `reused` saying which of them a fork at this cut would reuse."""
-        tree = await self._store.database.read(lambda sql: load_tree(sql, self._id))
-        return list_calls(tree, find_cut(tree, before).reused)
+        cut = await self._store.database.read(
+            lambda sql: find_cut(sql, load_tree(sql, self._id), before)
+        )
+        return list_calls(cut.root, cut.reused)
 
     async def fork(
         self,
@@ -144,7 +146,7 @@ class TaskHandle(Generic[R]):
             sql = work.flushed()
             if earlier := found_for(work, new.conversation_id, request):
                 return earlier
-            cut = find_cut(load_tree(sql, self._id), before)
+            cut = find_cut(sql, load_tree(sql, self._id), before)
             if not repeat_effects:
                 refuse_repeated_effects(cut)
             conversation = fork_task(work, cut, new)

@@ -4,11 +4,25 @@ from difflib import get_close_matches
 
 from attrs import frozen
 
+from perdure.docs_store.entries import segments
 from perdure.storage.errors import InvalidValue, NotFound, Refused
+from perdure.storage.ids import id_array
+from perdure.storage.records import ConversationRow
+from perdure.storage.sql import IDS, Sql
 from perdure.tasks.identities import escape
 from perdure.tasks.trees import Node
 
 _MOST_LISTED = 30
+
+_WRITERS = f"""
+SELECT by_task_id::text FROM $schema.entries
+WHERE conversation_id = ANY({IDS}) AND seq BETWEEN :first AND :last
+UNION
+SELECT r.by_task_id::text FROM $schema.documents d, LATERAL (
+    SELECT by_task_id FROM $schema.revisions
+    WHERE document_id = d.id AND since BETWEEN :first AND :last OFFSET 0
+) r WHERE d.scope_id = ANY({IDS}) AND d.fork = 'as_of'
+"""
 
 
 @frozen
@@ -24,6 +38,7 @@ class Level:
 class Cut:
     levels: list[Level]
     reused: set[Node]  # at any depth
+    position: int  # the last of the conversation's that the fork inherits
 
     @property
     def root(self) -> Node:
@@ -90,7 +105,30 @@ def _reused_at(node: Node, cut: Node, by_identity: bool) -> list[Node]:
     ]
 
 
-def find_cut(root: Node, before: str) -> Cut:
+def _position(sql: Sql, levels: list[Level], reused: set[Node]) -> int:
+    """No write that the fork will make again may be inherited, or it would be there twice."""
+    root, on_path = levels[0].node, {level.node for level in levels}
+    rerun = (node for _, node in root.walk() if node not in reused and node not in on_path)
+    seq = min(node.task.position for node in rerun)
+    conversation = sql.require(ConversationRow, root.task.conversation_id)
+    ids = id_array(segment.conversation_id for segment in segments(conversation))
+    for level in levels[:-1]:
+        # This owner restarts its phase, and so repeats the commit that made the call.
+        made_at = level.next_call.task.position
+        writers = {id for (id,) in sql.rows(_WRITERS, ids=ids, first=made_at + 1, last=seq)}
+        if level.node.task.id in writers:
+            if any(node.task.id in writers for node in (*reused, *on_path - {level.node})):
+                raise Refused(
+                    f"{level.node.task.name} wrote to the conversation as it made"
+                    f" {level.next_call.identity}, and so did calls before the cut. A fork would"
+                    f" repeat the one or lose the others. Cut before {level.next_call.identity}."
+                )
+            return made_at
+    return seq
+
+
+def find_cut(sql: Sql, root: Node, before: str) -> Cut:
+    """A fork and its preview both go by this, so that they refuse the same cuts."""
     if not isinstance(before, str):
         raise InvalidValue(f"`before` is a {type(before).__name__}. Give a call's `identity`.")
     if root.task.status != "terminal":
@@ -107,7 +145,7 @@ def find_cut(root: Node, before: str) -> Cut:
     while stack:
         reused.add(node := stack.pop())
         stack += [made for made in node.made if made.task.status == "terminal"]
-    return Cut(levels, reused)
+    return Cut(levels, reused, _position(sql, levels, reused))
 
 
 def refuse_repeated_effects(cut: Cut) -> None:

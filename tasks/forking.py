@@ -9,7 +9,6 @@ from attrs import evolve, frozen
 
 from perdure.docs_store.entries import Position, segments
 from perdure.docs_store.forks import fork_conversation
-from perdure.storage.errors import Refused
 from perdure.storage.ids import id_array, new_id
 from perdure.storage.json_text import dump, load
 from perdure.storage.records import (
@@ -36,15 +35,6 @@ R = TypeVar("R", bound=Record)
 
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _SENT_BY = "SELECT id::text FROM $schema.signals WHERE task_id = :id AND sent_at <= :moment"
-_WRITERS = f"""
-SELECT by_task_id::text FROM $schema.entries
-WHERE conversation_id = ANY({IDS}) AND seq BETWEEN :first AND :last
-UNION
-SELECT r.by_task_id::text FROM $schema.documents d, LATERAL (
-    SELECT by_task_id FROM $schema.revisions
-    WHERE document_id = d.id AND since BETWEEN :first AND :last OFFSET 0
-) r WHERE d.scope_id = ANY({IDS}) AND d.fork = 'as_of'
-"""
 _NOT_REACHED = StoredOutcome.of(Aborted(reason="the fork has not reached this call"))
 
 
@@ -58,46 +48,24 @@ class NewFork:
     trace: str | None
 
 
-def _position_of_cut(work: TaskWork, conversation: ConversationRow, cut: Cut) -> int:
-    """No write that the fork will make again may be inherited, or it would be there twice."""
-    on_path = {level.node for level in cut.levels}
-    rerun = (node for _, node in cut.root.walk() if node not in cut.reused and node not in on_path)
-    seq = min(node.task.position for node in rerun)
-    for level in cut.levels[:-1]:
-        # This owner restarts its phase, and so repeats the commit that made the call.
-        made_at = level.next_call.task.position
-        ids = id_array(segment.conversation_id for segment in segments(conversation))
-        writers = {id for (id,) in work.sql.rows(_WRITERS, ids=ids, first=made_at + 1, last=seq)}
-        if level.node.task.id in writers:
-            if any(node.task.id in writers for node in (*cut.reused, *on_path - {level.node})):
-                raise Refused(
-                    f"{level.node.task.name} wrote to the conversation as it made"
-                    f" {level.next_call.identity}, and so did calls before the cut. A fork would"
-                    f" repeat the one or lose the others. Cut before {level.next_call.identity}."
-                )
-            return made_at
-    return seq
-
-
 def fork_task(work: TaskWork, cut: Cut, new: NewFork) -> ConversationRow:
-    source = cut.root.task
+    source, seq = cut.root.task, cut.position
     parent = work.conversation_of(source)
-    seq = _position_of_cut(work, parent, cut)
     segment = next(segment for segment in segments(parent) if seq <= segment.seq)
     moment = cut.levels[-1].next_call.created_at.astimezone(UTC).isoformat()
     at = Position(segment.conversation_id, seq)
     conversation = fork_conversation(work, parent, at, moment, new.conversation_id, None)
     if source.maker_id is None and source.name == parent.responder:
         conversation.run_id = new.id
-    fork = _Copier(work, cut, new, seq).copy()
+    fork = _Copier(work, cut, new).copy()
     work.enqueue(fork)
     count_activity(work, fork, +1)
     return conversation
 
 
 class _Copier:
-    def __init__(self, work: TaskWork, cut: Cut, new: NewFork, seq: int) -> None:
-        self._work, self._cut, self._new, self._seq = work, cut, new, seq
+    def __init__(self, work: TaskWork, cut: Cut, new: NewFork) -> None:
+        self._work, self._cut, self._new = work, cut, new
         self._family_id = new.conversation_id
         kept = cut.reused | {level.node for level in cut.levels}
         self._nodes = [node for _, node in cut.root.walk(calls_only=False) if node in kept]
@@ -159,7 +127,7 @@ class _Copier:
             ordinal=source.ordinal,
             batch=source.batch,
             called=source.called,
-            position=min(source.position, self._seq),
+            position=min(source.position, self._cut.position),
             status="terminal",
             phase=source.phase,
             step=source.step,

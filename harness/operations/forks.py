@@ -9,6 +9,7 @@ from perdure._handles import TaskHandle
 from perdure._harness import Harness
 from perdure.storage.errors import Refused
 from perdure.storage.json_text import Json
+from perdure.storage.sql import Sql
 from perdure.tasks.cuts import Cut, find_cut, refuse_repeated_effects
 from perdure.tasks.reports import Call, list_calls
 from perdure.tasks.trees import load_tree
@@ -22,10 +23,13 @@ class ForkPreview:
 
 async def read_cut(harness: Harness, task_id: str, before: str | None) -> Cut:
     """None cuts before the first call."""
-    root = await harness._read(lambda sql: load_tree(sql, task_id))
-    if before is None:
-        before = next((call.identity for call in root.calls), "")
-    return find_cut(root, before)
+
+    def read(sql: Sql) -> Cut:
+        root = load_tree(sql, task_id)
+        first = next((call.identity for call in root.calls), "")
+        return find_cut(sql, root, first if before is None else before)
+
+    return await harness._read(read)
 
 
 def preview_of(cut: Cut) -> ForkPreview:

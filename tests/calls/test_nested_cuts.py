@@ -2,8 +2,8 @@
 
 import pytest
 
-from perdure import durable
-from tests.calls.kit import ended, identities, note, reuse
+from perdure import Refused, durable, task
+from tests.calls.kit import ended, identities, note, reuse, spy
 from tests.tasks.kit import Gate, ending, kinds, listed, result
 
 
@@ -93,3 +93,43 @@ async def test_a_child_can_be_forked_on_its_own(source, client):
     assert await result(fork) == ["a", "a new"]
     assert (await fork.info()).owner_id is None
     assert await rerun(fork) == ["write:1"]
+
+
+async def announced(launch, first_call):
+    """An ended run whose owner appends an entry in the commit that makes a child of two calls."""
+    last_call = spy("last", [])
+
+    @durable("child")
+    async def child(ctx, input):
+        await ctx.call(first_call, "noted")
+        await ctx.call(last_call, None)
+
+    @task("owner")
+    async def owner(rt):
+        async with rt.commit() as tx:
+            tx.append("announced", None)
+            tx.wait([tx.create_task(child, None)], then=finish())
+
+    @owner.phase
+    async def finish(rt):
+        await rt.complete(None)
+
+    return await ended(await launch(owner, child, first_call, last_call))
+
+
+async def test_what_an_owner_wrote_as_it_made_the_child_is_in_the_fork_once(launch, client):
+    source = await announced(launch, spy("first", ran := []))
+    await result(fork := await source.fork(before="child:0/last:0"))
+    assert await kinds(client, fork) == ["announced"]
+    assert ran == ["noted"]
+
+
+async def test_a_cut_that_would_repeat_or_lose_a_write_is_refused_and_so_is_its_preview(
+    launch, client
+):
+    source = await announced(launch, note)
+    for attempt in (source.preview_fork, source.fork):
+        with pytest.raises(Refused, match="Cut before child:0"):
+            await attempt(before="child:0/last:0")
+    await result(fork := await source.fork(before="child:0"))
+    assert await kinds(client, fork) == ["announced", "noted"]
