@@ -4,12 +4,15 @@ import argparse
 import asyncio
 import secrets
 import signal
+import socket
 import sys
+import threading
 import webbrowser
 from importlib import import_module
 from typing import Any
 
 import tour_bank as bank
+import uvicorn
 from tour import EXAMPLES
 from tour import main as take_the_tour
 from tour_planner import planner
@@ -18,7 +21,6 @@ from tour_support import open_store, say
 
 from perdure import Harness, PerdureError, Task
 from perdure.web import create_app
-from perdure.web._server import serving
 
 WISHES = [
     "Breakfast at the boathouse",
@@ -47,20 +49,23 @@ async def main(port: int, browser: bool) -> int:
         has_toured = await anext(harness.tasks(name="guide.advise"), None)
         if not has_toured and (status := await take_the_tour()):
             return status
-        stop, token = asyncio.Event(), secrets.token_urlsafe(32)
+        token = secrets.token_urlsafe(32)
+        config = uvicorn.Config(create_app(harness, token=token), log_level="warning")
+        server = uvicorn.Server(config)
+        # Once it has stopped, uvicorn raises the signal again, and the harness has yet to close.
         for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        with bank.open_for_business():
-            async with serving(create_app(harness, token=token), "127.0.0.1", port) as address:
-                await harness.resume()
-                await leave_something_to_do(harness)
-                link = f"{address.url}/?token={token}"
-                say(f"The console is at {link}")
-                say("Open guide.advise and fork it before `write`, or talk to `weekend`.")
-                say("Ctrl+C stops it.")
-                if browser:
-                    await asyncio.to_thread(webbrowser.open, link)
-                await stop.wait()
+            signal.signal(number, server.handle_exit)
+        with bank.open_for_business(), socket.create_server(("127.0.0.1", port)) as listener:
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            await harness.resume()
+            await leave_something_to_do(harness)
+            link = f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}"
+            say(f"The console is at {link}")
+            say("Open guide.advise and fork it before `write`, or talk to `weekend`.")
+            say("Ctrl+C stops it.")
+            if browser:
+                threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+            await server.serve([listener])
     return 0
 
 
@@ -71,7 +76,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     try:
         sys.exit(asyncio.run(main(options.port, not options.no_browser)))
-    except PerdureError as error:
+    except (PerdureError, OSError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)
