@@ -42,7 +42,7 @@ console: $(VENV)/package.stamp $(VENV)/web.stamp
 	@$(BIN)/python examples/tour_console.py $(ARGS)
 
 test: install
-	$(BIN)/pytest --numprocesses=3 $(ARGS)
+	$(BIN)/pytest --numprocesses=4 --dist=worksteal $(ARGS)
 
 chaos: install
 	@$(BIN)/python -m tests.chaos --seed $(SEED) --seconds $(SECONDS) \

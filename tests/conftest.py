@@ -1,14 +1,14 @@
+import gc
 import os
-import uuid
-from contextlib import ExitStack
+import signal
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
-from psycopg import sql
 
 from tests.support.invariants import violations
+from tests.support.schemas import Schemas, drop_schema, new_name
 from tests.support.shared_database import shared_database
 
 pytest_plugins = ["tests.support.harness_fixtures"]
@@ -30,6 +30,13 @@ def pytest_configure():
     # Child processes import from `tests` too, whatever their working directory.
     paths = [str(REPOSITORY), os.environ.get("PYTHONPATH")]
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    # A run in the background of a shell ignores SIGINT, and every child would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    # Or each full collection walks all that the test modules have imported.
+    gc.freeze()
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -64,14 +71,22 @@ def anyio_backend():
     return "asyncio"
 
 
+@pytest.fixture(scope="session")
+def schemas(database_url):
+    with closing(Schemas(database_url)) as schemas:
+        yield schemas
+
+
 @pytest.fixture
 def schema(request, database_url):
-    """The name of a schema that does not exist yet. After the test it is checked and dropped."""
-    name = f"test_{uuid.uuid4().hex[:16]}"
+    """The name of a schema with empty tables, which is checked after the test."""
+    marked = request.node.get_closest_marker
+    lender = None if marked("no_tables") else request.getfixturevalue("schemas")
+    name = lender.lend() if lender else new_name()
     yield name
-    broken = [] if request.node.get_closest_marker("damages") else violations(database_url, name)
-    with psycopg.connect(database_url, autocommit=True) as connection:
-        # A transaction that the test leaked should fail it, not hang the run.
-        connection.execute("SET lock_timeout = '20s'")
-        connection.execute(sql.SQL("DROP SCHEMA IF EXISTS {} CASCADE").format(sql.Identifier(name)))
+    broken = [] if marked("damages") else violations(database_url, name)
+    if lender:
+        lender.take_back(name)
+    else:
+        drop_schema(database_url, name)
     assert broken == []

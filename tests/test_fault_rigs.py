@@ -5,6 +5,8 @@ from tests.support.pgbouncer import PGBOUNCER, PgBouncer
 from tests.support.postgres import ThrowawayPostgres
 from tests.support.proxy import Proxy
 
+pytestmark = pytest.mark.no_tables
+
 
 def fetch(url, query):
     with psycopg.connect(url) as connection:

@@ -21,13 +21,10 @@ from perdure.storage.postgres_cluster import Cluster, accepts_connections
 from tests.support.postgres import kill_postgres
 
 USER_PROGRAM = """
-import signal
 import sys
 from pathlib import Path
 from perdure.storage.local_server import LocalServer
 
-# A test run in the background of a shell inherits an ignored SIGINT.
-signal.signal(signal.SIGINT, signal.default_int_handler)
 server = LocalServer(Path(sys.argv[1]))
 print("imported", flush=True)
 sys.stdin.readline()

@@ -12,6 +12,8 @@ from tests.support.addresses import LOOPBACK, free_port
 from tests.support.postgres import ThrowawayPostgres
 from tests.support.programs import run_program, scratch_database, url_with
 
+pytestmark = pytest.mark.no_tables
+
 PASSWORD = "hunter2"
 
 

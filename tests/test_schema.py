@@ -15,6 +15,8 @@ from tests.support.addresses import LOOPBACK, free_port
 from tests.support.processes import python_process, read_until
 from tests.support.programs import run_program, scratch_database, url_with
 
+pytestmark = pytest.mark.no_tables
+
 PERDURE = Path(sys.executable).with_name("perdure")
 
 COLUMNS = """

@@ -21,6 +21,7 @@ def nowhere(perdure, monkeypatch, tmp_path):
     return tmp_path
 
 
+@pytest.mark.no_tables
 @pytest.mark.parametrize("schema_exists", [False, True])
 async def test_the_printed_sql_makes_a_schema_that_a_harness_accepts(
     perdure, nowhere, database_url, schema, schema_exists

@@ -302,6 +302,7 @@ async def test_a_mistake_is_one_line_and_status_2_and_makes_nothing(perdure, wor
     assert await count_tasks(worker) == 5
 
 
+@pytest.mark.no_tables
 @pytest.mark.parametrize("command", [["check"], ["tasks", "show", NO_TASK]])
 async def test_a_schema_that_is_missing_is_an_error_and_is_not_made(perdure, command):
     for _ in range(2):

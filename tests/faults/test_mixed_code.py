@@ -37,6 +37,7 @@ async def rows_read_of_tasks(database):
     """)
 
 
+@pytest.mark.no_tables  # an earlier test's deleted rows would count as read
 @pytest.mark.parametrize(
     "unfit",
     [job(2, "faults.unknown"), job(3), job(1)],

@@ -13,6 +13,8 @@ from tests.faults.stage import LEASE, PATIENCE, Stage
 from tests.support.harness_fixtures import until_status
 from tests.support.pgbouncer import PgBouncer
 
+pytestmark = pytest.mark.no_tables
+
 OUTAGE = float(os.environ.get("PERDURE_TEST_OUTAGE", 3 * LEASE))
 SOON = 15
 
