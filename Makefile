@@ -42,7 +42,7 @@ console: $(VENV)/package.stamp $(VENV)/web.stamp
 	@$(BIN)/python examples/tour_console.py $(ARGS)
 
 test: install
-	$(BIN)/pytest --numprocesses=4 --dist=worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses=4 --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 chaos: install
 	@$(BIN)/python -m tests.chaos --seed $(SEED) --seconds $(SECONDS) \

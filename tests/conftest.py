@@ -15,6 +15,7 @@ pytest_plugins = ["tests.support.harness_fixtures"]
 
 REPOSITORY = Path(__file__).parent.parent
 DATABASE_URL = pytest.StashKey[str]()
+FOLDERS_OF_SHORT_FILES = {"agent", "calls", "documents", "submissions"}
 
 settings.register_profile(
     "quick",
@@ -32,6 +33,11 @@ def pytest_configure():
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     # A run in the background of a shell ignores SIGINT, and every child would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(items):
+    # Workers take a file at a time. With short files last, none waits long for another to end.
+    items.sort(key=lambda item: item.path.parent.name in FOLDERS_OF_SHORT_FILES)
 
 
 def pytest_collection_finish():

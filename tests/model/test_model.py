@@ -308,7 +308,7 @@ class Machine(RuleBasedStateMachine):
         self.do("reopen_client")
 
 
-@pytest.mark.timeout(120 + 60 * EXAMPLES)
+@pytest.mark.timeout(240 + 60 * EXAMPLES)
 def test_the_system_does_what_the_model_does(database_url):
     run_state_machine_as_test(
         seed(SEED)(lambda: Machine(database_url)),

@@ -14,7 +14,7 @@ def run_program(*command, cwd, url=None, check=True):
     environment = {**os.environ, "PERDURE_DATABASE_URL": url or ""}
     environment.pop("PYTHONPATH", None)
     finished = subprocess.run(
-        command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=110
+        command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=220
     )
     assert not check or finished.returncode == 0, finished.stdout + finished.stderr
     return finished

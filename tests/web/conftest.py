@@ -8,6 +8,7 @@ from perdure.web._server import serving
 
 TOKEN = "a-token-for-tests"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
+TLS = httpx.create_ssl_context()  # or every client would load the certificates again
 
 
 @pytest.fixture
@@ -23,7 +24,9 @@ async def serve(open_client):
 
 
 def client_of(url, headers=BEARER, **options):
-    return httpx.AsyncClient(base_url=url, headers=headers, trust_env=False, timeout=30, **options)
+    return httpx.AsyncClient(
+        base_url=url, headers=headers, trust_env=False, timeout=30, verify=TLS, **options
+    )
 
 
 def problem_of(response, status):

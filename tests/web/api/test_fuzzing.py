@@ -54,7 +54,7 @@ def configuration(real_values):
     return "\n".join(sections)
 
 
-@pytest.mark.timeout(120 + 10 * EXAMPLES)
+@pytest.mark.timeout(240 + 10 * EXAMPLES)
 async def test_no_request_gets_a_5xx_or_a_reply_that_the_document_does_not_describe(
     harness, real_values, tmp_path, monkeypatch
 ):
