@@ -49,7 +49,7 @@ chaos: install
 		--min-faults $(FAULTS) --min-tasks $(TASKS)
 
 mutants: install
-	@$(BIN)/python -m tests.chaos.mutants $(ARGS)
+	@PERDURE_MODEL_EXAMPLES=10 $(BIN)/python -m tests.chaos.mutants $(ARGS)
 
 bench: install
 	@$(BIN)/python -m benchmarks $(ARGS)

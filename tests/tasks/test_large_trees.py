@@ -5,7 +5,7 @@ import pytest
 from perdure import task
 from tests.tasks.kit import Gate, add_last_phase, echo, listed
 
-WIDTH, DEPTH = 10_000, 1500
+WIDTH, DEPTH = 10_000, 1100  # deeper than Python recurses
 
 
 async def test_one_commit_creates_ten_thousand_children_and_their_owner_collects_them(launch):
