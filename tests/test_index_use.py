@@ -6,7 +6,6 @@ A prepared statement keeps its plan, so each is planned both on empty tables and
 import asyncio
 import re
 import traceback
-import uuid
 from collections import defaultdict
 from contextlib import contextmanager
 from datetime import datetime
@@ -21,6 +20,7 @@ from perdure.storage import wire
 from perdure.storage.connecting import session_settings, set_statements
 from perdure.storage.sql import in_schema
 from tests.support.harness_fixtures import until_status
+from tests.support.schemas import drop_schema, new_name
 
 # The function that sends the statements, and the indexes that they must go by.
 HOT = {
@@ -231,7 +231,7 @@ class Plans:
 
 @pytest.fixture(scope="module")
 async def plans(database_url):
-    schema = f"test_{uuid.uuid4().hex[:16]}"
+    schema = new_name()
 
     def open_harness(*tasks):
         settings = Settings(schema=schema, drain=0)
@@ -257,7 +257,7 @@ async def plans(database_url):
                 copy_family(database_url, schema, family_id, COPIES)
             return {**found, "full": plan(f"ANALYZE {tables}")}
         finally:
-            connection.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+            drop_schema(database_url, schema)
 
 
 @pytest.mark.parametrize("tables", ["empty", "full"])
