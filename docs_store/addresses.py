@@ -8,8 +8,8 @@ from perdure.docs_store.definition import Doc, check_policies, kind_of
 from perdure.storage.errors import Refused
 from perdure.storage.ids import derived_id, hashed_id, parse_id
 from perdure.storage.names import check_name
-from perdure.storage.records import ConversationRow, DocumentRow
-from perdure.storage.sql import Sql
+from perdure.storage.rows.records import ConversationRow, DocumentRow
+from perdure.storage.rows.sql import Sql
 
 
 @frozen

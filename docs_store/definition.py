@@ -7,11 +7,11 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 from attrs import frozen
 
 from perdure.storage.codec import JSON, Codec, codec_for
+from perdure.storage.codec.json_text import Json, clone
 from perdure.storage.errors import DefinitionError, InvalidValue, VersionError
 from perdure.storage.ids import TaskId
-from perdure.storage.json_text import Json, clone
 from perdure.storage.names import check_name
-from perdure.storage.records import DocumentRow
+from perdure.storage.rows.records import DocumentRow
 from perdure.storage.settings import check_choice, check_version
 
 T = TypeVar("T")

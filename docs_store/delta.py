@@ -30,7 +30,7 @@ from itertools import accumulate, compress, pairwise
 from operator import eq, ne, not_
 
 from perdure.docs_store.matching import Run, shared_runs, unused_in_old
-from perdure.storage.json_text import Json, clone, fingerprint, fingerprints, identical
+from perdure.storage.codec.json_text import Json, clone, fingerprint, fingerprints, identical
 
 _TEXT_BLOCKS = (512, 16)
 _ITEM_BLOCKS = (256, 24, 1)

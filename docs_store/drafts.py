@@ -18,10 +18,10 @@ from perdure.docs_store.definition import (
 from perdure.docs_store.points import value_at
 from perdure.docs_store.reading import require_rewindable
 from perdure.docs_store.revisions import Stored, write_revision
+from perdure.storage.codec.json_text import same
 from perdure.storage.errors import NotFound, Refused
-from perdure.storage.json_text import same
-from perdure.storage.records import ConversationRow, DocumentRow, TaskRow
-from perdure.storage.work import Work
+from perdure.storage.rows.records import ConversationRow, DocumentRow, TaskRow
+from perdure.storage.rows.work import Work
 
 _ABSENT: Any = object()
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from attrs import frozen
 
+from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import NotFound, Refused
 from perdure.storage.ids import TaskId, try_parse_id
-from perdure.storage.json_text import Json, load
-from perdure.storage.records import ConversationRow, EntryRow
-from perdure.storage.sql import Row, Sql
-from perdure.storage.work import Work
+from perdure.storage.rows.records import ConversationRow, EntryRow
+from perdure.storage.rows.sql import Row, Sql
+from perdure.storage.rows.work import Work
 
 END = 2**62  # past every position
 

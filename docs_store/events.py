@@ -6,12 +6,12 @@ from typing import Literal
 from attrs import frozen
 
 from perdure.docs_store.entries import locate_entry, segments
+from perdure.storage.codec.json_text import Json, dump, load
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import id_array, try_parse_id
-from perdure.storage.json_text import Json, dump, load
-from perdure.storage.records import ConversationRow, EventRow, TaskRow
-from perdure.storage.sql import IDS, Sql
-from perdure.storage.work import Work, progress_key
+from perdure.storage.rows.records import ConversationRow, EventRow, TaskRow
+from perdure.storage.rows.sql import IDS, Sql
+from perdure.storage.rows.work import Work, progress_key
 
 _PAGE_SIZE = 200
 

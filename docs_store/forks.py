@@ -6,8 +6,8 @@ from perdure.docs_store import revisions
 from perdure.docs_store.addresses import Address
 from perdure.docs_store.entries import Position, segments
 from perdure.docs_store.revisions import write_revision
-from perdure.storage.records import ConversationRow, DocumentRow
-from perdure.storage.work import Work
+from perdure.storage.rows.records import ConversationRow, DocumentRow
+from perdure.storage.rows.work import Work
 
 _FOLLOWING = "scope_id = :id AND fork = :policy"
 

@@ -17,8 +17,8 @@ from perdure.docs_store.entries import (
 from perdure.docs_store.revisions import Stored
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import try_parse_id
-from perdure.storage.records import ConversationRow
-from perdure.storage.sql import Sql
+from perdure.storage.rows.records import ConversationRow
+from perdure.storage.rows.sql import Sql
 
 _REVISION = "SELECT document_id::text, number FROM $schema.revisions WHERE id = :id"
 _ENTRY_OR_REVISION = """

@@ -10,11 +10,11 @@ from perdure.docs_store.definition import Doc, Point, Revision, check_policies, 
 from perdure.docs_store.delta import patch
 from perdure.docs_store.points import value_at
 from perdure.docs_store.revisions import Stored
+from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import Refused
 from perdure.storage.ids import TaskId
-from perdure.storage.json_text import Json, load
-from perdure.storage.records import ConversationRow, DocumentRow, TaskRow
-from perdure.storage.sql import Row, Sql
+from perdure.storage.rows.records import ConversationRow, DocumentRow, TaskRow
+from perdure.storage.rows.sql import Row, Sql
 
 _HISTORY_PAGE = """
 SELECT id::text, number, base, body, version, at, by_task_id::text FROM $schema.revisions

@@ -11,11 +11,11 @@ from attrs import frozen
 
 from perdure.docs_store.delta import diff, patch
 from perdure.docs_store.events import publish
+from perdure.storage.codec.json_text import Json, dump, load
 from perdure.storage.ids import new_id
-from perdure.storage.json_text import Json, dump, load
-from perdure.storage.records import ConversationRow, DocumentRow, RevisionRow, TaskRow
-from perdure.storage.sql import Sql
-from perdure.storage.work import Work
+from perdure.storage.rows.records import ConversationRow, DocumentRow, RevisionRow, TaskRow
+from perdure.storage.rows.sql import Sql
+from perdure.storage.rows.work import Work
 
 # Fetching and applying one more delta costs about as much as reading this many bytes.
 _ROW_COST = 400

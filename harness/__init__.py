@@ -3,20 +3,20 @@
 The names here are the public API. The submodules are internal, but for what the manual names.
 """
 
-from perdure._context import Context
-from perdure._conversation import Conversation, ForkPoint
-from perdure._handles import Submission, TaskHandle
-from perdure._harness import Harness
-from perdure._requests import Mismatch
-from perdure._runtime import Runtime
-from perdure._submission_info import SubmissionInfo
-from perdure._task_tx import Policy, TaskTx
-from perdure._tx import Tx
+from perdure._client.conversation import Conversation, ForkPoint
+from perdure._client.handles import Submission, TaskHandle
+from perdure._client.harness import Harness
+from perdure._runtime.context import Context
+from perdure._runtime.decorators import durable, transaction
+from perdure._runtime.runtime import Runtime
+from perdure._runtime.task_tx import Policy, TaskTx
+from perdure._runtime.tx import Tx
 from perdure.docs_store.definition import Doc, Point, Revision
 from perdure.docs_store.entries import Entry
 from perdure.docs_store.events import Event
 from perdure.operations.json_form import as_json
 from perdure.retention.pruning import PruneReport
+from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import (
     CommitConflict,
     CommitUnknown,
@@ -32,12 +32,13 @@ from perdure.storage.errors import (
     VersionError,
 )
 from perdure.storage.ids import TaskId
-from perdure.storage.json_text import Json
-from perdure.storage.records import Status
-from perdure.storage.savepoints import HostTransaction
+from perdure.storage.postgres.savepoints import HostTransaction
+from perdure.storage.rows.records import Status
 from perdure.storage.settings import Settings
 from perdure.tasks.definition import Retry, StoredTask, Task, task
-from perdure.tasks.functions import durable, transaction
+from perdure.tasks.forks.reports import Call, CallDiff, Comparison, RunReport
+from perdure.tasks.inbox.info import SubmissionInfo
+from perdure.tasks.inbox.requests import Mismatch
 from perdure.tasks.info import TaskEvent, TaskInfo
 from perdure.tasks.outcomes import (
     Aborted,
@@ -50,9 +51,8 @@ from perdure.tasks.outcomes import (
     TaskError,
 )
 from perdure.tasks.phases import Checkpoint
-from perdure.tasks.reports import Call, CallDiff, Comparison, RunReport
-from perdure.tasks.signals import Delivery, Expired, Received, Signal, SignalKey, Wake
-from perdure.tasks.usage import Usage
+from perdure.tasks.rules.signals import Delivery, Expired, Received, Signal, SignalKey, Wake
+from perdure.tasks.rules.usage import Usage
 
 __all__ = [
     "Aborted",

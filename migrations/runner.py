@@ -9,11 +9,11 @@ from alembic import command
 from alembic.config import Config
 
 from perdure.migrations.schema import HEAD, stored_revision
-from perdure.storage.connecting import Connector
-from perdure.storage.database import Database
 from perdure.storage.errors import DefinitionError, PerdureError
+from perdure.storage.postgres.connecting import Connector
+from perdure.storage.postgres.pool import Database
+from perdure.storage.rows.sql import Sql
 from perdure.storage.settings import Settings
-from perdure.storage.sql import Sql
 
 # Alembic keeps its context in module globals.
 _alembic_lock = threading.Lock()

@@ -4,9 +4,9 @@ import shlex
 
 import anyio
 
-from perdure.storage.database import Database
 from perdure.storage.errors import DefinitionError, VersionError
-from perdure.storage.sql import Sql
+from perdure.storage.postgres.pool import Database
+from perdure.storage.rows.sql import Sql
 
 # Revisions are numbered, so code can tell a newer schema from an older one.
 HEAD = "0001"

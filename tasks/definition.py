@@ -22,14 +22,14 @@ from typing import (
 from attrs import field, frozen
 
 from perdure.storage.codec import Codec
+from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import DefinitionError
-from perdure.storage.json_text import Json
 from perdure.storage.names import check_name
 from perdure.storage.settings import check_choice, check_number, check_version
 from perdure.tasks.phases import FIRST_PHASE, Annotations, Checkpoint, Phase, UndefinedName
 
 if TYPE_CHECKING:
-    from perdure._runtime import Runtime
+    from perdure._runtime.runtime import Runtime
 
 I = TypeVar("I")
 R = TypeVar("R")

@@ -7,15 +7,15 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 from attrs import frozen
 
 from perdure.storage.codec import JSON, Codec
+from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import TaskId, id_array, not_found
-from perdure.storage.json_text import Json, load
-from perdure.storage.records import Status, TaskRow, select_list
-from perdure.storage.sql import IDS, Sql
+from perdure.storage.rows.records import Status, TaskRow, select_list
+from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.outcomes import Outcome, StoredOutcome
 from perdure.tasks.phases import FIRST_PHASE, Checkpoint
-from perdure.tasks.signals import SignalKey, sleep_terms
-from perdure.tasks.workers import Blockage, blockage, capabilities
+from perdure.tasks.queue.workers import Blockage, blockage, capabilities
+from perdure.tasks.rules.signals import SignalKey, sleep_terms
 
 R = TypeVar("R")
 

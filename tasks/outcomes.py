@@ -5,9 +5,9 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 from attrs import asdict, field, frozen
 
 from perdure.storage.codec import Codec
+from perdure.storage.codec.json_text import Json, dump, load
 from perdure.storage.errors import PerdureError
 from perdure.storage.failures import describe
-from perdure.storage.json_text import Json, dump, load
 
 R = TypeVar("R")
 

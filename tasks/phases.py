@@ -9,8 +9,8 @@ from typing import Any, get_type_hints
 from attrs import field, frozen
 
 from perdure.storage.codec import Codec, codec_for
+from perdure.storage.codec.json_text import Json, dump
 from perdure.storage.errors import DefinitionError, InvalidValue
-from perdure.storage.json_text import Json, dump
 
 FIRST_PHASE = "start"
 

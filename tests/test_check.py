@@ -9,7 +9,7 @@ import pytest
 from attrs import Factory, define
 
 from perdure import Doc, Runtime, Signal, task
-from perdure._invariants import _INVARIANTS
+from perdure.operations.invariants import _INVARIANTS
 from tests.support.harness_fixtures import until, until_status
 from tests.support.invariants import violations
 

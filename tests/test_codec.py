@@ -27,8 +27,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perdure.storage.codec import JSON, codec_for, to_plain_json
+from perdure.storage.codec.json_text import MAX_DEPTH, dump
 from perdure.storage.errors import DefinitionError, InvalidValue
-from perdure.storage.json_text import MAX_DEPTH, dump
 
 T = TypeVar("T")
 LIMIT = 32 * 1024 * 1024

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perdure.docs_store.delta import diff, patch
-from perdure.storage.json_text import MAX_DEPTH, dump, load
+from perdure.storage.codec.json_text import MAX_DEPTH, dump, load
 
 values = st.recursive(
     st.sampled_from([None, True, False, 0, 1, 1.0, 0.0, -0.0, "", "a", "ab" * 40, "ab" * 41]),

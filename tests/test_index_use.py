@@ -16,9 +16,9 @@ from sqlalchemy import Engine, event
 
 from benchmarks.seeding import copy_family
 from perdure import Context, Doc, Harness, Runtime, Settings, Signal, durable, task
-from perdure.storage import wire
-from perdure.storage.connecting import session_settings, set_statements
-from perdure.storage.sql import in_schema
+from perdure.storage.postgres import wire
+from perdure.storage.postgres.connecting import session_settings, set_statements
+from perdure.storage.rows.sql import in_schema
 from tests.support.harness_fixtures import until_status
 from tests.support.schemas import drop_schema, new_name
 

@@ -14,16 +14,16 @@ import pytest
 import sqlalchemy
 from psycopg.conninfo import conninfo_to_dict
 
-from perdure.storage import postgres_binaries
+from perdure._local import binaries as postgres_binaries
+from perdure._local.cluster import Cluster, accepts_connections
+from perdure._local.server import LocalServer
 from perdure.storage.errors import Unavailable
-from perdure.storage.local_server import LocalServer
-from perdure.storage.postgres_cluster import Cluster, accepts_connections
 from tests.support.postgres import kill_postgres
 
 USER_PROGRAM = """
 import sys
 from pathlib import Path
-from perdure.storage.local_server import LocalServer
+from perdure._local.server import LocalServer
 
 server = LocalServer(Path(sys.argv[1]))
 print("imported", flush=True)

@@ -224,7 +224,8 @@ def configuration():
 mine = logging.getLogger("host")
 before = configuration()
 
-from perdure import Harness, Settings
+from perdure import Harness
+from perdure import Settings
 
 async def main():
     async with Harness.open(settings=Settings(schema=sys.argv[1])) as harness:

@@ -17,7 +17,7 @@ from perdure import (
     task,
 )
 from perdure.retention import pruning, removal
-from perdure.storage.tables import metadata
+from perdure.storage.rows.tables import metadata
 from tests.support.harness_fixtures import until, until_status
 
 go = Signal("retention.go", str)

@@ -10,7 +10,7 @@ from sqlalchemy import create_engine
 from perdure import DefinitionError, Harness, Settings, VersionError
 from perdure.migrations import schema as migrations
 from perdure.migrations.schema import HEAD, VERSION_TABLE
-from perdure.storage.tables import metadata
+from perdure.storage.rows.tables import metadata
 from tests.support.addresses import LOOPBACK, free_port
 from tests.support.processes import python_process, read_until
 from tests.support.programs import run_program, scratch_database, url_with

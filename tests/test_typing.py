@@ -12,7 +12,13 @@ from typing import assert_type
 
 from attrs import frozen
 
-from perdure import Completed, Doc, Harness, Runtime, Signal, TaskId, task
+from perdure import Completed
+from perdure import Doc
+from perdure import Harness
+from perdure import Runtime
+from perdure import Signal
+from perdure import TaskId
+from perdure import task
 
 @frozen
 class Card:
@@ -51,7 +57,8 @@ async def main(harness: Harness) -> None:
 LOOK_UPS = """
 from typing import Any, assert_type
 
-from perdure import Harness, TaskId
+from perdure import Harness
+from perdure import TaskId
 
 async def main(harness: Harness, typed_id: TaskId[int], id: str) -> None:
     assert_type(await (await harness.task(typed_id)).result(), int)

@@ -19,7 +19,8 @@ from perdure.agent._model import (
     UserMessage,
 )
 from perdure.agent._scripted import ScriptedModel
-from perdure.agent._tools import Tool, ToolContext, tool
+from perdure.agent._tool_context import ToolContext
+from perdure.agent._tools import Tool, tool
 
 __all__ = [
     "Agent",

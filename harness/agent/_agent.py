@@ -11,7 +11,8 @@ from perdure.agent._hooks import Hooks
 from perdure.agent._model import Model
 from perdure.agent._providers import resolve_model
 from perdure.agent._run import Run
-from perdure.agent._tools import Tool, ToolContext
+from perdure.agent._tool_context import ToolContext
+from perdure.agent._tools import Tool
 
 _COMPACTION = Compaction()
 _RETRY = Retry(4, delay=2)

@@ -22,7 +22,8 @@ from perdure.agent._capping import CappedText, Keep, cap_again
 from perdure.agent._configuration import Configuration
 from perdure.agent._hooks import AskApproval, Block, call_hook, try_hook
 from perdure.agent._model import ToolCall, ToolResult
-from perdure.agent._tools import InvalidArguments, Tool, ToolContext
+from perdure.agent._tool_context import ToolContext
+from perdure.agent._tools import InvalidArguments, Tool
 from perdure.agent._transcript import result_of
 
 _CallRuntime: TypeAlias = Runtime[ToolCall, str]

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from perdure.cli.output import Cell, shorten
 from perdure.cli.wording import reword
-from perdure.storage.json_text import Json, dump
+from perdure.storage.codec.json_text import Json, dump
 
 MOST_PATHS = 5
 

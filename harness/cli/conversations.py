@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
 from perdure.cli import cells, submissions
 from perdure.cli.lists import AfterOption, LimitOption, gather, print_page
 from perdure.cli.options import ConversationArgument, JsonOption, QuietOption, on_harness

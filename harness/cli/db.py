@@ -8,13 +8,13 @@ from perdure.cli.options import LOCAL_FOLDER, JsonOption
 from perdure.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
-    from perdure.storage.local_server import LocalServer
+    from perdure._local.server import LocalServer
 
 app = typer.Typer(help="See and stop the local server in ./.perdure.", no_args_is_help=True)
 
 
 def _server() -> "LocalServer":
-    from perdure.storage.local_server import LocalServer  # it needs a Unix system
+    from perdure._local.server import LocalServer  # it needs a Unix system
 
     return LocalServer(LOCAL_FOLDER)
 

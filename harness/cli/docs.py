@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
 from perdure.cli import cells
 from perdure.cli.lists import gather
 from perdure.cli.options import JsonOption, on_harness
@@ -23,7 +23,7 @@ from perdure.operations.documents import (
 from perdure.operations.lookup import find_conversation, resolve_id
 from perdure.operations.moments import resolve_point
 from perdure.operations.pages import DEFAULT_LIMIT
-from perdure.storage.json_text import Json, differences
+from perdure.storage.codec.json_text import Json, differences
 
 app = typer.Typer(help="Read documents and their history.", no_args_is_help=True)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
 from perdure.cli.options import (
     InputOption,
     JsonOption,
@@ -24,9 +24,9 @@ from perdure.cli.wording import reword
 from perdure.operations.forks import preview_of, read_cut
 from perdure.operations.json_form import as_json
 from perdure.operations.lookup import find_task
+from perdure.storage.codec.json_text import clone, differences
 from perdure.storage.errors import InvalidValue
-from perdure.storage.json_text import clone, differences
-from perdure.tasks.reports import compare_runs
+from perdure.tasks.forks.reports import compare_runs
 
 
 @with_target

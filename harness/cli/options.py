@@ -11,11 +11,11 @@ from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 import typer
 from attrs import frozen
 
-from perdure._harness import Harness
-from perdure._opening import URL_VARIABLE, open_database
+from perdure._client.harness import Harness
+from perdure._client.opening import URL_VARIABLE, open_database
 from perdure.operations.moments import parse_age
-from perdure.storage.database import Database
 from perdure.storage.errors import InvalidValue, Unavailable
+from perdure.storage.postgres.pool import Database
 from perdure.storage.settings import Settings, check_choice
 
 T = TypeVar("T")

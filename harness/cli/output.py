@@ -14,8 +14,8 @@ from rich.text import Text
 
 from perdure.cli.wording import reword
 from perdure.operations.json_form import as_json
+from perdure.storage.codec.json_text import dump
 from perdure.storage.errors import Unavailable
-from perdure.storage.json_text import dump
 
 Cell: TypeAlias = str | tuple[str, str]  # text, or text and its style
 

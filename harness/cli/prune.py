@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from attrs import asdict
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
 from perdure.cli.options import JsonOption, on_harness
 from perdure.cli.output import print_json, remark, say
 from perdure.operations.moments import parse_age

@@ -8,11 +8,11 @@ from perdure.cli import cells
 from perdure.cli.output import Cell, print_section, print_table, say, say_lines, shorten
 from perdure.cli.values import steps_of, value_at
 from perdure.operations.json_form import as_json
-from perdure.storage.json_text import Json
+from perdure.storage.codec.json_text import Json
+from perdure.tasks.forks.reports import Call, CallDiff, Comparison, RunReport
 from perdure.tasks.info import TaskEvent, TaskInfo
 from perdure.tasks.outcomes import Completed, Faulted, Outcome, explain
-from perdure.tasks.reports import Call, CallDiff, Comparison, RunReport
-from perdure.tasks.usage import Usage
+from perdure.tasks.rules.usage import Usage
 
 _LEAD_IN = 40  # characters shown ahead of the point where two long values part
 

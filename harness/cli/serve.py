@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
 from perdure.cli.options import Target, with_target
 from perdure.cli.output import say
 from perdure.storage.settings import Settings

@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from perdure._harness import Harness
-from perdure._invariants import Violation, find_violations
+from perdure._client.harness import Harness
 from perdure.cli import cells
 from perdure.cli.options import JsonOption, Target, on_harness, with_target
 from perdure.cli.output import Cell, print_json, print_section, print_table, say, shorten, write
 from perdure.migrations.schema import HEAD, ensure_schema
+from perdure.operations.invariants import Violation, find_violations
 from perdure.operations.status import BlockedTasks, StoreStatus, WorkerInfo, read_status
-from perdure.storage.database import Database
+from perdure.storage.postgres.pool import Database
 
 app = typer.Typer()
 

@@ -5,9 +5,8 @@ from typing import Annotated, get_args
 
 import typer
 
-from perdure._conversation import Conversation
-from perdure._harness import Harness
-from perdure._inbox import WhenBusy, WhenIdle
+from perdure._client.conversation import Conversation
+from perdure._client.harness import Harness
 from perdure.cli import cells
 from perdure.cli.lists import AfterOption, LimitOption, gather, print_page
 from perdure.cli.options import (
@@ -31,9 +30,10 @@ from perdure.operations.json_form import as_json
 from perdure.operations.lookup import find_conversation, find_submission, is_plainly_an_id
 from perdure.operations.pages import DEFAULT_LIMIT
 from perdure.operations.submission_list import SubmissionSummary, list_submissions
+from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import InvalidValue, NotFound
-from perdure.storage.json_text import Json, load
-from perdure.storage.records import SubmissionStatus
+from perdure.storage.rows.records import SubmissionStatus
+from perdure.tasks.inbox.runs import WhenBusy, WhenIdle
 
 app = typer.Typer(help="List and abort submissions.", no_args_is_help=True)
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from perdure._handles import TaskHandle
-from perdure._harness import Harness
+from perdure._client.handles import TaskHandle
+from perdure._client.harness import Harness
 from perdure.cli import cells, forks
 from perdure.cli.lists import AfterOption, LimitOption, gather, print_page
 from perdure.cli.options import (
@@ -34,7 +34,7 @@ from perdure.operations.task_summaries import TaskSummary
 from perdure.storage.errors import InvalidValue
 from perdure.tasks.info import TaskInfo
 from perdure.tasks.outcomes import Completed, explain
-from perdure.tasks.signals import SignalKey
+from perdure.tasks.rules.signals import SignalKey
 
 app = typer.Typer(help="Find, start, stop, signal, fork and compare tasks.", no_args_is_help=True)
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from perdure.cli import cells
 from perdure.cli.output import printable_lines, say, say_lines, shorten, write
 from perdure.docs_store.events import Event
-from perdure.storage.json_text import Json
+from perdure.storage.codec.json_text import Json
 
 _INDENT = "    "
 _OUTPUT_MARGIN = "  | "

@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from perdure.cli.output import shorten
+from perdure.storage.codec.json_text import Json, int_from_text, load, too_deep
 from perdure.storage.errors import InvalidValue
-from perdure.storage.json_text import Json, int_from_text, load, too_deep
 
 
 def read_json_file(path: str) -> Json:

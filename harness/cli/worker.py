@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
 from perdure.cli.loading import load_tasks
 from perdure.cli.options import Target, choose, seconds, with_target
 from perdure.cli.output import log_to_stderr

@@ -5,12 +5,12 @@ from typing import Any
 
 from attrs import frozen
 
-from perdure._conversation import ForkPoint, fork_point
-from perdure._harness import Harness
+from perdure._client.conversation import ForkPoint, fork_point
+from perdure._client.harness import Harness
 from perdure.operations.pages import DEFAULT_LIMIT, Page, bad_cursor, check_limit, page_of
 from perdure.storage.ids import not_found, try_parse_id
-from perdure.storage.records import ConversationRow, DocumentRow, select_list
-from perdure.storage.sql import Sql
+from perdure.storage.rows.records import ConversationRow, DocumentRow, select_list
+from perdure.storage.rows.sql import Sql
 
 _SUMMARIES = f"""
 SELECT created_at, {select_list(ConversationRow)} FROM $schema.conversations r WHERE {{where}}

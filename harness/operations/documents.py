@@ -4,17 +4,17 @@ from datetime import UTC, datetime
 
 from attrs import frozen
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
 from perdure.docs_store import reading, revisions
 from perdure.docs_store.addresses import Address, Home, address_of, any_of_kind
 from perdure.docs_store.definition import Point, Revision, kind_of
 from perdure.docs_store.points import parse_point, position_of
 from perdure.operations.pages import DEFAULT_LIMIT, Page, bad_cursor, check_limit
+from perdure.storage.codec.json_text import Json, dump
 from perdure.storage.errors import NotFound
 from perdure.storage.ids import TaskId
-from perdure.storage.json_text import Json, dump
-from perdure.storage.records import ConversationRow, DocumentRow
-from perdure.storage.sql import Sql
+from perdure.storage.rows.records import ConversationRow, DocumentRow
+from perdure.storage.rows.sql import Sql
 
 _FULL_PAGE = 8 * 1024 * 1024  # bytes; small stored deltas can stand for many large values
 _REVISION = """

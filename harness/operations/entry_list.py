@@ -1,6 +1,6 @@
 """A conversation's transcript, a page at a time."""
 
-from perdure._conversation import Conversation
+from perdure._client.conversation import Conversation
 from perdure.docs_store.entries import Entry
 from perdure.operations.pages import DEFAULT_LIMIT, Page
 

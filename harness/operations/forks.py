@@ -5,14 +5,14 @@ from typing import Any
 
 from attrs import frozen
 
-from perdure._handles import TaskHandle
-from perdure._harness import Harness
+from perdure._client.handles import TaskHandle
+from perdure._client.harness import Harness
+from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import Refused
-from perdure.storage.json_text import Json
-from perdure.storage.sql import Sql
-from perdure.tasks.cuts import Cut, find_cut, refuse_repeated_effects
-from perdure.tasks.reports import Call, list_calls
-from perdure.tasks.trees import load_tree
+from perdure.storage.rows.sql import Sql
+from perdure.tasks.forks.cuts import Cut, find_cut, refuse_repeated_effects
+from perdure.tasks.forks.reports import Call, list_calls
+from perdure.tasks.forks.trees import load_tree
 
 
 @frozen

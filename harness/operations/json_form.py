@@ -7,7 +7,7 @@ from decimal import Decimal
 import attrs
 
 from perdure.storage.codec import to_plain_json
-from perdure.storage.json_text import Json
+from perdure.storage.codec.json_text import Json
 
 _SCALARS = frozenset({type(None), bool, int, float, str})
 

@@ -4,12 +4,12 @@ import re
 from contextlib import suppress
 from typing import Any, Literal, TypeAlias
 
-from perdure._conversation import Conversation, name_handle
-from perdure._handles import Submission, TaskHandle
-from perdure._harness import Harness
+from perdure._client.conversation import Conversation, name_handle
+from perdure._client.handles import Submission, TaskHandle
+from perdure._client.harness import Harness
 from perdure.storage.errors import InvalidValue, NotFound
 from perdure.storage.ids import try_parse_id
-from perdure.storage.sql import Sql
+from perdure.storage.rows.sql import Sql
 
 Noun: TypeAlias = Literal["task", "conversation", "submission", "entry", "revision"]
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from dateutil import parser
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
 from perdure.docs_store.definition import Point
 from perdure.operations.lookup import id_range, ids_starting_with, only_id
 from perdure.storage.errors import InvalidValue, NotFound

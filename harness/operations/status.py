@@ -5,15 +5,15 @@ from datetime import UTC, datetime
 
 from attrs import frozen
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
 from perdure.operations.task_list import LIVE_STATUSES
 from perdure.operations.task_summaries import TaskSummary, summarize
 from perdure.storage.ids import id_array
-from perdure.storage.records import TaskRow
-from perdure.storage.sql import IDS, Sql
-from perdure.tasks.backlog import Backlog, read_backlog
+from perdure.storage.rows.records import TaskRow
+from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.info import find_blockages
-from perdure.tasks.workers import ALIVE
+from perdure.tasks.queue.backlog import Backlog, read_backlog
+from perdure.tasks.queue.workers import ALIVE
 
 _SHOWN_PER_GROUP = 5
 

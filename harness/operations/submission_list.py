@@ -5,11 +5,11 @@ from typing import get_args
 
 from attrs import frozen
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
 from perdure.operations.pages import DEFAULT_LIMIT, Page, bad_cursor, check_limit
+from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import InvalidValue
-from perdure.storage.json_text import Json, load
-from perdure.storage.records import SubmissionRow, SubmissionStatus, select_list
+from perdure.storage.rows.records import SubmissionRow, SubmissionStatus, select_list
 from perdure.storage.settings import check_choice
 
 _PAGE = f"""

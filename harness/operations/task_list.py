@@ -6,18 +6,18 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from attrs import frozen
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
 from perdure.operations.lookup import id_range
 from perdure.operations.pages import DEFAULT_LIMIT, Page, bad_cursor, check_limit
 from perdure.operations.task_summaries import TaskSummary, summarize
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import parse_id, try_parse_id
 from perdure.storage.names import check_name
-from perdure.storage.records import Status
+from perdure.storage.rows.records import Status
+from perdure.storage.rows.sql import Sql
 from perdure.storage.settings import check_choice
-from perdure.storage.sql import Sql
+from perdure.tasks.forks.replay import Origin
 from perdure.tasks.info import NOT_DORMANT
-from perdure.tasks.replay import Origin
 
 OutcomeStatus: TypeAlias = Literal["completed", "failed", "aborted", "faulted", "orphaned"]
 # A status, how a task ended, or "live" for any status but terminal.

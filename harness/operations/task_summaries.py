@@ -6,10 +6,10 @@ from decimal import Decimal
 from attrs import frozen
 
 from perdure.storage.ids import id_array
-from perdure.storage.records import Status, TaskRow, select_list
-from perdure.storage.sql import IDS, Sql
+from perdure.storage.rows.records import Status, TaskRow, select_list
+from perdure.storage.rows.sql import IDS, Sql
+from perdure.tasks.forks.replay import Origin
 from perdure.tasks.info import find_blockages
-from perdure.tasks.replay import Origin
 
 _MOST_COSTED = 40_000  # tasks visited for the costs of one page
 

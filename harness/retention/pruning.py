@@ -10,11 +10,11 @@ from attrs import evolve, frozen
 
 from perdure.retention.removal import remove
 from perdure.retention.verdicts import Verdict, judge, read_mentions
-from perdure.storage.database import Database
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import id_array
-from perdure.storage.sql import IDS, Sql
-from perdure.storage.transactions import begin
+from perdure.storage.postgres.pool import Database
+from perdure.storage.postgres.transactions import begin
+from perdure.storage.rows.sql import IDS, Sql
 
 T = TypeVar("T")
 

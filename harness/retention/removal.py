@@ -2,7 +2,7 @@
 
 from perdure.retention.verdicts import Verdict
 from perdure.storage.ids import id_array
-from perdure.storage.sql import IDS, Sql
+from perdure.storage.rows.sql import IDS, Sql
 
 _ROWS_AT_ONCE = 2000
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from attrs import Factory, define
 
 from perdure.storage.ids import id_array, parse_id
-from perdure.storage.sql import IDS, Sql
+from perdure.storage.rows.sql import IDS, Sql
 
 _ID_PATTERN = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<![0-9a-f])[0-9a-f]{32}(?![0-9a-f])"
 # All that a rerun is given again.

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar, overload
 
 import perdure
 from perdure import Doc, Entry, Event, Mismatch, Point, Revision, Task
-from perdure._reading import open_watcher
+from perdure._watch.reading import open_watcher
 from perdure.sync._handles import Submission, TaskHandle
 from perdure.sync._link import Link, Twin
 from perdure.sync._portal import Caller, HostTransaction

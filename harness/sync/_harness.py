@@ -20,7 +20,7 @@ from perdure import (
     TaskId,
     TaskInfo,
 )
-from perdure._harness import DEFAULT_SETTINGS
+from perdure._client.harness import DEFAULT_SETTINGS
 from perdure.sync._conversation import Conversation
 from perdure.sync._handles import Submission, TaskHandle
 from perdure.sync._link import Link

@@ -8,8 +8,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager
 from typing import Generic, TypeVar
 
-from perdure._harness import Harness
-from perdure.storage.database import harness_closed
+from perdure._client.harness import Harness
+from perdure.storage.postgres.pool import harness_closed
 from perdure.sync._portal import Caller, Portal
 
 A = TypeVar("A")

@@ -13,10 +13,10 @@ from typing import Any, TypeAlias, TypeVar
 from sqlalchemy import Connection
 from sqlalchemy.orm import Session, scoped_session
 
-from perdure._harness import Harness
-from perdure.storage.database import harness_closed, our_errors
+from perdure._client.harness import Harness
 from perdure.storage.errors import InvalidValue
-from perdure.storage.savepoints import BlockingHost
+from perdure.storage.postgres.pool import harness_closed, our_errors
+from perdure.storage.postgres.savepoints import BlockingHost
 
 T = TypeVar("T")
 HostTransaction: TypeAlias = Connection | Session | scoped_session[Any]

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 import perdure
 from perdure import Delivery, Doc, Point, Refused, Signal
-from perdure._tx import CommitBlock
+from perdure._runtime.tx import CommitBlock
 from perdure.sync._portal import Caller, Portal
 
 T = TypeVar("T")

@@ -8,12 +8,12 @@ from typing import Any
 
 from attrs import frozen
 
-from perdure._harness import DEFAULT_SETTINGS
+from perdure._client.harness import DEFAULT_SETTINGS
 from perdure.storage.errors import DefinitionError
-from perdure.storage.records import TaskRow
+from perdure.storage.rows.records import TaskRow
 from perdure.storage.settings import Settings
 from perdure.tasks.definition import Task, collect_definitions
-from perdure.tasks.work import TaskWork
+from perdure.tasks.rules.work import TaskWork
 from perdure.testing._harness import TestHarness, fresh_schema, open_emptied
 from perdure.testing._worker import When
 

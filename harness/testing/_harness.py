@@ -8,16 +8,16 @@ from typing import Any
 
 from attrs import evolve
 
-from perdure._blocks import finish_despite_cancellation
-from perdure._harness import DEFAULT_SETTINGS, Harness
-from perdure._naps import CLOCK_HINT
-from perdure._opening import open_database
-from perdure._task_tx import check_seconds
+from perdure._client.harness import DEFAULT_SETTINGS, Harness
+from perdure._client.opening import open_database
+from perdure._commit.block import finish_despite_cancellation
+from perdure._runtime.task_tx import check_seconds
+from perdure._watch.timers import CLOCK_HINT
 from perdure.storage.errors import DefinitionError
+from perdure.storage.rows.tables import metadata
 from perdure.storage.settings import Settings
-from perdure.storage.tables import metadata
 from perdure.tasks.definition import Task, collect_definitions
-from perdure.tasks.work import CHORES_HINT
+from perdure.tasks.rules.work import CHORES_HINT
 from perdure.testing._idleness import seconds_to_next_deadline, until_idle
 from perdure.testing._worker import Supervisor, Tripwire
 

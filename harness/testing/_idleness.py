@@ -4,14 +4,14 @@ import asyncio
 import math
 from functools import partial
 
-from perdure._harness import Harness
-from perdure._worker import Worker
+from perdure._client.harness import Harness
+from perdure._worker.worker import Worker
 from perdure.storage.errors import DefinitionError
-from perdure.storage.sql import Sql
-from perdure.tasks.backlog import read_backlog
+from perdure.storage.rows.sql import Sql
 from perdure.tasks.definition import newest_definitions
-from perdure.tasks.survey import find_chores, queue_heads
-from perdure.tasks.work import CHORES_HINT
+from perdure.tasks.queue.backlog import read_backlog
+from perdure.tasks.queue.due import find_chores, queue_heads
+from perdure.tasks.rules.work import CHORES_HINT
 from perdure.testing._worker import Supervisor
 
 _OTHER_WORKERS = "SELECT 1 FROM $schema.workers WHERE state = 'live' AND id <> :id LIMIT 1"

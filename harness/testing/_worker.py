@@ -5,13 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
-from perdure._harness import Harness
-from perdure._store import Store
-from perdure.storage.database import Database
+from perdure._client.harness import Harness
+from perdure._commit.store import Store
+from perdure.storage.postgres.pool import Database
 from perdure.storage.settings import Settings
 from perdure.tasks.definition import Task
-from perdure.tasks.starting import Claim
-from perdure.tasks.work import TaskWork
+from perdure.tasks.queue.starting import Claim
+from perdure.tasks.rules.work import TaskWork
 
 When: TypeAlias = Literal["before", "after"]
 # Hears of each commit of tasks, and says whether the worker is to crash there.

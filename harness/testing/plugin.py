@@ -18,7 +18,7 @@ def perdure_database() -> Iterator[str]:
     if url := os.environ.get("PERDURE_TEST_URL", "").strip():
         yield url
         return
-    from perdure.storage.local_server import LocalServer  # it needs a Unix system
+    from perdure._local.server import LocalServer  # it needs a Unix system
 
     with tempfile.TemporaryDirectory(prefix="perdure-tests-") as directory:
         server = LocalServer(Path(directory))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from fastapi import FastAPI
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
 from perdure.storage.errors import DefinitionError, Unavailable
 from perdure.web._access import TOKEN_VARIABLE, AccessGuard, check_token, token_in_environment
 from perdure.web._body_limit import BodyLimit

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
 from perdure.web._access import READS
 from perdure.web._problems import problem, problem_for
 

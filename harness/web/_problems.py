@@ -7,7 +7,7 @@ from http import HTTPStatus
 from starlette.responses import Response
 
 from perdure.storage import errors
-from perdure.storage.json_text import dump
+from perdure.storage.codec.json_text import dump
 from perdure.storage.log import log
 
 PROBLEM_TYPE = "application/problem+json"

@@ -22,14 +22,15 @@ stored, and `limits` checks a value's size and depth before any hook sees it.
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
-from perdure.storage import json_text
+from perdure.storage.codec import json_text
 from perdure.storage.codec.annotations import show
 from perdure.storage.codec.converters import reader_for, write_by_class, writer_for
 from perdure.storage.codec.definitions import storable
+from perdure.storage.codec.json_text import MAX_DEPTH, Json
 from perdure.storage.codec.limits import Survey, TooDeep, TooLarge, check_depth
 from perdure.storage.codec.misfit import Hook, Misfit
 from perdure.storage.errors import InvalidValue
-from perdure.storage.json_text import MAX_DEPTH, Json
+from perdure.storage.settings import Settings
 
 T = TypeVar("T")
 
@@ -87,6 +88,12 @@ def codec_for(annotation: Any) -> Codec[Any]:
 def to_plain_json(value: object, what: str, limit: int) -> Json:
     """The JSON of a value that has no declared type, going by the classes of its parts."""
     return _to_json(write_by_class, value, what, limit)
+
+
+def untyped_text(value: object, what: str, settings: Settings) -> str:
+    """The stored text of a value that has no declared type."""
+    limit = settings.max_value_bytes
+    return json_text.dump(to_plain_json(value, what, limit), limit=limit, what=what)
 
 
 def _to_json(write: Hook, value: object, what: str, limit: int) -> Json:

@@ -21,8 +21,8 @@ from perdure.storage.codec.annotations import (
     show,
 )
 from perdure.storage.codec.classes import Layout, is_root_model, is_typed_dict, layout_of
+from perdure.storage.codec.json_text import Json, int_from_text, int_to_text
 from perdure.storage.codec.misfit import Hook, Misfit, WrongType, type_name
-from perdure.storage.json_text import Json, int_from_text, int_to_text
 
 HookFor = Callable[[Any], Hook]  # a converter's cached dispatch
 

@@ -12,8 +12,8 @@ from uuid import UUID
 
 from perdure.storage.codec.annotations import Declared
 from perdure.storage.codec.classes import is_root_model, layout_of
+from perdure.storage.codec.json_text import MAX_DEPTH, Json
 from perdure.storage.errors import DefinitionError
-from perdure.storage.json_text import MAX_DEPTH, Json
 
 # A survey counts characters before escaping, and one digit for most numbers.
 _MAX_UNDERCOUNT = 16

@@ -16,9 +16,9 @@ from zoneinfo import ZoneInfo
 
 import attrs
 
+from perdure.storage.codec.json_text import Json, clone, dump, fingerprint
 from perdure.storage.codec.misfit import Hook, Misfit, WrongType, type_name
 from perdure.storage.errors import DefinitionError
-from perdure.storage.json_text import Json, clone, dump, fingerprint
 
 JSON_KINDS = frozenset({NoneType, bool, int, float, str, list, dict})
 _SCHEMA_KINDS: dict[str, type] = {"string": str, "integer": int, "array": list, "object": dict}

@@ -16,7 +16,8 @@ from tests.tasks.kit import PATIENCE, children, kinds, listed, order, result
 WRITTEN = ["begun", *(f"page {n}" for n in range(4))]
 FORKER = """
 import asyncio, sys
-from perdure import Harness, Settings
+from perdure import Harness
+from perdure import Settings
 
 async def main(url, schema, id):
     async with Harness.open(url, settings=Settings(schema=schema)) as harness:

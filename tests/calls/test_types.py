@@ -8,7 +8,14 @@ from tests.support.programs import run_program
 PROGRAM = """
 from typing import assert_type
 
-from perdure import Context, Harness, Runtime, Signal, Tx, durable, task, transaction
+from perdure import Context
+from perdure import Harness
+from perdure import Runtime
+from perdure import Signal
+from perdure import Tx
+from perdure import durable
+from perdure import task
+from perdure import transaction
 
 approved = Signal("approved", bool)
 

@@ -34,13 +34,13 @@ class Mutant:
     caught_by: str
 
 
-NO_EPOCH = Patch("tasks/transitions.py", " and task.epoch == self.epoch", "")
-NO_ROW_LOCK = Patch("storage/work.py", "ORDER BY id FOR NO KEY UPDATE", "ORDER BY id")
-NO_VERSION_CHECK = Patch("storage/flush.py", " AND version = x.version", "")
+NO_EPOCH = Patch("tasks/rules/transitions.py", " and task.epoch == self.epoch", "")
+NO_ROW_LOCK = Patch("storage/rows/work.py", "ORDER BY id FOR NO KEY UPDATE", "ORDER BY id")
+NO_VERSION_CHECK = Patch("storage/rows/flush.py", " AND version = x.version", "")
 # The flush then waits its turn, and overwrites whatever was stored meanwhile.
-NO_SKIPPING = Patch("storage/flush.py", "FOR NO KEY UPDATE SKIP LOCKED", "")
+NO_SKIPPING = Patch("storage/rows/flush.py", "FOR NO KEY UPDATE SKIP LOCKED", "")
 NO_REQUEST_LOOK_UP = Patch(
-    "harness/_requests.py",
+    "tasks/inbox/requests.py",
     "return None if stored is None else self.repeat_of(stored)",
     "return None",
 )
@@ -49,12 +49,12 @@ NO_REQUEST_KEY = Patch(
     "fingerprint UUID NOT NULL,\n    PRIMARY KEY (id)",
     "fingerprint UUID NOT NULL",
 )
-NO_HANDLE = Patch("harness/_requests.py", 'hashed_id("request", request.id)', "None")
+NO_HANDLE = Patch("tasks/inbox/requests.py", 'hashed_id("request", request.id)', "None")
 
 # Two rules, to show that the reference model can tell.
-NO_ABORT_BELOW = Patch("tasks/lifecycle.py", "        mark_subtrees(work, [task])\n", "")
+NO_ABORT_BELOW = Patch("tasks/rules/lifecycle.py", "        mark_subtrees(work, [task])\n", "")
 NEWEST_FIRST = Patch(
-    "harness/_inbox.py", 'mode = :mode ORDER BY seq"', 'mode = :mode ORDER BY -seq"'
+    "tasks/inbox/runs.py", 'mode = :mode ORDER BY seq"', 'mode = :mode ORDER BY -seq"'
 )
 
 MODEL = "tests/model/test_model.py::test_the_system_does_what_the_model_does"

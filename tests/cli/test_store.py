@@ -7,8 +7,8 @@ import psycopg
 import pytest
 
 from perdure import Harness, Settings
-from perdure.storage.local_server import LocalServer
-from perdure.storage.postgres_binaries import find_binaries
+from perdure._local.binaries import find_binaries
+from perdure._local.server import LocalServer
 from tests.cli.cast import echo
 from tests.support.programs import run_program
 
@@ -86,9 +86,7 @@ async def test_the_local_server_is_stopped_unless_it_is_in_use(perdure, nowhere)
         assert "status stopped" in (await perdure("db", "status")).lines
     finally:
         server.release()
-    abandon = (
-        "from perdure.storage.local_server import *; import os; s = LocalServer(Path('.perdure'))"
-    )
+    abandon = "from perdure._local.server import *; import os; s = LocalServer(Path('.perdure'))"
     run_program(sys.executable, "-c", f"{abandon}; s.acquire(); os._exit(0)", cwd=nowhere)
 
     left = (await perdure("db", "status", "--json")).json

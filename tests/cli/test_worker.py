@@ -15,7 +15,8 @@ from tests.support.processes import python_process, read_until
 JOBS = """
 import asyncio, sys
 from perdure import durable
-from perdure.agent import Agent, ScriptedModel
+from perdure.agent import Agent
+from perdure.agent import ScriptedModel
 
 @durable("slow")
 async def slow(ctx, _):

@@ -3,8 +3,8 @@
 import psycopg
 from sqlalchemy import NullPool, create_engine
 
-from perdure._invariants import find_violations
-from perdure.storage.sql import Sql
+from perdure.operations.invariants import find_violations
+from perdure.storage.rows.sql import Sql
 
 HAS_TABLES = "SELECT 1 FROM pg_tables WHERE schemaname = :schema AND tablename = 'revisions'"
 

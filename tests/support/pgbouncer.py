@@ -7,8 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from perdure.storage.postgres_account import hand_over, unprivileged_account
-from perdure.storage.postgres_cluster import accepts_connections
+from perdure._local.account import hand_over, unprivileged_account
+from perdure._local.cluster import accepts_connections
 from tests.support.addresses import LOOPBACK, connection_parts, free_port, through_port
 
 # Debian puts it in /usr/sbin, which is on root's PATH only.

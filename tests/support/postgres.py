@@ -8,8 +8,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from perdure.storage.postgres_binaries import find_binaries
-from perdure.storage.postgres_cluster import SUPERUSER, Cluster
+from perdure._local.binaries import find_binaries
+from perdure._local.cluster import SUPERUSER, Cluster
 from tests.support.addresses import LOOPBACK, free_port
 
 

@@ -9,7 +9,7 @@ import docker
 import psycopg
 from testcontainers.community.postgres import PostgresContainer
 
-from perdure.storage.local_server import LocalServer
+from perdure._local.server import LocalServer
 
 
 @contextmanager

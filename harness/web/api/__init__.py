@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
 from perdure.web._paths import is_for_api, own_path
 from perdure.web._problems import problem
 from perdure.web._stopping import Stopping

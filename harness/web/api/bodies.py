@@ -9,8 +9,8 @@ from fastapi import Response
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from perdure.operations.json_form import as_json
+from perdure.storage.codec.json_text import Json, dump, int_from_text, too_deep
 from perdure.storage.errors import InvalidValue
-from perdure.storage.json_text import Json, dump, int_from_text, too_deep
 
 _MOST_DIGITS = 100_000  # reading an integer takes more than linear time
 

@@ -9,9 +9,9 @@ from urllib.parse import unquote
 from fastapi import Depends, Header, Path, Query, Request
 from pydantic import BeforeValidator
 
-from perdure._conversation import Conversation
-from perdure._handles import Submission, TaskHandle
-from perdure._harness import Harness
+from perdure._client.conversation import Conversation
+from perdure._client.handles import Submission, TaskHandle
+from perdure._client.harness import Harness
 from perdure.docs_store.definition import Point
 from perdure.operations.lookup import find_conversation, find_submission, find_task
 from perdure.operations.moments import resolve_point

@@ -8,8 +8,8 @@ from fastapi.dependencies.models import Dependant
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
+from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue, Refused
-from perdure.storage.json_text import Json
 from perdure.web._problems import problem, problem_for
 from perdure.web.api.bodies import NotJson, parse_body
 from perdure.web.api.openapi import ERRORS

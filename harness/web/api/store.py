@@ -7,7 +7,7 @@ from typing import Literal
 from attrs import frozen
 from fastapi import Response
 
-from perdure._invariants import Violation, find_violations
+from perdure.operations.invariants import Violation, find_violations
 from perdure.operations.status import StoreStatus, read_status
 from perdure.storage.errors import PerdureError, Unavailable
 from perdure.web.api.bodies import reply

@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 from attrs import frozen
 from fastapi import Request, Response
 
-from perdure._inbox import WhenBusy, WhenIdle
-from perdure._submission_info import SubmissionInfo
 from perdure.operations.pages import DEFAULT_LIMIT
 from perdure.operations.submission_list import SubmissionSummary
 from perdure.operations.submission_list import list_submissions as read_submissions
-from perdure.storage.json_text import Json
-from perdure.storage.records import SubmissionStatus
+from perdure.storage.codec.json_text import Json
+from perdure.storage.rows.records import SubmissionStatus
+from perdure.tasks.inbox.info import SubmissionInfo
+from perdure.tasks.inbox.runs import WhenBusy, WhenIdle
 from perdure.web.api.bodies import Body, reply
 from perdure.web.api.openapi import model_of, page_model
 from perdure.web.api.parameters import (

@@ -8,8 +8,8 @@ from attrs import frozen
 from fastapi import Query, Request, Response
 from pydantic import Field
 
-from perdure._handles import TaskHandle
-from perdure._harness import Harness
+from perdure._client.handles import TaskHandle
+from perdure._client.harness import Harness
 from perdure.operations.forks import ForkPreview, preview_of, read_cut, typed_input
 from perdure.operations.lookup import find_conversation, find_task
 from perdure.operations.pages import DEFAULT_LIMIT
@@ -17,12 +17,12 @@ from perdure.operations.task_list import StatusFilter, TaskFilter
 from perdure.operations.task_list import list_tasks as search_tasks
 from perdure.operations.task_summaries import TaskSummary
 from perdure.storage.codec import JSON
+from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import not_found
-from perdure.storage.json_text import Json
+from perdure.tasks.forks.reports import CallDiff, RunReport
 from perdure.tasks.info import TaskEvent, TaskInfo, describe_tasks
-from perdure.tasks.reports import CallDiff, RunReport
-from perdure.tasks.signals import Delivery
+from perdure.tasks.rules.signals import Delivery
 from perdure.web.api.bodies import Body, reply
 from perdure.web.api.openapi import model_of, page_model
 from perdure.web.api.parameters import (

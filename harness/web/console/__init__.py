@@ -6,7 +6,7 @@ from importlib.resources import files
 from fastapi import FastAPI
 from starlette.responses import Response
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
 from perdure.storage.errors import NotFound
 from perdure.web.console import (
     conversation_pages,

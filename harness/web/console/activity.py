@@ -2,8 +2,8 @@
 
 from attrs import frozen
 
-from perdure.storage.json_text import load
-from perdure.storage.sql import Sql
+from perdure.storage.codec.json_text import load
+from perdure.storage.rows.sql import Sql
 from perdure.web.console.texts import Excerpt
 
 _MOST_LIVE = 200

@@ -9,14 +9,14 @@ from typing import Any
 from attrs import evolve, frozen
 
 from perdure.storage.codec import JSON
+from perdure.storage.codec.json_text import differences, load
 from perdure.storage.ids import TaskId, id_array
-from perdure.storage.json_text import differences, load
-from perdure.storage.sql import IDS, Sql
+from perdure.storage.rows.sql import IDS, Sql
+from perdure.tasks.forks.replay import Origin
+from perdure.tasks.forks.reports import Call, CallDiff, Comparison, RunReport, compare_runs
 from perdure.tasks.info import TaskInfo
 from perdure.tasks.outcomes import Outcome, StoredOutcome
-from perdure.tasks.replay import Origin
-from perdure.tasks.reports import Call, CallDiff, Comparison, RunReport, compare_runs
-from perdure.tasks.usage import Usage
+from perdure.tasks.rules.usage import Usage
 from perdure.web.console.timeline import Span, Timeline, read_info, read_timeline
 
 _ORIGIN = "SELECT origin FROM $schema.tasks WHERE id = :id"

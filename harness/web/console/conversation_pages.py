@@ -8,8 +8,8 @@ from contextlib import suppress
 from attrs import evolve
 from starlette.responses import Response
 
-from perdure._conversation import Conversation, ForkPoint
-from perdure._harness import Harness
+from perdure._client.conversation import Conversation, ForkPoint
+from perdure._client.harness import Harness
 from perdure.agent import Approval, pending_approvals
 from perdure.docs_store.entries import read_entry
 from perdure.docs_store.events import key_for_news
@@ -23,7 +23,7 @@ from perdure.operations.lookup import find_conversation, find_submission, find_t
 from perdure.operations.submission_list import list_submissions
 from perdure.operations.task_summaries import summarize
 from perdure.storage.errors import InvalidValue, NotFound, Refused
-from perdure.storage.records import ConversationRow
+from perdure.storage.rows.records import ConversationRow
 from perdure.web._stopping import while_wanted
 from perdure.web.console.activity import LiveTask, read_live_tasks, read_streams
 from perdure.web.console.visits import Action, View, Visit

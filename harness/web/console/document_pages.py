@@ -4,8 +4,8 @@ from starlette.responses import Response
 
 from perdure.operations.documents import NumberedRevision, read_revision
 from perdure.storage.ids import parse_id
-from perdure.storage.records import DocumentRow
-from perdure.storage.sql import Sql
+from perdure.storage.rows.records import DocumentRow
+from perdure.storage.rows.sql import Sql
 from perdure.web.console.visits import Action, View, Visit
 
 

@@ -8,13 +8,13 @@ from typing import Any
 from attrs import evolve
 from starlette.responses import Response
 
-from perdure._handles import TaskHandle
+from perdure._client.handles import TaskHandle
 from perdure.operations.forks import preview_of, read_cut, typed_input
 from perdure.operations.lookup import find_task, resolve_id
+from perdure.storage.codec.json_text import identical, load, same
 from perdure.storage.errors import Refused
-from perdure.storage.json_text import identical, load, same
-from perdure.tasks.reports import CallDiff
-from perdure.tasks.usage import total
+from perdure.tasks.forks.reports import CallDiff
+from perdure.tasks.rules.usage import total
 from perdure.web.console.comparing import compare_in_outline, read_run, with_payloads
 from perdure.web.console.slices import slice_of
 from perdure.web.console.texts import indented

@@ -14,7 +14,7 @@ from perdure.operations.task_list import (
     list_tasks,
 )
 from perdure.operations.task_summaries import summarize
-from perdure.storage.sql import Sql
+from perdure.storage.rows.sql import Sql
 from perdure.web.console.activity import read_tail
 from perdure.web.console.slices import slice_of
 from perdure.web.console.timeline import (

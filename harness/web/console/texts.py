@@ -5,7 +5,7 @@ import re
 
 from attrs import frozen
 
-from perdure.storage.json_text import Json, dump
+from perdure.storage.codec.json_text import Json, dump
 
 # Whatever a page would hide, reorder or fail to encode. Line ends and tabs stay as they are.
 _INVISIBLE = re.compile(

@@ -7,12 +7,12 @@ from typing import Any
 from attrs import define, frozen
 
 from perdure.storage.codec import JSON
+from perdure.storage.codec.json_text import load
 from perdure.storage.ids import id_array, not_found
-from perdure.storage.json_text import load
-from perdure.storage.records import Status
-from perdure.storage.sql import IDS, Sql
+from perdure.storage.rows.records import Status
+from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.info import NOT_DORMANT, TaskInfo, describe_tasks
-from perdure.tasks.usage import Usage, total
+from perdure.tasks.rules.usage import Usage, total
 from perdure.web.console.texts import brief
 
 _MOST_TASKS = 50_000

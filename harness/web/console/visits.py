@@ -11,10 +11,10 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from perdure._harness import Harness
+from perdure._client.harness import Harness
+from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import InvalidValue, PerdureError
 from perdure.storage.ids import hashed_id, new_id
-from perdure.storage.json_text import Json, load
 from perdure.web._problems import problem_for
 from perdure.web.console.rendering import templates
 

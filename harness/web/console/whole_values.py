@@ -4,8 +4,8 @@ from starlette.responses import PlainTextResponse, Response
 
 from perdure.docs_store.entries import read_entry
 from perdure.operations.lookup import Noun, find_task, resolve_id
+from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import NotFound
-from perdure.storage.json_text import Json, load
 from perdure.web.console.activity import read_output
 from perdure.web.console.document_pages import find_revision
 from perdure.web.console.texts import excerpt, one_line, visible

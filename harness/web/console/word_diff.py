@@ -13,7 +13,7 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from perdure.storage.json_text import Json
+from perdure.storage.codec.json_text import Json
 from perdure.web.console.texts import indented, one_line
 
 _WORDS = re.compile(r"\w{1,100}|\s+|.", re.DOTALL)

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
-from perdure.storage.json_text import dump, identical, load
+from perdure.storage.codec.json_text import dump, identical, load
 from perdure.web.api import parameters
 from tests.support.harness_fixtures import until
 from tests.web.api.conftest import all_pages, ok

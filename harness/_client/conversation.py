@@ -1,0 +1,286 @@
+"""`Conversation`: a transcript with its documents, its inbox and its tasks."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager
+from datetime import UTC, datetime
+from typing import Any, TypeVar, overload
+
+from attrs import frozen
+
+from perdure._client.handles import Submission, TaskHandle
+from perdure._commit.block import Block, commit_alone, refuse_inside_block
+from perdure._commit.committer import Committer
+from perdure._runtime.arguments import new_task
+from perdure._runtime.tx import CommitBlock, Tx
+from perdure._watch.reading import document_history, read_document, transcript, watch
+from perdure._watch.timeouts import wait_for, wait_for_tasks
+from perdure.docs_store.addresses import Home
+from perdure.docs_store.definition import Doc, Point, Revision
+from perdure.docs_store.entries import Entry
+from perdure.docs_store.events import Event
+from perdure.docs_store.forks import fork_conversation
+from perdure.docs_store.points import parse_point, position_of
+from perdure.retention.pruning import delete_conversation
+from perdure.storage.errors import InvalidValue, Refused
+from perdure.storage.ids import hashed_id, new_id
+from perdure.storage.names import check_name
+from perdure.storage.postgres.savepoints import HostTransaction
+from perdure.storage.rows.records import ConversationRow
+from perdure.tasks.definition import Task
+from perdure.tasks.inbox import runs
+from perdure.tasks.inbox.requests import Accepted, Mismatch, Request, warn_if_different
+from perdure.tasks.inbox.runs import NewSubmission, WhenBusy, WhenIdle
+from perdure.tasks.rules.lifecycle import create_task
+from perdure.tasks.rules.work import TaskWork
+
+T = TypeVar("T")
+I = TypeVar("I")
+R = TypeVar("R")
+
+_QUEUED = """
+SELECT id::text FROM $schema.submissions WHERE conversation_id = :id AND status = 'queued'
+ORDER BY seq
+"""
+_OWN_TASKS = "conversation_id = :id AND owner_id IS NULL AND active AND NOT background LIMIT 100"
+
+
+@frozen(kw_only=True)
+class ForkPoint:
+    conversation_id: str
+    at: str  # a Point
+
+
+def fork_point(row: ConversationRow) -> ForkPoint | None:
+    if row.parent_id is None or row.fork_point is None:
+        return None
+    return ForkPoint(conversation_id=row.parent_id, at=row.fork_point)
+
+
+def name_handle(name: str) -> str:
+    return hashed_id("name", check_name(name, "a conversation's name"))
+
+
+class Start:
+    """A request to start a task, checked and encoded."""
+
+    def __init__(
+        self,
+        committer: Committer,
+        task: Task[Any, Any] | str,
+        input: object,
+        request_id: str | None,
+        on_mismatch: Mismatch,
+        background: bool = False,
+    ) -> None:
+        new = self._new = new_task(task, input, committer.store.settings)
+        new.id, new.background = new_id(), bool(background)
+        self._committer = committer
+        self._definition = task if isinstance(task, Task) else None
+        purpose = f"starting {new.name}"
+        self.request = Request.of(request_id, purpose, new.input, on_mismatch=on_mismatch)
+
+    def apply(
+        self, work: TaskWork, conversation: ConversationRow, *, first: bool = False
+    ) -> Accepted:
+        """`first`: the conversation is new, so it cannot have seen the request."""
+        if self.request is not None:
+            if not first and (earlier := self.request.earlier(work, conversation)):
+                return earlier
+            self.request.record(work, conversation, self._new.id)
+        create_task(work, conversation, self._new)
+        return Accepted(self._new.id, conversation.family_id)
+
+    def handle(self, accepted: Accepted) -> TaskHandle[Any]:
+        warn_if_different(accepted, self.request)
+        return TaskHandle(
+            self._committer,
+            accepted.id,
+            accepted.family_id,
+            self._new.name,
+            self._definition,
+            duplicate=accepted.duplicate,
+        )
+
+
+class Conversation:
+    def __init__(self, committer: Committer, row: ConversationRow) -> None:
+        self.id = row.id
+        self.name = row.name
+        self.parent = fork_point(row)
+        self._committer = committer
+        self._store = committer.store
+        self._read = committer.store.database.read
+        self._family_id = row.family_id
+        self._home = Home(row.id, conversation=row)
+
+    def __repr__(self) -> str:
+        return f"Conversation(id={self.id!r}, name={self.name!r})"
+
+    def commit(
+        self, *, connection: HostTransaction | None = None
+    ) -> AbstractAsyncContextManager[Tx]:
+        """A block whose writes are stored as one unit when it exits, or with `connection`'s."""
+        return self._commit_block(connection)
+
+    def _commit_block(self, connection: HostTransaction | None) -> CommitBlock[Tx]:
+        block = Block(self._committer, self._family_id, host=connection)
+        return CommitBlock(Tx(block, self._family_id, self._home), "commit()")
+
+    @overload
+    async def start(
+        self,
+        task: Task[I, R],
+        input: I,
+        *,
+        request_id: str | None = None,
+        background: bool = False,
+        on_mismatch: Mismatch = "return",
+        connection: HostTransaction | None = None,
+    ) -> TaskHandle[R]: ...
+
+    @overload
+    async def start(
+        self,
+        task: str,
+        input: object,
+        *,
+        request_id: str | None = None,
+        background: bool = False,
+        on_mismatch: Mismatch = "return",
+        connection: HostTransaction | None = None,
+    ) -> TaskHandle[Any]: ...
+
+    async def start(
+        self,
+        task: Task[I, R] | str,
+        input: I,
+        *,
+        request_id: str | None = None,
+        background: bool = False,
+        on_mismatch: Mismatch = "return",
+        connection: HostTransaction | None = None,
+    ) -> TaskHandle[R]:
+        """Start a task that this conversation owns."""
+        start = Start(self._committer, task, input, request_id, on_mismatch, background)
+        return start.handle(await self._commit("start()", start.apply, connection))
+
+    async def submit(
+        self,
+        content: object,
+        *,
+        request_id: str | None = None,
+        when_busy: WhenBusy = "follow_up",
+        when_idle: WhenIdle = "start",
+        on_mismatch: Mismatch = "return",
+        connection: HostTransaction | None = None,
+    ) -> Submission:
+        """Give the responder an input. A repeated request id returns the first submission."""
+        settings = self._store.settings
+        new = runs.new_input(settings, content, request_id, when_busy, when_idle, on_mismatch)
+        return await self._submit("submit()", new, connection)
+
+    async def write(
+        self, kind: str, data: object = None, *, request_id: str | None = None
+    ) -> Submission:
+        """Add an entry, now if there is no run and otherwise at its next boundary."""
+        new = runs.new_write(self._store.settings, kind, data, None, request_id)
+        return await self._submit("write()", new)
+
+    async def reset(
+        self, handoff: str | None = None, *, request_id: str | None = None
+    ) -> Submission:
+        """Begin the active transcript anew. Nothing is deleted."""
+        if handoff is not None and not isinstance(handoff, str):
+            raise InvalidValue(f"`handoff` is a {type(handoff).__name__}. Give text, or None.")
+        data = None if handoff is None else {"text": handoff}
+        new = runs.new_write(self._store.settings, "reset", data, "self", request_id)
+        return await self._submit("reset()", new)
+
+    async def proceed(self, *, request_id: str | None = None) -> Submission:
+        """Start a run with no new input."""
+        return await self._submit("proceed()", runs.new_proceed(request_id))
+
+    async def queued(self) -> list[Submission]:
+        """The inbox, in order of arrival."""
+        rows = await self._read(lambda sql: sql.rows(_QUEUED, id=self.id))
+        return [Submission(self._committer, id, self._family_id) for (id,) in rows]
+
+    def entries(
+        self, *, after: str | None = None, newest_first: bool = False
+    ) -> AsyncIterator[Entry]:
+        """The transcript. `after` is the last entry seen, in whichever order is being read."""
+        return transcript(self._read, self.id, after, newest_first)
+
+    async def read(
+        self, doc: Doc[T], *, key: str | None = None, as_of: Point | None = None
+    ) -> T | None:
+        """A document's value, now or at a point. None if it is absent."""
+        value: T | None = await read_document(self._read, doc, key, None, self._home, as_of)
+        return value
+
+    def history(self, doc: Doc[T], *, key: str | None = None) -> AsyncIterator[Revision[T]]:
+        """A rewindable document's revisions, oldest first."""
+        return document_history(self._read, doc, key, None, self._home)
+
+    async def fork(self, at: Point, *, name: str | None = None) -> "Conversation":
+        """A new conversation that shares this one's entries up to and including `at`."""
+        id, handle = new_id(), None if name is None else name_handle(name)
+
+        def fork(work: TaskWork, parent: ConversationRow) -> ConversationRow:
+            sql = work.flushed()
+            point = parse_point(sql, at)
+            position = position_of(sql, parent, point)
+            if work.found_family(id, handle) != id:
+                raise Refused(
+                    f"There is already a conversation named {name!r}. Give the fork another name,"
+                    " or open that one with harness.conversation(name)."
+                )
+            label = point.astimezone(UTC).isoformat() if isinstance(point, datetime) else point
+            return fork_conversation(work, parent, position, label, id, name)
+
+        return Conversation(self._committer, await self._commit("fork()", fork))
+
+    async def abort(self, *, background: bool = False) -> None:
+        """Abort its tasks and withdraw its queued inputs. Returns when those tasks have ended."""
+        marked = await self._commit(
+            "abort()", lambda work, row: runs.abort_conversation(work, row, background)
+        )
+        await wait_for_tasks(self._store, marked)
+
+    async def delete(self) -> None:
+        """Remove it and all that it owns, for good. Refused while any of that is still needed."""
+        refuse_inside_block(self._family_id, "delete()")
+        await delete_conversation(self._store.database, self.id, self._family_id)
+
+    async def wait_idle(self, timeout: float | None = None) -> None:
+        """Wait until all its tasks but the background ones have ended."""
+        refuse_inside_block(self._family_id, "wait_idle()")
+        await wait_for(self._store, self._store.idleness, self.id, timeout, _OWN_TASKS)
+
+    def watch(
+        self, *, after: str | None = None
+    ) -> AbstractAsyncContextManager[AsyncIterator[Event]]:
+        """Follow all that is stored here, from the start, from a cursor, or from "now"."""
+        return watch(self._store, self.id, after)
+
+    async def _submit(
+        self, call: str, new: NewSubmission, connection: HostTransaction | None = None
+    ) -> Submission:
+        accepted = await self._commit(
+            call, lambda work, row: runs.submit(work, row, new), connection
+        )
+        warn_if_different(accepted, new.request)
+        return Submission(
+            self._committer, accepted.id, accepted.family_id, duplicate=accepted.duplicate
+        )
+
+    async def _commit(
+        self,
+        call: str,
+        operation: Callable[[TaskWork, ConversationRow], T],
+        connection: HostTransaction | None = None,
+    ) -> T:
+        def apply(work: TaskWork) -> T:
+            return operation(work, work.get(ConversationRow, self.id, self._family_id))
+
+        return await commit_alone(self._committer, self._family_id, call, apply, connection)

@@ -1,0 +1,206 @@
+"""Handles on a task and on a submission, which work from any process."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, Literal, TypeVar
+
+from perdure._commit.block import commit_alone, refuse_inside_block
+from perdure._commit.committer import Committer
+from perdure._runtime.arguments import task_and_input
+from perdure._watch.timeouts import RUN_OF_SUBMISSION, TASK_AND_CHILDREN, wait_for
+from perdure.storage import observer
+from perdure.storage.codec import Codec
+from perdure.storage.codec.json_text import dump
+from perdure.storage.errors import InvalidValue
+from perdure.storage.ids import TaskId, new_id, not_found
+from perdure.storage.postgres.savepoints import HostTransaction
+from perdure.storage.settings import check_choice
+from perdure.tasks.definition import Task
+from perdure.tasks.forks.copying import NewFork, fork_task
+from perdure.tasks.forks.cuts import find_cut, refuse_repeated_effects
+from perdure.tasks.forks.reports import Call, RunReport, list_calls, report_on
+from perdure.tasks.forks.trees import load_tree
+from perdure.tasks.inbox import runs
+from perdure.tasks.inbox.info import SubmissionInfo, describe_submissions
+from perdure.tasks.inbox.requests import Accepted, Mismatch, Request, found_for, warn_if_different
+from perdure.tasks.info import (
+    TaskEvent,
+    TaskInfo,
+    describe_tasks,
+    read_history,
+)
+from perdure.tasks.outcomes import Outcome, result_of
+from perdure.tasks.queue.orphans import abort_task
+from perdure.tasks.rules.signals import Delivery, Signal, encode_signal, send_signal
+from perdure.tasks.rules.work import TaskWork
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class TaskHandle(Generic[R]):
+    def __init__(
+        self,
+        committer: Committer,
+        id: str,
+        family_id: str,
+        name: str,
+        definition: Task[Any, R] | None = None,
+        *,
+        duplicate: bool = False,
+    ) -> None:
+        self.id: TaskId[R] = TaskId(id)
+        self.duplicate = duplicate  # the request id was already stored
+        self._id = id
+        self._committer = committer
+        self._store = committer.store
+        self._family_id = family_id
+        self._name = name
+        self._definition = definition
+
+    def __repr__(self) -> str:
+        return f"TaskHandle({self._name!r}, id={self._id!r})"
+
+    def _result_type(self, name: str, version: int | None) -> Codec[Any]:
+        if self._definition is not None:
+            return self._definition._codecs[1]
+        return self._store.result_type(name, version)
+
+    async def info(self) -> TaskInfo[R]:
+        found = await self._store.database.read(
+            lambda sql: describe_tasks(sql, self._result_type, "id = :id", id=self._id)
+        )
+        if not found:
+            raise not_found("task", self._id)
+        return found[0]
+
+    async def history(self) -> list[TaskEvent]:
+        """Its checkpoints, waits, retries and outcome, oldest first, each with its time."""
+        return await self._store.database.read(lambda sql: read_history(sql, self._id))
+
+    async def wait(self, timeout: float | None = None) -> Outcome[R]:
+        """How it ended. A timeout raises TimeoutError, and the task goes on."""
+        refuse_inside_block(self._family_id, "Waiting for a task")
+        store = self._store
+        ending = await wait_for(store, store.task_ends, self._id, timeout, TASK_AND_CHILDREN)
+        return ending.read(self._result_type)
+
+    async def result(self, timeout: float | None = None) -> R:
+        """Its result, or TaskError if it did not complete."""
+        return result_of(await self.wait(timeout), f"{self._name} ({self._id})")
+
+    async def abort(self, *, orphan: bool = False) -> Literal["marked", "terminal"]:
+        """Mark it and its subtree, without waiting. `orphan` gives up on blocked tasks at once."""
+        return await self._commit(
+            "abort()", lambda work: abort_task(work, self._id, self._family_id, orphan=orphan)
+        )
+
+    async def signal(
+        self,
+        signal: Signal[T],
+        value: T,
+        *,
+        key: str = "default",
+        connection: HostTransaction | None = None,
+    ) -> Delivery:
+        address, text = encode_signal(signal, value, key, self._store.settings.max_value_bytes)
+        return await self._commit(
+            "signal()", lambda work: send_signal(work, self._id, address, text), connection
+        )
+
+    async def inspect(self) -> RunReport:
+        """Its calls at every depth, and what they cost."""
+        return report_on(await self._store.database.read(lambda sql: load_tree(sql, self._id)))
+
+    async def preview_fork(self, *, before: str) -> Sequence[Call]:
+        """Its calls, with `reused` saying which of them a fork at this cut would reuse."""
+        cut = await self._store.database.read(
+            lambda sql: find_cut(sql, load_tree(sql, self._id), before)
+        )
+        return list_calls(cut.root, cut.reused)
+
+    async def fork(
+        self,
+        *,
+        before: str,
+        input: object = ...,
+        repeat_effects: bool = False,
+        on_stale: Literal["reuse", "fault"] = "reuse",
+        request_id: str | None = None,
+        on_mismatch: Mismatch = "return",
+    ) -> "TaskHandle[R]":
+        """Run a task that has ended again from one of its calls, reusing the calls before it."""
+        check_choice(on_stale, "`on_stale`", ("reuse", "fault"), InvalidValue)
+        definition = self._definition or self._store.definitions.get(self._name)
+        new_input = None
+        if input is not ...:
+            new_input = task_and_input(definition or self._name, input, self._store.settings)[1:]
+        content = [dump(str(before)), *([new_input[1]] if new_input else [])]
+        request = Request.of(
+            request_id, f"forking task {self._id}", *content, on_mismatch=on_mismatch
+        )
+        trace = observer.current.trace_here(f"fork {self._name}")
+        new = NewFork(new_id(), new_id(), str(before).strip(), on_stale, new_input, trace)
+
+        def fork(work: TaskWork) -> Accepted:
+            work.family(self._family_id)
+            sql = work.flushed()
+            if earlier := found_for(work, new.conversation_id, request):
+                return earlier
+            cut = find_cut(sql, load_tree(sql, self._id), before)
+            if not repeat_effects:
+                refuse_repeated_effects(cut)
+            conversation = fork_task(work, cut, new)
+            if request is not None:
+                request.record(work, conversation, new.id)
+            return Accepted(new.id, conversation.family_id)
+
+        accepted = await self._commit("fork()", fork)
+        warn_if_different(accepted, request)
+        return TaskHandle(
+            self._committer,
+            accepted.id,
+            accepted.family_id,
+            self._name,
+            self._definition,
+            duplicate=accepted.duplicate,
+        )
+
+    async def _commit(
+        self, call: str, operation: Callable[[TaskWork], T], host: HostTransaction | None = None
+    ) -> T:
+        return await commit_alone(self._committer, self._family_id, call, operation, host)
+
+
+class Submission:
+    def __init__(
+        self, committer: Committer, id: str, family_id: str, *, duplicate: bool = False
+    ) -> None:
+        self.id = id
+        self.duplicate = duplicate  # the request id was already stored
+        self._committer = committer
+        self._store = committer.store
+        self._family_id = family_id
+
+    def __repr__(self) -> str:
+        return f"Submission(id={self.id!r})"
+
+    async def info(self) -> SubmissionInfo:
+        found = await self._store.database.read(lambda sql: describe_submissions(sql, [self.id]))
+        if not found:
+            raise not_found("submission", self.id)
+        return found[self.id]
+
+    async def wait(self, timeout: float | None = None) -> SubmissionInfo:
+        """Wait until it is done or unanswered. A timeout raises TimeoutError."""
+        refuse_inside_block(self._family_id, "Waiting for a submission")
+        store = self._store
+        return await wait_for(store, store.settlements, self.id, timeout, RUN_OF_SUBMISSION)
+
+    async def abort(self) -> Literal["aborted", "already_placed", "settled"]:
+        """Withdraw it if it is still queued."""
+        return await commit_alone(
+            self._committer,
+            self._family_id,
+            "abort()",
+            lambda work: runs.abort_submission(work, self.id, self._family_id),
+        )

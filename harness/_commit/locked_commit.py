@@ -1,0 +1,137 @@
+"""A commit that holds a transaction open and locks the families that it touches."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from perdure._commit.store import Store
+from perdure.storage.errors import CommitConflict, CommitUnknown, Unavailable
+from perdure.storage.postgres.patient_semaphore import Turnstile
+from perdure.storage.postgres.savepoints import HostTransaction, savepoint_in
+from perdure.storage.postgres.transactions import (
+    InDoubt,
+    OwnTransaction,
+    Transaction,
+)
+from perdure.storage.rows.flush import Flush
+from perdure.storage.rows.sql import Sql
+from perdure.tasks.queue.starting import Claim
+from perdure.tasks.rules.work import TaskWork
+
+T = TypeVar("T")
+
+_DOUBT_SECONDS = 5
+
+
+def commit_unknown() -> CommitUnknown:
+    return CommitUnknown(
+        "The connection was lost at COMMIT and the database has not come back, so the commit may"
+        " or may not be stored. When it is back, repeat the call with the same request id."
+    )
+
+
+async def resolve_doubt(
+    store: Store, doubt: InDoubt, give_up: Callable[[], None]
+) -> list[str] | None:
+    """`give_up` tells those who will not wait that the answer is slow in coming."""
+    timer = asyncio.get_running_loop().call_later(_DOUBT_SECONDS, give_up)
+    try:
+        return await doubt.resolve(store.database)
+    except BaseException:
+        give_up()
+        raise
+    finally:
+        timer.cancel()
+
+
+class Session:
+    """Use it from tasks that `Database.spawn` made, one call at a time, and always `close` it."""
+
+    def __init__(
+        self,
+        store: Store,
+        family_id: str | None,
+        host: HostTransaction | None = None,
+        *,
+        turn: asyncio.Lock | None = None,
+    ) -> None:
+        """With no family, the session holds `turn`, and must never wait for a family's lock."""
+        self._store = store
+        self._hosted = host is not None
+        self.transaction: Transaction = (
+            OwnTransaction(store.database, may_wait=family_id is not None)
+            if host is None
+            else savepoint_in(store.database, host)
+        )
+        self._family_id = family_id
+        self._gate: Turnstile | None = None
+        self._turn, self._has_turn = turn, False
+        self._closed = False
+        self.work: TaskWork | None = None
+        self.claims: list[Claim] = []
+
+    async def _open(self) -> TaskWork:
+        if self._family_id is not None and not self._hosted:
+            gate = self._store.gate(self._family_id)
+            if not await gate.enter():
+                raise CommitConflict(
+                    f"Conversation {self._family_id} stayed locked by another commit, and nothing"
+                    " was stored. Try again, and keep commit blocks short."
+                )
+            self._gate = gate
+        if self._turn is not None:
+            self._has_turn = await self._turn.acquire()
+        await self.transaction.open()
+        return await self.transaction.run(partial(self._store.new_work, hosted=self._hosted))
+
+    async def run(self, step: Callable[[TaskWork], T]) -> T:
+        work = self.work = self.work or await self._open()
+        work.forget_time()
+        return await self.transaction.run(lambda _: step(work))
+
+    async def commit(self, step: Callable[[TaskWork], T], give_up: Callable[[], None]) -> T:
+        """Run a last step and store everything."""
+        result: list[T] = []
+
+        def finish(work: TaskWork) -> None:
+            sql: Sql = work.sql
+            self.transaction.take_back(sql)
+            result.append(step(work))
+            # Only the caller knows when its transaction commits, so nothing can start here.
+            self._store.conclude(work, None if self._hosted else self.claims)
+            flush = Flush() if work.written else None
+            if flush is not None:
+                work.hand_over(flush)
+            hints = self._store.hints.payload(work.hints, to_self=self._hosted)
+            self.transaction.commit(sql, flush, hints)
+
+        try:
+            await self.run(finish)
+        except InDoubt as doubt:
+            await self._release()
+            if await resolve_doubt(self._store, doubt, give_up) is None:
+                raise Unavailable(
+                    "The connection was lost at COMMIT, and nothing was stored. Try it again."
+                ) from None
+        assert self.work is not None
+        if not self._hosted:
+            claims, self.claims = self.claims, []
+            self._store.stored(self.work, claims)
+        return result[0]
+
+    async def _release(self) -> None:
+        if not self._closed:
+            self._closed = True
+            try:
+                await self.transaction.close()
+            finally:
+                if self._turn is not None and self._has_turn:
+                    self._turn.release()
+                if self._gate is not None:
+                    self._gate.leave(served=bool(self.work and self.work.families))
+
+    async def close(self) -> None:
+        claims, self.claims = self.claims, []
+        self._store.not_stored(claims)
+        await self._release()

@@ -1,0 +1,1 @@
+"""What task code is written with: the decorators, `Context`, `Runtime` and `Tx`."""

@@ -1,0 +1,51 @@
+"""Users' arguments as the text that is stored, checked before anything is."""
+
+from typing import Any
+
+from perdure.storage import observer
+from perdure.storage.codec import untyped_text
+from perdure.storage.errors import DefinitionError, InvalidValue
+from perdure.storage.names import check_name
+from perdure.storage.settings import Settings
+from perdure.tasks.definition import Task
+from perdure.tasks.rules.lifecycle import NewTask
+
+
+def task_name(task: Task[Any, Any] | str) -> str:
+    if isinstance(task, Task):
+        return task.name
+    if not isinstance(task, str):
+        shown = getattr(task, "__name__", None) or f"A {type(task).__name__}"
+        raise DefinitionError(f"{shown} is not a task. Pass what @task returned, or its name.")
+    return check_name(task, "a task's name")
+
+
+def task_and_input(
+    task: Task[Any, Any] | str, input: object, settings: Settings
+) -> tuple[str, int | None, str]:
+    """The name, the version and the input. A task given by name has no version yet."""
+    name = task_name(task)
+    what = f"the input of {name}"
+    if isinstance(task, Task):
+        return name, task.version, task._codecs[0].dump(input, what, settings.max_value_bytes)
+    return name, None, untyped_text(input, what, settings)
+
+
+def responder_name(responder: Task[Any, Any] | str | None) -> str | None:
+    if responder is None:
+        return None
+    if isinstance(responder, Task):
+        try:
+            responder._codecs[0].from_json([], "its input")
+        except InvalidValue:
+            raise DefinitionError(
+                f"{responder.name} cannot be a responder, whose input is the list of submitted"
+                " contents. Annotate it as Runtime[list[…], …]."
+            ) from None
+    return task_name(responder)
+
+
+def new_task(task: Task[Any, Any] | str, input: object, settings: Settings) -> NewTask:
+    """It has no id yet."""
+    name, version, text = task_and_input(task, input, settings)
+    return NewTask("", name, version, text, trace=observer.current.trace_here(f"start {name}"))

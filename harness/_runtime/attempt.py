@@ -1,0 +1,260 @@
+"""One run of one phase or abort handler: what it began with, and what it has committed."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from typing import Any, Literal, Protocol, TypeVar
+
+from perdure._commit.block import Block
+from perdure._commit.committer import Committer
+from perdure._runtime.children import Maker
+from perdure._runtime.slots import Seat
+from perdure.storage.codec.json_text import load, same
+from perdure.storage.errors import InvalidValue, Refused
+from perdure.storage.rows.records import TaskRow
+from perdure.tasks.forks.replay import Replay
+from perdure.tasks.outcomes import StoredOutcome
+from perdure.tasks.phases import Checkpoint
+from perdure.tasks.queue.starting import Claim
+from perdure.tasks.rules.identities import (
+    Earlier,
+)
+from perdure.tasks.rules.making import Birth, Notes
+from perdure.tasks.rules.output import Output
+from perdure.tasks.rules.pauses import set_dozing
+from perdure.tasks.rules.transitions import Step
+from perdure.tasks.rules.work import TaskWork
+
+T = TypeVar("T")
+
+_OUTPUT_INTERVAL = 0.1
+_QUICKLY = 0.025  # how long a call may run unstored
+
+
+class Unstored(Protocol):
+    """A call that runs here and is not stored yet."""
+
+    birth: Birth
+
+    def store(self) -> asyncio.Future[Any]: ...
+
+    def store_unless_leaving(self) -> None: ...
+
+
+class Running(Protocol):
+    seat: Seat
+
+    def interrupt(self, why: Literal["handover"]) -> None: ...
+
+
+class Host(Protocol):
+    """The worker, as running tasks see it."""
+
+    committer: Committer
+    slots: asyncio.Semaphore
+    stopping: bool
+    id: str
+    room: int
+
+    @property
+    def loop_is_closing(self) -> bool: ...
+
+    def room_changed(self, change: int) -> None: ...
+
+    def run_unstored(self, claim: Claim) -> Running: ...
+
+    def cleared(self, task_id: str) -> None:
+        """The task cannot be what kills this process next, so another suspect may run."""
+
+
+class Attempt:
+    def __init__(
+        self,
+        host: Host,
+        seat: Seat,
+        notes: Notes,
+        output: Output,
+        claim: Claim,
+        earlier: dict[str, Earlier],
+        replay: Replay | None,
+    ) -> None:
+        self.host = host
+        self.committer = host.committer
+        self.seat = seat
+        seat.on_cancelled_wait = self.store_soon  # the code may go on, and a crash be its doing
+        self.notes = notes
+        self.output = output
+        self.delays = 0
+        self.memo_names: set[str] = set()
+        self.awaited_keys: set[object] = set()
+        self._output_timer: asyncio.TimerHandle | None = None
+        self.claim = claim
+        self.at = claim.at  # the last checkpoint committed
+        self.checkpoints = 0
+        self.maker = Maker(claim, notes, earlier, replay)
+        self.blocks: list[Block] = []
+        self.unstored: dict[Unstored, float] = {}  # and when each is to be stored
+        self._unstored_timer: asyncio.TimerHandle | None = None
+        self.parked = False  # it has committed an outcome, a wait or a sleep
+        self.over = False
+        self._in_flight: set[asyncio.Future[Any]] = set()
+        self._loop = asyncio.get_running_loop()
+        self._thread = threading.get_ident()
+
+    # ---- Checkpoints and outcomes ----
+
+    def encode(self, at: Checkpoint) -> tuple[str, str]:
+        definition = self.claim.definition
+        if not isinstance(at, Checkpoint):
+            raise InvalidValue(
+                f"A checkpoint is needed, and this is a {type(at).__name__}. Call a function that"
+                " is decorated with @<task>.phase, as in then=next_phase(arguments)."
+            )
+        if at._task_name not in (None, definition.name) or at.phase not in definition._phases:
+            raise Refused(
+                f"`{at.phase}` is a phase of {at._task_name or 'another task'}, so"
+                f" {definition.name} cannot go on from it. Use one of its own, or create a child."
+            )
+        limit = self.committer.store.settings.max_value_bytes
+        return at.phase, definition._phases[at.phase].encode(at.args, limit)
+
+    def completion(self, result: object) -> StoredOutcome:
+        definition, limit = self.claim.definition, self.committer.store.settings.max_value_bytes
+        text = definition._codecs[1].dump(result, f"the result of {definition.name}", limit)
+        return StoredOutcome("completed", text)
+
+    def is_at(self, phase: str, args: str) -> bool:
+        at = self.at
+        if at.phase != phase or len(at.args) != len(args):
+            return False
+        return at.args == args or same(load(at.args), load(args))
+
+    def passed(self, step: Step) -> None:
+        self.at = step
+        self.checkpoints += 1
+        self.maker.past_checkpoint = True
+
+    @property
+    def progressed(self) -> bool:
+        began = self.claim.at
+        return self.checkpoints == 1 or (
+            self.checkpoints > 1 and not self.is_at(began.phase, began.args)
+        )
+
+    # ---- Commits ----
+
+    def refusal(self) -> Exception | None:
+        """Why it may commit no more, if it may not."""
+        if self.parked or self.over:
+            what = "committed an outcome, a wait or a sleep" if self.parked else "returned"
+            return Refused(
+                f"Phase `{self.claim.at.phase}` of {self.claim.definition.name} has {what}, so it"
+                " can store no more. Put this in that commit, or in the next phase."
+            )
+        return self.maker.doom
+
+    def catch_up(self, work: TaskWork, task: TaskRow) -> None:
+        """What every commit begins with. Output comes before whatever the commit appends."""
+        self.output.store(work, task)
+        if not self.seat.waiting:
+            set_dozing(work, task, False)
+
+    def store_soon(self) -> asyncio.Future[None] | None:
+        """A commit that only catches up, and that nobody need wait for."""
+        if self.refusal() is not None or self.committer.store.database.closed:
+            return None
+        return self.commit(lambda work, task: None, incidental=True)
+
+    def commit(
+        self, operation: Callable[[TaskWork, TaskRow], T], *, incidental: bool = False
+    ) -> asyncio.Future[T]:
+        """Store one operation behind the fence. Shield the future, if it is awaited."""
+        if refusal := self.refusal():
+            raise refusal
+        fence, notes = self.claim.fence, self.notes.take()
+
+        def apply(work: TaskWork) -> T:
+            task = fence.check(work)
+            self.catch_up(work, task)
+            notes.store(work, task)
+            return operation(work, task)
+
+        commit = self.committer.submit(fence.family_id, apply, fence.task_id, incidental=incidental)
+        self.track(commit, notes)
+        return commit
+
+    def track(self, commit: asyncio.Future[Any], notes: Notes, *, parks: bool = False) -> None:
+        """A cancelled phase leaves its commit running, and what follows depends on how it ends."""
+
+        def landed(_: object) -> None:
+            self._in_flight.discard(commit)
+            stored = not commit.cancelled() and commit.exception() is None
+            if not stored:
+                self.notes.put_back(notes)
+            if parks:
+                self.parked = self.parked or stored
+                self.seat.offer(self.parked)
+                if self.parked:
+                    self.seat.give_up_soon()
+
+        if parks:
+            self.seat.offer(True)
+        self._in_flight.add(commit)
+        commit.add_done_callback(landed)
+
+    def write_output(self, text: str) -> None:
+        if threading.get_ident() != self._thread:
+            self._loop.call_soon_threadsafe(self.write_output, text)
+            return
+        if text and not (self.parked or self.over):
+            self.output.pieces.append(text)
+            self._schedule_output()
+
+    def _schedule_output(self) -> None:
+        if self._output_timer is None and self.output.pieces:
+            self._output_timer = self._loop.call_later(_OUTPUT_INTERVAL, self._store_output)
+
+    def _store_output(self) -> None:
+        def stored(commit: asyncio.Future[None]) -> None:
+            if commit.exception() is None:
+                self._output_timer = None
+                self._schedule_output()
+
+        if not self.output.pieces:
+            self._output_timer = None
+        elif (commit := self.store_soon()) is not None:
+            commit.add_done_callback(stored)
+
+    def note_unstored(self, call: Unstored) -> None:
+        self.unstored[call] = due = self._loop.time() + _QUICKLY
+        if self._unstored_timer is None:
+            self._unstored_timer = self._loop.call_at(due, self._store_slow_calls)
+
+    def _store_slow_calls(self) -> None:
+        """One timer serves all the calls. One for each would be a twentieth of a call's cost."""
+        now, self._unstored_timer = self._loop.time(), None
+        for call in [call for call, due in self.unstored.items() if due <= now]:
+            self.unstored[call] = now + _QUICKLY
+            if not self.committer.store.database.closed:
+                call.store_unless_leaving()
+        if self.unstored and not self.over:
+            due = max(min(self.unstored.values()), now + _QUICKLY / 5)
+            self._unstored_timer = self._loop.call_at(due, self._store_slow_calls)
+
+    async def store_calls(self) -> None:
+        """A call that is running must be on record before its owner moves on."""
+        if self.unstored:
+            await asyncio.wait([call.store() for call in list(self.unstored)])
+
+    async def finish(self) -> None:
+        self.over = True
+        for block in [block for block in self.blocks if block.is_open]:
+            # Left open by a background asyncio task. It could only be refused, and holds a lock.
+            await block.abandon(self.refusal() or Refused())
+        self.blocks, self.seat.on_cancelled_wait = [], None  # or they would be reference cycles
+        if self._unstored_timer is not None:
+            self._unstored_timer.cancel()
+            self._unstored_timer = None
+        await self.store_calls()
+        while self._in_flight:
+            await asyncio.wait(self._in_flight)

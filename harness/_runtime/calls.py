@@ -1,0 +1,290 @@
+"""`call` and `map`: making children, and waiting for them inside running code.
+
+A replay-safe call runs here at once and is stored with its result, so it costs one commit. If that
+result is slow in coming, or the call could not be undone, it is stored first.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from attrs import define
+
+from perdure._commit.block import refuse_inside_block
+from perdure._runtime.arguments import new_task, task_name
+from perdure._runtime.attempt import Attempt
+from perdure._watch.timeouts import TASK_AND_CHILDREN, BlockedWarning
+from perdure.storage.codec import JSON
+from perdure.storage.errors import InvalidValue
+from perdure.storage.names import check_name
+from perdure.storage.rows.records import TaskRow
+from perdure.tasks.definition import Task
+from perdure.tasks.info import Ending
+from perdure.tasks.outcomes import StoredOutcome, result_of
+from perdure.tasks.queue.starting import DEEPEST_UNSTORED, claim_unstored
+from perdure.tasks.rules.identities import Earlier
+from perdure.tasks.rules.lifecycle import NewTask
+from perdure.tasks.rules.making import Birth, make_tasks
+from perdure.tasks.rules.ownership import mark
+from perdure.tasks.rules.pauses import set_dozing
+from perdure.tasks.rules.work import TaskWork
+
+_MOST_UNSTORED = 2000
+_TURNS_FOR_ROOM = 6  # of the event loop, in which quick calls ahead can finish and leave room
+
+
+@define(eq=False)
+class Planned:
+    new: NewTask
+    earlier: Earlier | None
+    ending: Ending | None = None
+
+    def __attrs_post_init__(self) -> None:
+        earlier = self.earlier
+        if earlier is not None and earlier.outcome is not None:
+            outcome = StoredOutcome(str(earlier.outcome_status), earlier.outcome)
+            self.ending = Ending(self.new.name, earlier.version, outcome)
+
+    @property
+    def went_bad(self) -> bool:
+        return self.ending is not None and self.ending.outcome.status != "completed"
+
+
+class _UnstoredCall:
+    def __init__(
+        self, attempt: Attempt, definition: Task[Any, Any], new: NewTask, inherits_seat: bool
+    ) -> None:
+        birth = self.birth = Birth(attempt.claim.fence, new, definition, attempt.host.id)
+        claim = claim_unstored(attempt.claim, definition, new, birth, inherits_seat)
+        self._attempt, self._fence = attempt, claim.fence
+        self._commit: asyncio.Future[Any] | None = None
+        self.ended = attempt.committer.store.task_ends.watch(new.id, expected=True)
+        birth.on_stored = self._forget
+        attempt.note_unstored(self)
+        self._execution = attempt.host.run_unstored(claim)
+        if claim.unstored_depth >= DEEPEST_UNSTORED:
+            self.store()
+
+    def _forget(self) -> None:
+        self._attempt.unstored.pop(self, None)
+
+    def store_unless_leaving(self) -> None:
+        """If it is leaving, the commit of its result is on its way."""
+        if not self._execution.seat.is_leaving:
+            self.store()
+
+    def store(self) -> asyncio.Future[Any]:
+        if self._commit is None:
+            fence = self._fence
+            self._commit = self._attempt.committer.submit(
+                fence.family_id, self._bear, fence.task_id, incidental=True
+            )
+            self._commit.add_done_callback(self._check_stored)
+        return self._commit
+
+    def _bear(self, work: TaskWork) -> None:
+        self.birth(work)
+        family = work.family(self._fence.family_id)
+        if not self.birth.stored and self._fence.task_id not in family.rows:
+            self._attempt.claim.fence.check(work)  # raises the reason
+
+    def _check_stored(self, commit: asyncio.Future[Any]) -> None:
+        if (error := commit.exception()) is not None and self in self._attempt.unstored:
+            self._forget()
+            self._execution.interrupt("handover")
+            if not self.ended.done():
+                self.ended.set_exception(error)
+
+
+def plan(
+    attempt: Attempt, task: Task[Any, Any] | str, input: object, key: str | None, call: str
+) -> Planned:
+    refuse_inside_block(attempt.claim.fence.family_id, call)
+    if refusal := attempt.refusal():
+        raise refusal
+    if key is not None:
+        check_name(key, "a call's key")
+    new = new_task(task, input, attempt.committer.store.settings)
+    new.child = new.called = True
+    return Planned(new, attempt.maker.identify(new, key, in_batch=call == "map()"))
+
+
+def plan_map(
+    attempt: Attempt,
+    task: Task[Any, Any] | str,
+    inputs: Iterable[Any],
+    key: Callable[[Any], str] | None,
+    concurrency: int | None,
+) -> list[Planned]:
+    if concurrency is not None and (type(concurrency) is not int or concurrency < 1):
+        raise InvalidValue(f"`concurrency` is {concurrency!r}. Give a whole number of at least 1.")
+    if key is not None and not callable(key):
+        raise InvalidValue("A map's `key` is a function from an input to its key.")
+    if isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable):
+        raise InvalidValue(f"A map's `inputs` is a {type(inputs).__name__}. Give a list.")
+    calls: list[Planned] = []
+    try:
+        for input in inputs:
+            item_key = None if key is None else check_name(key(input), "a map item's key")
+            calls.append(plan(attempt, task, input, item_key, "map()"))
+    except Exception:
+        attempt.maker.identities.give_back([str(call.new.identity) for call in calls])
+        raise
+    if not calls:
+        attempt.maker.follow_source(task_name(task), None)
+        attempt.notes.empty_maps.append((attempt.maker.stage, task_name(task)))
+    # Items that were made before keep their fan-out, so the new ones join it.
+    inherited = (call.earlier.batch for call in calls if call.earlier and call.earlier.batch)
+    batch = next(inherited, calls[0].new.identity if calls else None)
+    for call in calls:
+        call.new.batch = batch
+    return calls
+
+
+class Calls:
+    """Runs the calls of one `call` or `map`."""
+
+    def __init__(
+        self, attempt: Attempt, task: Task[Any, Any] | str, calls: list[Planned], limit: int | None
+    ) -> None:
+        self._attempt = attempt
+        self._store = attempt.committer.store
+        self._task = task
+        self._calls = calls
+        self._limit = limit or len(calls)
+        self._running: dict[asyncio.Future[Ending], Planned] = {}
+        self._finished: deque[asyncio.Future[Ending]] = deque()
+        self._news: asyncio.Future[None] | None = None
+        self._warning: BlockedWarning | None = None
+        self._failed = any(call.went_bad for call in calls)
+
+    async def results(self) -> list[Any]:
+        if any(call.ending is None for call in self._calls):
+            refuse_inside_block(self._attempt.claim.fence.family_id, "Waiting for a call")
+            async with self._attempt.seat:
+                try:
+                    await self._run()
+                finally:
+                    for future in self._running:
+                        future.cancel()
+                    if self._warning is not None:
+                        self._warning.cancel()
+        # Whichever run this is, the same failure is raised: the first that is not an abort.
+        bad = [call for call in self._calls if call.went_bad]
+        bad.sort(
+            key=lambda call: call.ending is not None and call.ending.outcome.status == "aborted"
+        )
+        return [self._result(call) for call in bad or self._calls]
+
+    async def result(self) -> Any:
+        (result,) = await self.results()
+        return result
+
+    def _result(self, call: Planned) -> Any:
+        assert call.ending is not None
+        codec = self._task._codecs[1] if isinstance(self._task, Task) else JSON
+        outcome = call.ending.outcome.read(codec, call.new.name)
+        return result_of(outcome, f"{call.new.identity} ({call.new.id})")
+
+    async def _run(self) -> None:
+        attempt = self._attempt
+        live = [call for call in self._calls if call.earlier and call.ending is None]
+        for call in live:
+            self._watch(call, self._store.task_ends.watch(call.new.id))
+        if live:
+            await asyncio.shield(attempt.commit(lambda work, task: set_dozing(work, task, True)))
+        to_start = deque(call for call in self._calls if call.earlier is None)
+        while not self._failed and (to_start or self._running):
+            if to_start and len(self._running) < self._limit:
+                await self._start(to_start)
+            else:
+                await self._wait_for_news()
+            self._collect()
+        if self._running:
+            await attempt.store_calls()
+            ids = [call.new.id for call in self._running.values()]
+            await asyncio.shield(
+                attempt.commit(
+                    lambda work, _: mark(work, list(work.find_all(TaskRow, ids).values()))
+                )
+            )
+        while self._running:
+            await self._wait_for_news()
+            self._collect()
+
+    async def _start(self, to_start: deque[Planned]) -> None:
+        attempt, call = self._attempt, to_start[0]
+        if refusal := attempt.refusal():
+            raise refusal
+        if definition := self._runs_unstored(call.new):
+            # The first call takes over the seat that its owner has just left.
+            inherits_seat = attempt.seat.only_wait and len(self._calls) == 1
+            if inherits_seat or await self._find_room():
+                to_start.popleft()
+                self._watch(call, _UnstoredCall(attempt, definition, call.new, inherits_seat).ended)
+                return
+            if self._finished or len(attempt.unstored) >= _MOST_UNSTORED:
+                await self._wait_for_news()
+                return
+        count = min(len(to_start), self._limit - len(self._running))
+        calls = [to_start.popleft() for _ in range(count)]
+        for call in calls:
+            self._watch(call, self._store.task_ends.watch(call.new.id, expected=True))
+        news = [call.new for call in calls]
+        await asyncio.shield(
+            attempt.commit(
+                lambda work, task: make_tasks(work, task, work.conversation_of(task), news)
+            )
+        )
+
+    def _runs_unstored(self, new: NewTask) -> Task[Any, Any] | None:
+        definition, claim = self._store.definitions.get(new.name), self._attempt.claim
+        if definition is None or definition is not self._task or self._attempt.host.stopping:
+            return None
+        options = definition._options
+        if options.unsafe or options.effects or definition._abort_handler is not None:
+            return None
+        # After a crash, a call that kills its process must be on record to take the blame.
+        return None if new.key_may_be_used or new.dormant or claim.restarts else definition
+
+    async def _find_room(self) -> bool:
+        attempt = self._attempt
+        if len(attempt.unstored) >= _MOST_UNSTORED and self._running:
+            return False
+        for _ in range(_TURNS_FOR_ROOM):
+            if attempt.host.room > 0:
+                return attempt.refusal() is None
+            await asyncio.sleep(0)
+        return False
+
+    def _watch(self, call: Planned, ended: asyncio.Future[Ending]) -> None:
+        self._running[ended] = call
+        ended.add_done_callback(self._note_finished)
+
+    def _note_finished(self, ended: asyncio.Future[Ending]) -> None:
+        if not ended.cancelled():
+            ended.exception()  # `_collect` raises it, unless the caller has been cancelled
+            self._finished.append(ended)
+            if self._news is not None and not self._news.done():
+                self._news.set_result(None)
+
+    async def _wait_for_news(self) -> None:
+        if self._finished or not self._running:
+            return
+        ended, call = next(reversed(self._running.items()))
+        if call.new.name not in self._store.definitions and self._warning is None:
+            self._warning = BlockedWarning(self._store, call.new.id, TASK_AND_CHILDREN)
+        if len(self._running) == 1 and not ended.done():
+            # With no hop between, the owner has its seat back before a claim can take it.
+            await ended
+        else:
+            self._news = asyncio.get_running_loop().create_future()
+            await self._news
+
+    def _collect(self) -> None:
+        while self._finished:
+            ended = self._finished.popleft()
+            call = self._running.pop(ended)
+            call.ending = ended.result()
+            self._failed = self._failed or call.went_bad

@@ -1,0 +1,238 @@
+"""`Tx`: what a commit block can do. All of it is stored when the block exits, or none of it."""
+
+from typing import Any, Generic, Literal, TypeVar
+
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from perdure._commit.block import Block
+from perdure._runtime.arguments import new_task, responder_name
+from perdure.docs_store import entries
+from perdure.docs_store.addresses import Home
+from perdure.docs_store.definition import Doc, Point
+from perdure.docs_store.drafts import Drafts
+from perdure.storage.codec import untyped_text
+from perdure.storage.errors import InvalidValue
+from perdure.storage.ids import TaskId, new_id, parse_id
+from perdure.storage.names import check_name
+from perdure.storage.postgres.transactions import explain_sql_error
+from perdure.storage.rows.records import ConversationRow, TaskRow
+from perdure.tasks.definition import Task
+from perdure.tasks.inbox import runs
+from perdure.tasks.inbox.requests import warn_if_different
+from perdure.tasks.inbox.runs import NewSubmission, WhenBusy, WhenIdle
+from perdure.tasks.rules.identities import CHILD, key_used_twice, keyed, task_id_for
+from perdure.tasks.rules.lifecycle import NewTask, create_task, refuse_if_closed
+from perdure.tasks.rules.signals import Delivery, Signal, encode_signal, send_signal
+from perdure.tasks.rules.work import TaskWork
+
+T = TypeVar("T")
+I = TypeVar("I")
+R = TypeVar("R")
+
+
+class Tx:
+    """One commit. `conversation` and `of` take ids, and default to the commit's own."""
+
+    def __init__(self, block: Block, family_id: str, home: Home) -> None:
+        assert home.conversation_id is not None
+        self._block = block
+        self._settings = block.store.settings
+        self._family_id = family_id
+        self._conversation_id = home.conversation_id
+        self._task_id = home.task_id
+        self._drafts = Drafts(home)
+
+    def append(
+        self,
+        kind: str,
+        data: object = None,
+        *,
+        head: str | None = None,
+        conversation: str | None = None,
+    ) -> str:
+        """Add an entry to the transcript, and return its id."""
+        check_name(kind, "an entry's kind")
+        text = untyped_text(data, f"the data of entry {kind}", self._settings)
+        id, target, head = new_id(), self._target(conversation), entries.parse_head(head)
+        self._block.buffer(
+            lambda work: entries.append(
+                work, self._row(work, target), id, kind, text, head=head, by_task_id=self._task_id
+            )
+        )
+        return id
+
+    def create_task(
+        self,
+        task: Task[I, R],
+        input: I,
+        *,
+        key: str | None = None,
+        owner: Literal["conversation"] | None = None,
+        background: bool = False,
+        conversation: str | None = None,
+    ) -> TaskId[R]:
+        """In a task's commit this makes a child, unless the last three arguments say otherwise."""
+        self._block.check_open()
+        if owner not in (None, "conversation"):
+            raise InvalidValue(f'`owner` is {owner!r}. Use "conversation", or leave it out.')
+        if key is not None:
+            check_name(key, "a task's key")
+        new = new_task(task, input, self._settings)
+        new.child = self._task_id is not None and not (owner or background or conversation)
+        new.background = bool(background)
+        return TaskId(self._create_task(new, key, self._target(conversation)))
+
+    def _create_task(self, new: NewTask, key: str | None, conversation_id: str) -> str:
+        identity = None if key is None else CHILD + keyed(new.name, key)
+        id = new_id() if identity is None else task_id_for(conversation_id, identity)
+
+        def create(work: TaskWork) -> None:
+            conversation = self._row(work, conversation_id)
+            if identity is not None and work.look_up(TaskRow, id, conversation.family_id):
+                raise key_used_twice(identity)
+            create_task(work, conversation, new)
+
+        new.id, new.identity = id, identity
+        self._block.buffer(create)
+        return id
+
+    def create_conversation(
+        self, *, responder: Task[Any, Any] | str | None = None, owned: bool = True
+    ) -> str:
+        """In a task's commit the task owns the new conversation, unless `owned` is False."""
+        id, name = new_id(), responder_name(responder)
+        owner_id = self._task_id if owned else None
+
+        def create(work: TaskWork) -> None:
+            if owner_id is None:
+                work.family(self._family_id)
+                family_id = work.found_family(id)
+            else:
+                family_id = self._family_id
+                refuse_if_closed(work.get(TaskRow, owner_id, family_id), "conversation")
+            work.add(ConversationRow(id, family_id, owner_id=owner_id, responder=name))
+
+        self._block.buffer(create)
+        self._made_conversation(id)
+        return id
+
+    async def doc(self, doc: Doc[T], *, key: str | None = None, of: str | None = None) -> T:
+        """A draft to edit in place. The document is created if it is absent."""
+        draft: T = await self._block.read(lambda work: self._drafts.open(work, doc, key, of))
+        return draft
+
+    async def rewind(
+        self, doc: Doc[T], to: Point, *, key: str | None = None, of: str | None = None
+    ) -> T | None:
+        """Make an old value current, as a new revision, and return it as the draft."""
+        draft: T | None = await self._block.read(
+            lambda work: self._drafts.rewind(work, doc, to, key, of)
+        )
+        return draft
+
+    async def retire(self, doc: Doc[Any], *, key: str | None = None, of: str | None = None) -> None:
+        """Make a document read as None. Its history stays."""
+        await self._block.read(lambda work: self._drafts.retire(work, doc, key, of))
+
+    async def submit(
+        self,
+        content: object,
+        *,
+        request_id: str | None = None,
+        conversation: str | None = None,
+        when_busy: WhenBusy = "follow_up",
+        when_idle: WhenIdle = "start",
+    ) -> str:
+        """Submit an input, and return the submission's id."""
+        new = runs.new_input(self._settings, content, request_id, when_busy, when_idle)
+        return await self._submit(new, conversation)
+
+    async def write(
+        self,
+        kind: str,
+        data: object = None,
+        *,
+        head: str | None = None,
+        request_id: str | None = None,
+        conversation: str | None = None,
+    ) -> str:
+        """Submit an entry, which waits for a run's boundary. Returns the submission's id."""
+        new = runs.new_write(self._settings, kind, data, head, request_id)
+        return await self._submit(new, conversation)
+
+    async def _submit(self, new: NewSubmission, conversation: str | None) -> str:
+        target = self._target(conversation)
+        accepted = await self._block.read(
+            lambda work: runs.submit(work, self._row(work, target), new, self._task_id)
+        )
+        warn_if_different(accepted, new.request)
+        return accepted.id
+
+    async def signal(
+        self, task_id: str, signal: Signal[T], value: T, *, key: str = "default"
+    ) -> Delivery:
+        id = parse_id(task_id, "task")
+        address, text = encode_signal(signal, value, key, self._settings.max_value_bytes)
+        return await self._block.read(lambda work: send_signal(work, id, address, text))
+
+    async def connection(self) -> AsyncConnection:
+        """A connection for your own SQL, which is stored with this commit or not at all."""
+        return await self._block.lend_connection()
+
+    def _target(self, conversation: str | None) -> str:
+        if conversation is None:
+            return self._conversation_id
+        return parse_id(conversation, "conversation")
+
+    def _row(self, work: TaskWork, conversation_id: str) -> ConversationRow:
+        if conversation_id == self._conversation_id:
+            return work.get(ConversationRow, conversation_id, self._family_id)
+        work.family(self._family_id)
+        return work.find(ConversationRow, conversation_id)
+
+    async def _commit(self) -> None:
+        await self._block.outcome_of(self._block.commit(self._drafts.save))
+
+    def _made_conversation(self, id: str) -> None:
+        """For a subclass that keeps track of them."""
+
+    def _check(self) -> None:
+        """For a subclass that may refuse the commit as a whole."""
+
+    def _not_stored(self) -> None:
+        """For a subclass that has something to undo."""
+
+
+X = TypeVar("X", bound=Tx)
+
+
+class CommitBlock(Generic[X]):
+    def __init__(self, tx: X, call: str) -> None:
+        self._tx, self._call = tx, call
+
+    async def __aenter__(self) -> X:
+        return self.enter()
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        await self.leave(error)
+
+    def enter(self) -> X:
+        self._tx._block.enter(self._call)
+        return self._tx
+
+    async def leave(self, error: BaseException | None) -> None:
+        if error is not None:
+            await self._abandon(error)
+            return
+        try:
+            self._tx._check()
+        except Exception as refusal:
+            await self._abandon(refusal)
+            raise
+        await self._tx._commit()
+
+    async def _abandon(self, error: BaseException) -> None:
+        self._tx._not_stored()
+        await self._tx._block.abandon(error)
+        if ours := explain_sql_error(error):
+            raise ours from None

@@ -1,0 +1,1 @@
+"""How a process reads the store, and hears that it has changed."""

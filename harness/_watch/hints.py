@@ -1,0 +1,55 @@
+"""Wake-ups between processes. A hint only says to look now: polling is the guarantee."""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Collection
+from contextlib import suppress
+
+from perdure.storage.errors import PerdureError
+from perdure.storage.postgres.pool import RETRY_PAUSE, Database, our_errors
+
+EVERYTHING = "*"
+_MOST_HINTS = 800  # of 8 characters each; a NOTIFY payload is under 8,000 bytes
+
+
+class Hints:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._sender = secrets.token_hex(6)
+        self._receivers: list[Callable[[Collection[str], bool], None]] = []
+        self._listener: asyncio.Task[None] | None = None
+
+    def payload(self, hints: set[str], *, to_self: bool = False) -> str | None:
+        """This process hears of its own commits directly, unless a caller does the committing."""
+        if not hints:
+            return None
+        sender = "-" if to_self else self._sender
+        return " ".join([sender, *(hints if len(hints) <= _MOST_HINTS else [EVERYTHING])])
+
+    def subscribe(self, receiver: Callable[[Collection[str], bool], None]) -> None:
+        self._receivers.append(receiver)
+
+    def deliver(self, hints: Collection[str], *, local: bool = True) -> None:
+        for receiver in self._receivers:
+            receiver(hints, local)
+
+    def listen(self) -> None:
+        """Start hearing other processes. One that never waits or works has no need to."""
+        if self._listener is None and not self._database.settings.pooler:
+            self._listener = self._database.spawn(self._listen())
+
+    async def _listen(self) -> None:
+        while True:
+            with suppress(PerdureError), our_errors():
+                async with await self._database.connect_driver() as connection:
+                    await connection.execute(f'LISTEN "{self._database.settings.schema}"')
+                    self.deliver([EVERYTHING])  # whatever was sent while we were not listening
+                    async for notice in connection.notifies():
+                        sender, _, hints = notice.payload.partition(" ")
+                        if sender != self._sender:
+                            self.deliver(hints.split(), local=False)
+            await asyncio.sleep(RETRY_PAUSE)
+
+    def close(self) -> None:
+        if self._listener is not None:
+            self._listener.cancel()

@@ -1,0 +1,116 @@
+"""Reads that hosts and tasks share. They differ only in whether they sit out an outage."""
+
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any, Protocol, TypeVar
+
+from perdure._commit.store import Store
+from perdure.docs_store import entries, reading
+from perdure.docs_store.addresses import Home
+from perdure.docs_store.definition import Doc, Point, Revision, decode
+from perdure.docs_store.entries import END, Entry
+from perdure.docs_store.events import Event, key_for_news, position_after, read_events
+from perdure.storage.rows.records import ConversationRow
+from perdure.storage.rows.sql import Sql
+
+T = TypeVar("T")
+
+# Pages start small, for the reader who wants only the newest few.
+_FIRST_PAGE, _LARGEST_PAGE = 32, 1024
+
+
+class Reader(Protocol):
+    def __call__(self, function: Callable[[Sql], T], /) -> Awaitable[T]: ...
+
+
+async def read_document(
+    read: Reader,
+    doc: Doc[Any] | str,
+    key: str | None,
+    of: str | None,
+    home: Home,
+    as_of: Point | None = None,
+) -> Any:
+    stored = await read(lambda sql: reading.read(sql, doc, key, of, home, as_of))
+    return None if stored is None else decode(doc, stored.data, stored.version)
+
+
+async def document_history(
+    read: Reader, doc: Doc[Any] | str, key: str | None, of: str | None, home: Home
+) -> AsyncIterator[Revision[Any]]:
+    history = await read(lambda sql: reading.HistoryReader(sql, doc, key, of, home))
+    while rows := await read(history.next_page):
+        for row in rows:
+            yield history.replay(row)
+
+
+async def transcript(
+    read: Reader, conversation_id: str, after: str | None, newest_first: bool
+) -> AsyncIterator[Entry]:
+    """`after` is the last entry that the reader has seen, in the order that it reads."""
+
+    def bounds(sql: Sql) -> tuple[ConversationRow, int, int]:
+        conversation = sql.require(ConversationRow, conversation_id)
+        if after is None:
+            return conversation, 0, END
+        seq = entries.locate_entry(sql, conversation, after).seq
+        return (conversation, 0, seq - 1) if newest_first else (conversation, seq + 1, END)
+
+    conversation, first, last = await read(bounds)
+    segments, size = entries.segments(conversation), _FIRST_PAGE
+    for segment in reversed(segments) if newest_first else segments:
+        while first <= min(last, segment.seq):
+            rows = await read(
+                partial(
+                    entries.read_page,
+                    conversation_id=segment.conversation_id,
+                    first=first,
+                    last=min(last, segment.seq),
+                    size=size,
+                    newest_first=newest_first,
+                )
+            )
+            for row in rows:
+                yield entries.to_entry(row)
+            if len(rows) < size:
+                break
+            first, last = (first, rows[-1][-1] - 1) if newest_first else (rows[-1][-1] + 1, last)
+            size = min(4 * size, _LARGEST_PAGE)
+
+
+class _Watcher:
+    """Not a generator, which a timeout around one `anext` would finish for good."""
+
+    def __init__(self, store: Store, id: str, position: int) -> None:
+        self._store, self._id, self._position = store, id, position
+        self._unseen: deque[Event] = deque()
+        self._caught_up = False
+
+    def __aiter__(self) -> "_Watcher":
+        return self
+
+    async def __anext__(self) -> Event:
+        while not self._unseen:
+            if self._caught_up:
+                await self._store.news.watch(key_for_news(self._id, self._position))
+            page = partial(read_events, id=self._id, after=self._position)
+            events, self._position, self._caught_up = await self._store.database.read_patiently(
+                page
+            )
+            self._unseen.extend(events)
+        return self._unseen.popleft()
+
+
+async def open_watcher(store: Store, id: str, after: str | None) -> AsyncIterator[Event]:
+    """A watcher reads the store at its own pace, so a slow one holds nothing up."""
+    start = await store.database.read(
+        lambda sql: position_after(sql, sql.require(ConversationRow, id), after)
+    )
+    return _Watcher(store, id, start)
+
+
+@asynccontextmanager
+async def watch(store: Store, id: str, after: str | None) -> AsyncIterator[AsyncIterator[Event]]:
+    yield await open_watcher(store, id, after)

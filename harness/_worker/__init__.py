@@ -1,0 +1,1 @@
+"""Which task runs next in this process, and its life while it does."""

@@ -1,0 +1,177 @@
+"""A worker's heartbeat, on a thread and a connection of its own.
+
+Nothing that tasks do to the event loop, the pool or the thread pool can make it miss a beat.
+"""
+
+import asyncio
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any, Protocol
+
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from perdure.storage.errors import CommitConflict, Unavailable
+from perdure.storage.ids import new_id
+from perdure.storage.log import log
+from perdure.storage.postgres.pool import RETRY_PAUSE, Database
+from perdure.storage.rows.receipts import sweep_receipts
+from perdure.storage.rows.sql import Sql
+from perdure.tasks.queue import workers
+
+_LOCK = "SELECT pg_advisory_lock(:key)"
+_GRACE = 5.0  # after an outage, for every worker to reconnect before any is judged
+
+
+class Listener(Protocol):
+    """The worker. All but `loop_is_blocked` are called on its own event loop."""
+
+    def rejoined(self, id: str) -> None: ...
+
+    def found_dead_worker(self) -> None: ...
+
+    def loop_is_blocked(self, culprit: asyncio.Task[Any] | None, seconds: float) -> None: ...
+
+    def died(self, error: BaseException) -> None: ...
+
+
+class Heartbeat:
+    def __init__(self, database: Database, code: str, listener: Listener) -> None:
+        self._connector, self._settings = database.connector, database.settings
+        self._code = code
+        self._listener = listener
+        self._loop = asyncio.get_running_loop()
+        self._interval = min(workers.BEAT_SECONDS, self._settings.lease / 5)
+        self._gap = min(4 * workers.BEAT_SECONDS, self._settings.lease / 2)
+        self._grace = min(_GRACE, self._settings.lease)
+        self._id = new_id()
+        self._registered = False
+        self._alive_at = 0.0
+        self._clean = True
+        self._started: Future[str] = Future()
+        self._stopped: Future[None] = Future()
+        self._stop = threading.Event()
+        self._pinged_at: float | None = None
+        self._warned = False
+
+    async def start(self) -> str:
+        """Returns the worker's id, once other processes can see it."""
+        threading.Thread(target=self._run, name="perdure heartbeat", daemon=True).start()
+        return await asyncio.shield(asyncio.wrap_future(self._started))
+
+    @property
+    def is_recent(self) -> bool:
+        """Whether nobody can have judged this worker dead since its last beat."""
+        return time.monotonic() - self._alive_at < min(
+            2 * workers.BEAT_SECONDS, self._settings.lease
+        )
+
+    def stop(self, *, clean: bool = True) -> asyncio.Future[None]:
+        self._clean = self._clean and clean
+        self._stop.set()
+        return asyncio.wrap_future(self._stopped)
+
+    def _run(self) -> None:
+        try:
+            asyncio.run(self._keep_connected())
+        except BaseException as error:
+            if self._started.done():
+                self._tell(self._listener.died, error)
+            else:
+                self._started.set_exception(error)
+        finally:
+            if not self._stopped.done():
+                self._stopped.set_result(None)
+
+    def _tell(self, callback: Callable[..., None], *args: object) -> None:
+        with suppress(RuntimeError):  # the loop has closed, which the next beat notices
+            self._loop.call_soon_threadsafe(callback, *args)
+
+    def _pause(self, seconds: float) -> bool:
+        """Returns whether to go on. It may block: nothing else runs on this thread's loop."""
+        return not self._stop.wait(seconds) and not self._loop.is_closed()
+
+    async def _keep_connected(self) -> None:
+        database = Database(self._connector, self._settings)
+        # A new worker has seen no outage, and need only give the others time to miss their beats.
+        watch = 1.8 * self._interval
+        try:
+            while True:
+                try:
+                    async with database.connection() as connection:
+                        try:
+                            await self._beat_on(database, connection, watch)
+                        finally:
+                            await connection.invalidate()  # and with it, the advisory lock
+                    return
+                except (Unavailable, CommitConflict):
+                    if not self._started.done():
+                        raise
+                watch = self._grace
+                if not self._pause(min(RETRY_PAUSE, self._interval)):
+                    return
+        finally:
+            await database.close()
+
+    async def _beat_on(self, database: Database, connection: AsyncConnection, watch: float) -> None:
+        # A new key each time, since the server may not yet have noticed the old connection's end.
+        key = None if self._settings.pooler else secrets.randbits(63)
+        if key is not None:
+            await database.run_on(connection, lambda sql: sql.run(_LOCK, key=key))
+        last_beat = time.monotonic()
+        judge_from = last_beat + watch
+
+        def beat(sql: Sql) -> None:
+            nonlocal last_beat, judge_from
+            if time.monotonic() - last_beat > self._gap:
+                judge_from = time.monotonic() + self._grace
+            last_beat = time.monotonic()
+            self._beat(sql, key, judging=last_beat >= judge_from)
+
+        while True:
+            if self._loop.is_running() or not self._started.done():
+                await database.run_on(connection, beat)
+                self._watch_loop()
+            if not self._pause(self._interval):
+                await database.run_on(
+                    connection, lambda sql: workers.retire(sql, self._id, clean=self._clean)
+                )
+                return
+
+    def _beat(self, sql: Sql, key: int | None, *, judging: bool) -> None:
+        sent_at = time.monotonic()
+        if self._registered:
+            alive, found_dead = workers.beat(
+                sql, self._id, key, judging=judging, gap=self._gap, grace=self._grace
+            )
+            if found_dead:
+                self._tell(self._listener.found_dead_worker)
+            if alive:
+                self._alive_at = sent_at
+                return
+            log.warning("this worker was taken for dead, and rejoins", worker_id=self._id)
+            self._id, self._registered = new_id(), False
+        workers.register(sql, self._id, self._settings.lease, key, self._code)
+        self._registered = True
+        if self._started.done():
+            self._tell(self._listener.rejoined, self._id)
+        else:
+            self._alive_at = sent_at
+            self._started.set_result(self._id)
+            workers.sweep_workers(sql, self._settings.orphan_after)
+            sweep_receipts(sql)
+
+    def _watch_loop(self) -> None:
+        pinged_at, now = self._pinged_at, time.monotonic()
+        if pinged_at is None:
+            self._pinged_at, self._warned = now, False
+            self._tell(self._answer_ping)
+        elif not self._warned and now - pinged_at > min(_GRACE, self._settings.lease / 2):
+            self._warned = True
+            self._listener.loop_is_blocked(asyncio.current_task(self._loop), now - pinged_at)
+
+    def _answer_ping(self) -> None:
+        self._pinged_at = None

@@ -1,0 +1,168 @@
+"""Commits that are part of a caller's own transaction."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, TypeAlias, TypeVar
+from weakref import WeakKeyDictionary
+
+from attrs import field, frozen
+from sqlalchemy import Connection, exc
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
+
+from perdure.storage.errors import InvalidValue, PerdureError, Refused
+from perdure.storage.postgres.pool import Database, our_errors, sqlstate
+from perdure.storage.postgres.transactions import Transaction
+from perdure.storage.rows.flush import Flush
+from perdure.storage.rows.sql import Sql
+from perdure.storage.rows.work import expect_all_held
+from perdure.storage.settings import lock_timeout
+
+T = TypeVar("T")
+HostTransaction: TypeAlias = AsyncConnection | AsyncSession
+
+_NO_TRANSACTION = "25P01"
+
+# Savepoints on one connection must not overlap, or one's rollback would undo another's work.
+_host_turns: WeakKeyDictionary[HostTransaction, asyncio.Lock] = WeakKeyDictionary()
+
+_ENTER_HOST = """
+WITH before AS MATERIALIZED (
+    SELECT current_setting('transaction_isolation') AS isolation,
+        current_setting('lock_timeout') AS lock_timeout
+)
+SELECT isolation, lock_timeout, set_config('lock_timeout', :timeout, true) FROM before
+"""
+_LEAVE_HOST = "SELECT set_config('lock_timeout', :timeout, true)"
+
+
+@frozen
+class BlockingHost:
+    """A synchronous caller's connection. The caller's thread runs its statements while it waits."""
+
+    connection: Connection
+    on_its_thread: Callable[[Callable[[], Any]], Awaitable[Any]] = field(eq=False)
+    # For a caller that has outlived the event loop: each undoes a savepoint, if that is still open.
+    roll_backs: list[Callable[[], None]] = field(factory=list, eq=False)
+
+
+class _Savepoint(Transaction):
+    """Part of a caller's transaction. A failure rolls back to here and leaves the rest usable."""
+
+    _in_savepoint = False
+    _host_lock_timeout = "0"
+
+    def _unusable(self) -> Refused:
+        return Refused(
+            "`connection` is not open, so nothing was stored. Use it inside its `async with`, and"
+            " end its transaction only after perdure's call or block."
+        )
+
+    def _enter(self, sql: Sql) -> None:
+        try:
+            sql.run("SAVEPOINT perdure")
+        except exc.DBAPIError as error:
+            if sqlstate(error) != _NO_TRANSACTION:
+                raise
+            raise Refused(
+                "`connection` is in autocommit mode, so there is no transaction to join. Pass a"
+                " READ COMMITTED connection, or leave `connection` out."
+            ) from None
+        self._in_savepoint = True
+        timeout = f"{lock_timeout(self._database.settings) * 1000:.0f}"
+        ((isolation, self._host_lock_timeout, _),) = sql.rows(_ENTER_HOST, timeout=timeout)
+        if isolation != "read committed":
+            raise Refused(
+                f"`connection` is in a {isolation.upper()} transaction, whose snapshot would hide"
+                " other commits to the conversation. Use READ COMMITTED."
+            )
+
+    def lend(self, sql: Sql) -> None:
+        """The connection is the user's already."""
+
+    def take_back(self, sql: Sql) -> None:
+        """Whatever the user did to their own transaction, the next statement reports."""
+
+    def commit(self, sql: Sql, flush: Flush | None, hints: str | None) -> None:
+        if flush is not None:
+            expect_all_held(flush.send(sql, None, hints))
+        sql.run(_LEAVE_HOST, timeout=self._host_lock_timeout)
+        sql.run("RELEASE SAVEPOINT perdure")
+        self._in_savepoint = False
+
+    def _roll_back(self, sql: Sql) -> None:
+        if self._in_savepoint:
+            self._in_savepoint = False
+            sql.run("ROLLBACK TO SAVEPOINT perdure")
+            sql.run("RELEASE SAVEPOINT perdure")
+
+    async def close(self) -> None:
+        # If this fails the caller's transaction is gone, and our part with it.
+        with suppress(PerdureError):
+            if self._in_savepoint:
+                await self.run(self._roll_back)
+
+
+class _AsyncSavepoint(_Savepoint):
+    def __init__(self, database: Database, host: HostTransaction) -> None:
+        super().__init__(database)
+        self._host = host
+        self._turns: list[asyncio.Lock] = []
+
+    async def open(self) -> None:
+        self._database.check_open()
+        host = self._host
+        if isinstance(host, AsyncSession):
+            await self._wait_for_turn(host)
+            with our_errors():
+                host = await host.connection()
+        await self._wait_for_turn(host)
+        self._connection = host
+        await self.run(self._enter)
+
+    async def _wait_for_turn(self, host: HostTransaction) -> None:
+        turn = _host_turns.setdefault(host, asyncio.Lock())
+        await turn.acquire()
+        self._turns.append(turn)
+
+    async def close(self) -> None:
+        try:
+            await super().close()
+        finally:
+            while self._turns:
+                self._turns.pop().release()
+
+
+class _BlockingSavepoint(_Savepoint):
+    def __init__(self, database: Database, host: BlockingHost) -> None:
+        super().__init__(database)
+        self._host = host
+        host.roll_backs.append(self._roll_back_here)
+
+    async def open(self) -> None:
+        self._database.check_open()
+        await self.run(self._enter)
+
+    def _run_here(self, function: Callable[[Sql], T]) -> T:
+        self._check_usable(self._host.connection)
+        with our_errors():
+            return function(Sql(self._host.connection, self._database.settings.schema))
+
+    def _roll_back_here(self) -> None:
+        with suppress(PerdureError):
+            self._run_here(self._roll_back)
+
+    async def run(self, function: Callable[[Sql], T]) -> T:
+        result: T = await self._host.on_its_thread(lambda: self._run_here(function))
+        return result
+
+
+def savepoint_in(database: Database, host: object) -> Transaction:
+    if isinstance(host, BlockingHost):
+        return _BlockingSavepoint(database, host)
+    if isinstance(host, AsyncConnection | AsyncSession):
+        return _AsyncSavepoint(database, host)
+    raise InvalidValue(
+        f"`connection` is a {type(host).__name__}. Pass SQLAlchemy's AsyncConnection or"
+        " AsyncSession. For a Connection or a Session, use perdure.sync.Harness."
+    )

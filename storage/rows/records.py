@@ -1,0 +1,359 @@
+"""Rows as Python records. `tables.py` says what their columns mean."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import cache
+from operator import attrgetter
+from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
+
+from attrs import Factory, define, fields
+from sqlalchemy import ARRAY, Boolean, Column, Integer, Table, Uuid
+
+from perdure.storage.rows import tables
+
+R = TypeVar("R", bound="Record")
+Status: TypeAlias = Literal["pending", "running", "waiting", "sleeping", "completing", "terminal"]
+SubmissionStatus: TypeAlias = Literal["queued", "placed", "done", "unanswered"]
+
+# As a time to store, this stands for the database's clock at the moment of storing.
+AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
+
+SET_ASIDE_LANE = -1  # some worker's code did not fit the task
+SUSPECT_LANE = -2  # it was running in two crashes, and may be their cause
+_CACHED_BODY_BYTES = 2048
+
+
+class Record:
+    __slots__ = ()
+    table: ClassVar[Table]
+    family_id: str
+
+    def row(self, new: bool) -> dict[str, Any] | None:
+        """The columns to send, or None if the stored row has them already."""
+        return self._filled_columns()
+
+    def _filled_columns(self) -> dict[str, Any]:
+        kind: Any = type(self)
+        names, values, blanks = _columns(kind)
+        columns = zip(names, values(self), blanks, strict=True)
+        return {name: value for name, value, blank in columns if value is not blank}
+
+    def keep_cached(self) -> bool:
+        """Get ready to outlive a commit, and say whether that is worth it."""
+        return False
+
+
+class KeyedRecord(Record):
+    __slots__ = ()
+    id: str
+
+    @classmethod
+    def noun(cls) -> str:
+        return cls.table.name.removesuffix("s")
+
+
+def blank_of(column: Column[Any]) -> bool | int | None:
+    """What a column holds when a row leaves it out. Most of a task's columns are blank."""
+    if column.nullable:
+        return None
+    return (
+        False
+        if isinstance(column.type, Boolean)
+        else 0
+        if isinstance(column.type, Integer)
+        else None
+    )
+
+
+@cache
+def _columns(cls: Any) -> tuple[tuple[str, ...], Any, tuple[object, ...]]:
+    names = tuple(field.name for field in fields(cls) if field.name in cls.table.columns)
+    return names, attrgetter(*names), tuple(blank_of(cls.table.columns[name]) for name in names)
+
+
+def from_columns(cls: type[R], columns: Mapping[str, Any]) -> R:
+    kind: Any = cls
+    record: R = kind(*map(columns.__getitem__, _columns(kind)[0]))
+    return record
+
+
+@cache
+def select_list(cls: Any) -> str:
+    """The columns from which `cls(*row)` is built, with ids as text."""
+    casts = {Uuid: "::text", ARRAY: "::text[]"}
+    return ", ".join(
+        f'r."{name}"{casts.get(type(cls.table.columns[name].type), "")}'
+        for name in _columns(cls)[0]
+    )
+
+
+@define(eq=False)
+class ConversationRow(KeyedRecord):
+    table = tables.conversations
+    id: str
+    family_id: str
+    name: str | None = None
+    owner_id: str | None = None
+    responder: str | None = None
+    parent_id: str | None = None
+    fork_point: str | None = None
+    lineage: str = "[]"
+    last_seq: int = 0
+    holds: int = 0
+    run_id: str | None = None
+    run_answer_id: str | None = None
+    run_stop: str | None = None
+    queued: int = 0
+
+    def keep_cached(self) -> bool:
+        return self.holds > 0
+
+
+@define(eq=False)
+class TaskRow(KeyedRecord):
+    table = tables.tasks
+    id: str
+    family_id: str
+    conversation_id: str
+    name: str
+    version: int | None
+    owner_id: str | None = None
+    background: bool = False
+    maker_id: str | None = None
+    identity: str | None = None
+    made_in: int = 0
+    ordinal: int = 0
+    batch: str | None = None
+    called: bool = False
+    position: int = 0
+    reuse: str | None = None
+    replays_in: int | None = None
+    status: Status = "pending"
+    phase: str = "start"
+    step: int = 0
+    events: int = 0
+    first_made_in: int = -1
+    last_made_in: int = -1
+    holds: int = 0
+    marked: bool = False
+    unwinding: bool = False
+    orphan_reason: str | None = None
+    policy: str | None = None
+    awaiting: int = 0
+    awaited_in: int | None = None
+    has_waiters: bool = False
+    has_memos: bool = False
+    has_documents: bool = False
+    run_at: datetime | None = None
+    unfit_workers: list[str] | None = None
+    unfit_reason: str | None = None
+    unfit_detail: str | None = None
+    worker_id: str | None = None
+    epoch: int = 0
+    output_pieces: int = 0
+    attempt: int = 1
+    restarts: int = 0
+    unsafe: bool = False
+    effects: bool = False
+    has_handler: bool = False
+    dozing: bool = False
+    outcome_status: str | None = None
+    trace: str | None = None
+    # The bulky columns are loaded only when needed, and sent only when changed: a child's end
+    # must not cost the size of its owner's checkpoint.
+    body: dict[str, str] = Factory(dict)
+    unsent: dict[str, str] = Factory(dict)
+    last_sent: dict[str, Any] | None = None
+
+    def write(self, column: str, text: str) -> None:
+        self.body[column] = self.unsent[column] = text
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.id})"
+
+    @property
+    def suspect(self) -> bool:
+        return self.restarts >= 2
+
+    def row(self, new: bool) -> dict[str, Any] | None:
+        row = self._filled_columns()
+        # A call that begins and ends in one commit leaves its owner as it was.
+        if not new and not self.unsent and row == self.last_sent:
+            return None
+        self.last_sent = row.copy() if self.status == "running" else None
+        row["active"] = self.status != "terminal" or self.holds > 0
+        if self.unfit_workers:
+            row["lane"] = SET_ASIDE_LANE
+        else:
+            row["lane"] = SUSPECT_LANE if self.suspect else self.version or 0
+        row.update(self.unsent)
+        self.unsent.clear()
+        return row
+
+    def keep_cached(self) -> bool:
+        if sum(map(len, self.body.values())) > _CACHED_BODY_BYTES:
+            self.body = {}
+        return self.status != "terminal"
+
+
+@define(eq=False)
+class TaskEventRow(Record):
+    table = tables.task_events
+    task_id: str
+    number: int
+    family_id: str
+    type: str
+    step: int
+    phase: str
+    args: str | None
+    counts: str | None
+    detail: str | None
+
+
+@define(eq=False)
+class MemoRow(KeyedRecord):
+    table = tables.memos
+    id: str
+    family_id: str
+    task_id: str
+    name: str
+    value: str
+    step: int
+    after: int
+
+
+@define(eq=False)
+class SignalRow(KeyedRecord):
+    table = tables.signals
+    id: str
+    family_id: str
+    task_id: str
+    name: str
+    key: str
+    state: Literal["awaited", "sent", "used", "expired"] = "awaited"
+    value: str | None = None
+    step: int = -1
+    after: int = -1
+    deadline: datetime | None = None
+
+
+@define(eq=False)
+class UsageRow(Record):
+    table = tables.usages
+    task_id: str
+    id: str
+    family_id: str
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cost: Decimal
+
+
+@define(eq=False)
+class WaitRow(Record):
+    table = tables.waits
+    member_id: str
+    waiter_id: str
+    step: int
+    family_id: str
+    due: bool = False
+
+
+@define(eq=False)
+class EntryRow(Record):
+    table = tables.entries
+    id: str
+    family_id: str
+    conversation_id: str
+    seq: int
+    kind: str
+    data: str
+    head: str | None
+    by_task_id: str | None
+
+
+@define(eq=False)
+class EventRow(Record):
+    table = tables.events
+    conversation_id: str
+    seq: int
+    family_id: str
+    type: str
+    data: str
+    task_id: str | None = None
+    step: int | None = None
+    epoch: int | None = None
+
+
+@define(eq=False)
+class SubmissionRow(KeyedRecord):
+    table = tables.submissions
+    id: str
+    family_id: str
+    conversation_id: str
+    seq: int
+    request_id: str | None
+    mode: str
+    kind: str
+    content: str
+    head: str | None = None
+    by_task_id: str | None = None
+    status: SubmissionStatus = "queued"
+    entry_id: str | None = None
+    run_id: str | None = None
+    answer_id: str | None = None
+    reason: str | None = None
+    detail: str | None = None
+    trace: str | None = None
+
+    def row(self, new: bool) -> dict[str, Any]:
+        row = self._filled_columns()
+        if not new:
+            del row["content"]
+        return row
+
+
+@define(eq=False)
+class RequestRow(KeyedRecord):
+    table = tables.requests
+    id: str
+    family_id: str
+    purpose: str
+    target_id: str
+    fingerprint: str
+
+
+@define(eq=False)
+class DocumentRow(KeyedRecord):
+    table = tables.documents
+    id: str
+    family_id: str
+    scope: str
+    scope_id: str | None
+    kind: str
+    key: str | None
+    history: str
+    fork: str
+    number: int = 0
+    base: int = 0
+    chain_cost: int = 0
+    version: int = 1
+    retired: bool = True
+
+
+@define(eq=False)
+class RevisionRow(Record):
+    table = tables.revisions
+    document_id: str
+    number: int
+    id: str
+    family_id: str
+    base: int
+    body: str | None
+    checksum: int
+    version: int
+    seq: int
+    since: int
+    by_task_id: str | None

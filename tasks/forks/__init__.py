@@ -1,0 +1,1 @@
+"""Inspecting, forking and comparing runs."""

@@ -1,0 +1,219 @@
+"""Forking a finished run: one commit copies what is reused, and restarts the task at the cut."""
+
+import re
+from collections import defaultdict
+from datetime import UTC
+from typing import Any, TypeVar
+
+from attrs import evolve, frozen
+
+from perdure.docs_store.entries import Position, segments
+from perdure.docs_store.forks import fork_conversation
+from perdure.storage.codec.json_text import dump, load
+from perdure.storage.ids import id_array, new_id
+from perdure.storage.rows.records import (
+    ConversationRow,
+    MemoRow,
+    Record,
+    SignalRow,
+    TaskEventRow,
+    TaskRow,
+)
+from perdure.storage.rows.sql import IDS
+from perdure.tasks.forks.cuts import Cut, Level
+from perdure.tasks.forks.replay import Origin
+from perdure.tasks.forks.trees import Node
+from perdure.tasks.outcomes import Aborted, StoredOutcome
+from perdure.tasks.phases import FIRST_PHASE
+from perdure.tasks.rules.identities import task_id_for
+from perdure.tasks.rules.memos import memo_id
+from perdure.tasks.rules.ownership import count_activity
+from perdure.tasks.rules.signals import SignalKey, signal_id
+from perdure.tasks.rules.work import TaskWork
+
+R = TypeVar("R", bound=Record)
+
+_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_SENT_BY = "SELECT id::text FROM $schema.signals WHERE task_id = :id AND sent_at <= :moment"
+_NOT_REACHED = StoredOutcome.of(Aborted(reason="the fork has not reached this call"))
+
+
+@frozen
+class NewFork:
+    id: str
+    conversation_id: str  # a family that this commit has founded
+    before: str
+    on_stale: str
+    input: tuple[int | None, str] | None  # its version and text, if it is not the source's
+    trace: str | None
+
+
+def fork_task(work: TaskWork, cut: Cut, new: NewFork) -> ConversationRow:
+    source, seq = cut.root.task, cut.position
+    parent = work.conversation_of(source)
+    segment = next(segment for segment in segments(parent) if seq <= segment.seq)
+    moment = cut.levels[-1].next_call.created_at.astimezone(UTC).isoformat()
+    at = Position(segment.conversation_id, seq)
+    conversation = fork_conversation(work, parent, at, moment, new.conversation_id, None)
+    if source.maker_id is None and source.name == parent.responder:
+        conversation.run_id = new.id
+    fork = _Copier(work, cut, new).copy()
+    work.enqueue(fork)
+    count_activity(work, fork, +1)
+    return conversation
+
+
+class _Copier:
+    def __init__(self, work: TaskWork, cut: Cut, new: NewFork) -> None:
+        self._work, self._cut, self._new = work, cut, new
+        self._family_id = new.conversation_id
+        kept = cut.reused | {level.node for level in cut.levels}
+        self._nodes = [node for _, node in cut.root.walk(calls_only=False) if node in kept]
+        self._ids = {cut.root.task.id: new.id}
+        for node in self._nodes:
+            self._ids[node.task.id] = task_id_for(self._ids[str(node.task.maker_id)], node.identity)
+        self._events = self._by_task(TaskEventRow, " ORDER BY r.task_id, number")
+        self._memos = self._by_task(MemoRow)
+        self._signals = self._by_task(SignalRow)
+
+    def _by_task(self, cls: type[R], order: str = "") -> dict[str, list[R]]:
+        grouped = defaultdict(list)
+        rows: Any = self._work.sql.records(
+            cls, f"task_id = ANY({IDS}){order}", ids=id_array(self._ids)
+        )
+        for row in rows:
+            grouped[row.task_id].append(row)
+        return grouped
+
+    def _with_new_ids(self, text: str) -> str:
+        return _ID.sub(lambda found: self._ids.get(found[0], found[0]), text)
+
+    def copy(self) -> TaskRow:
+        # The fork meets these again, and finds out for itself whether they are stale.
+        replayed = {
+            node
+            for level in self._cut.levels
+            for node in level.reused
+            if node.task.made_in == level.next_call.task.made_in
+        }
+        for node in self._nodes:
+            if node in self._cut.reused:
+                self._reuse(node, stale=node.task.reuse == "stale" and node not in replayed)
+        fork, *dormant = [self._restart(level) for level in self._cut.levels]
+        fork.status, fork.trace = "pending", self._new.trace
+        fork.maker_id = fork.owner_id = fork.identity = fork.batch = None
+        fork.made_in, fork.ordinal, fork.called = 0, 0, False
+        if self._new.input is not None:
+            fork.version = fork.version if fork.step else self._new.input[0]
+            fork.write("input", self._new.input[1])
+        for task in dormant:
+            task.reuse, task.outcome_status = "dormant", _NOT_REACHED.status
+            task.write("outcome", _NOT_REACHED.text)
+        return fork
+
+    def _task(self, node: Node) -> TaskRow:
+        source = node.task
+        maker_id = self._ids.get(source.maker_id or "")
+        task = TaskRow(
+            id=self._ids[source.id],
+            family_id=self._family_id,
+            conversation_id=self._family_id,
+            name=source.name,
+            version=source.version,
+            owner_id=maker_id if source.owner_id else None,
+            maker_id=maker_id,
+            identity=source.identity,
+            made_in=source.made_in,
+            ordinal=source.ordinal,
+            batch=source.batch,
+            called=source.called,
+            position=min(source.position, self._cut.position),
+            status="terminal",
+            phase=source.phase,
+            step=source.step,
+            has_memos=source.has_memos,
+            effects=source.effects or node.hosts_effects,
+            has_handler=source.has_handler,
+        )
+        task.write("input", node.input)
+        self._work.add(task)
+        return task
+
+    def _reuse(self, node: Node, *, stale: bool) -> None:
+        task, source_id = self._task(node), node.task.id
+        task.reuse, task.outcome_status = "stale" if stale else "reused", node.task.outcome_status
+        task.write("outcome", str(node.outcome))
+        self._add_history(task, self._events[source_id], self._memos[source_id])
+        self._add_signals(task, self._signals[source_id])
+        for usage in node.usage:
+            self._work.add(evolve(usage, task_id=task.id, id=new_id(), family_id=self._family_id))
+
+    def _restart(self, level: Level) -> TaskRow:
+        """The task as it was when the phase that made the cut began, and all it knew by the cut."""
+        task, source_id, cut = self._task(level.node), level.node.task.id, level.next_call
+        step, reached = cut.task.made_in, (cut.task.made_in, cut.task.ordinal)
+        events = self._events[source_id]
+        self._add_history(
+            task,
+            [event for event in events if event.step <= step and event.type in _STATE_EVENTS],
+            [memo for memo in self._memos[source_id] if (memo.step, memo.after) < reached],
+        )
+        phase, args, counts, wake = _state_at([event for event in events if event.step == step])
+        task.phase, task.step, task.replays_in, task.last_made_in = phase, step, step, step
+        task.first_made_in = min([step, *(node.task.made_in for node in level.reused)])
+        task.write("args", self._with_new_ids(args))
+        task.write("counts", counts)
+        task.write("wake", self._with_new_ids(wake))
+        later = (e for e in events if e.type == "migrated" and e.step > step)
+        if step and (migration := next(later, None)):
+            before = load(str(migration.detail))
+            task.version = before["from"]
+            task.write("input", dump(before["input"]))
+        gets_new_input = self._new.input is not None or level is not self._cut.levels[0]
+        origin = Origin(
+            source_input=task.body["input"] if step and gets_new_input else None,
+            source_id=source_id,
+            cut=self._new.before,
+            next_call=cut.identity,
+            on_stale=self._new.on_stale,
+        )
+        task.write("origin", origin.dump())
+        sent = {id for (id,) in self._work.sql.rows(_SENT_BY, id=source_id, moment=cut.created_at)}
+        signals = []
+        for signal in self._signals[source_id]:
+            if signal.state in ("used", "expired") and (signal.step, signal.after) < reached:
+                signals.append(signal)
+            elif signal.id in sent:
+                signals.append(evolve(signal, state="sent"))
+        self._add_signals(task, signals)
+        return task
+
+    def _add_history(self, task: TaskRow, events: list[TaskEventRow], memos: list[MemoRow]) -> None:
+        home: dict[str, Any] = {"task_id": task.id, "family_id": self._family_id}
+        for task.events, event in enumerate(events, start=1):
+            args = event.args and self._with_new_ids(event.args)
+            detail = event.detail and self._with_new_ids(event.detail)
+            self._work.add(evolve(event, number=task.events, args=args, detail=detail, **home))
+        for memo in memos:
+            self._work.add(evolve(memo, id=memo_id(task.id, memo.name), **home))
+
+    def _add_signals(self, task: TaskRow, signals: list[SignalRow]) -> None:
+        for signal in signals:
+            id = signal_id(task.id, SignalKey(name=signal.name, key=signal.key))
+            self._work.add(evolve(signal, id=id, task_id=task.id, family_id=self._family_id))
+
+
+_STATE_EVENTS = ("checkpoint", "wait", "sleep", "woke", "migrated")
+
+
+def _state_at(events: list[TaskEventRow]) -> tuple[str, str, str, str]:
+    """The phase, arguments, counts and wake of one step, from its events."""
+    phase, args, counts, wake = FIRST_PHASE, "{}", "{}", "null"
+    for event in events:
+        if event.args is not None and event.counts is not None:
+            phase, args, counts = event.phase, event.args, event.counts
+        if event.type == "wait":
+            wake = dump({"reason": "tasks", "ended": load(str(event.detail))["on"]})
+        elif event.type == "woke":
+            wake = str(event.detail)
+    return phase, args, counts, wake

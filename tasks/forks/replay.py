@@ -1,0 +1,96 @@
+"""Keeping a fork on its source's path until it reaches the cut."""
+
+from collections import deque
+from collections.abc import Mapping
+
+from attrs import asdict, frozen
+
+from perdure.storage.codec.json_text import dump, load
+from perdure.storage.rows.records import TaskRow
+from perdure.storage.rows.sql import Sql
+from perdure.tasks.rules.identities import DivergedRerun, Earlier, name_in
+from perdure.tasks.rules.memos import offer_memo
+from perdure.tasks.rules.work import Stage, TaskWork
+
+_EMPTY_MAP = "\x01map"  # the control character keeps it apart from the user's memos
+_REPLAY = """
+SELECT origin, ARRAY(SELECT name FROM $schema.memos WHERE task_id = :id AND step = :step)
+FROM $schema.tasks WHERE id = :id
+"""
+
+
+@frozen(kw_only=True)
+class Origin:
+    """Where a fork comes from. Each task on the path down to the cut has one."""
+
+    source_id: str
+    cut: str  # as the user named it
+    next_call: str  # the identity of its own first call to run anew
+    on_stale: str
+    # Where the input is replaced: the one that a migration of the checkpoint is to be given.
+    source_input: str | None = None
+
+    def dump(self) -> str:
+        return dump(asdict(self))
+
+    @classmethod
+    def load(cls, text: str) -> "Origin":
+        return cls(**load(text))
+
+
+class Replay:
+    """Plain calls must come in the source's order. Keyed ones and fan-outs may come and go."""
+
+    def __init__(
+        self, origin: Origin, earlier: Mapping[str, Earlier], empty_maps: set[str]
+    ) -> None:
+        self._empty_maps = empty_maps
+        self.origin = origin
+        self._reused = {i: e for i, e in earlier.items() if e.reuse and i != origin.next_call}
+        # Stretches of the source's calls: the names that may come, then the one that must.
+        self._stretches: deque[tuple[set[str], str]] = deque()
+        optional: set[str] = set()
+        for identity, call in self._reused.items():
+            if not call.child:
+                continue
+            if call.batch is not None or ":key:" in identity:
+                optional.add(name_in(identity))
+            else:
+                self._stretches.append((optional, name_in(identity)))
+                optional = set()
+        self._stretches.append((optional, name_in(origin.next_call)))
+
+    def check(self, name: str, identity: str | None, *, in_batch: bool) -> None:
+        """`identity` is None for a map with no items."""
+        reused = self._reused.get(identity or "")
+        if reused and ":key:" not in str(identity) and in_batch != (reused.batch is not None):
+            raise DivergedRerun(
+                f"In this fork {identity} is not the call that it was in the source, because a map"
+                " has another length. Give the map a `key`, or fork again with an earlier cut."
+            )
+        if not self._stretches:
+            return
+        optional, expected = self._stretches[0]
+        if reused is not None and (reused.batch is not None or ":key:" in str(identity)):
+            if reused.batch is not None and len(self._stretches) == 1 and name == expected:
+                self._stretches.clear()  # the cut may be an item of this map that is dropped
+        elif name == expected and (len(self._stretches) == 1 or reused is not None):
+            self._stretches.popleft()
+        elif in_batch and name in self._empty_maps:
+            return
+        elif name != expected and name not in optional and identity is not None:
+            raise DivergedRerun(
+                f"Before its cut, this fork calls {name} where its source called {expected}, so"
+                " the source's calls are not this run's history. Fork again with an earlier cut."
+            )
+
+
+def note_empty_map(work: TaskWork, task: TaskRow, stage: Stage, name: str) -> None:
+    """A map of nothing leaves no call behind, but in a fork it may have items."""
+    offer_memo(work, task, stage, f"{_EMPTY_MAP}{stage.step} {name}", "null")
+
+
+def load_replay(sql: Sql, task_id: str, step: int, earlier: Mapping[str, Earlier]) -> Replay:
+    ((origin, memo_names),) = sql.rows(_REPLAY, id=task_id, step=step)
+    empty_maps = {name.partition(" ")[2] for name in memo_names if name.startswith(_EMPTY_MAP)}
+    return Replay(Origin.load(origin), earlier, empty_maps)

@@ -1,0 +1,148 @@
+"""What a run did and cost, and how two runs differ."""
+
+from collections import defaultdict
+from collections.abc import Container, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from attrs import Factory, asdict, frozen
+
+from perdure.storage.codec import JSON
+from perdure.storage.codec.json_text import Json, differences, load
+from perdure.storage.ids import TaskId
+from perdure.storage.rows.records import Status
+from perdure.tasks.forks.replay import Origin
+from perdure.tasks.forks.trees import Node
+from perdure.tasks.outcomes import Completed, Outcome, StoredOutcome
+from perdure.tasks.rules.usage import Usage, total
+
+
+@frozen(kw_only=True)
+class Call:
+    """One child, at any depth. `identity` is its path, as in "research:0/look_up:key:refunds"."""
+
+    identity: str
+    task_id: TaskId[Any]
+    input: Json
+    outcome: Outcome[Json] | None
+    effects: bool
+    reused: bool
+    stale: bool  # reused, though the fork would have given it another input
+    status: Status = "terminal"
+    usage: Usage = Factory(Usage)  # its own and its subtree's
+    created_at: datetime | None = None
+    ended_at: datetime | None = None
+
+
+@frozen(kw_only=True)
+class RunReport:
+    calls: Sequence[Call]  # the whole tree, in the order made
+    forked_from: TaskId[Any] | None
+    cut: str | None
+    spent: Usage  # what this run paid for
+    inherited: Usage  # what the calls that it reused had cost
+    outcome: Outcome[Json] | None = None
+
+
+@frozen(kw_only=True)
+class CallDiff:
+    identity: str
+    a: Call | None
+    b: Call | None
+    changed: bool  # one-sided, or the outcomes differ
+    input_paths: Sequence[str]  # JSON Pointers to what differs
+    output_paths: Sequence[str]
+
+
+@frozen(kw_only=True)
+class Comparison:
+    calls: Sequence[CallDiff]
+    output_paths: Sequence[str] = ()  # to what differs between the runs' own outcomes
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.output_paths) or any(call.changed for call in self.calls)
+
+
+def _outcome(node: Node) -> Outcome[Json] | None:
+    status = node.task.outcome_status
+    if status is None or node.outcome is None:
+        return None
+    return StoredOutcome(status, node.outcome).read(JSON, node.task.name)
+
+
+def list_calls(root: Node, would_reuse: Container[Node] | None = None) -> list[Call]:
+    """`would_reuse` makes it a preview: it says which calls a fork would reuse."""
+    tree = list(root.walk())
+    usage: dict[Node, Usage] = {}
+    for _, node in reversed(tree):
+        usage[node] = total([*node.usage, *(usage[call] for call in node.calls)])
+    return [
+        Call(
+            identity=path,
+            task_id=TaskId(node.task.id),
+            input=load(node.input),
+            outcome=_outcome(node),
+            effects=node.has_effects,
+            reused=node.task.reuse is not None if would_reuse is None else node in would_reuse,
+            stale=would_reuse is None and node.task.reuse == "stale",
+            status=node.task.status,
+            usage=usage[node],
+            created_at=node.created_at.astimezone(UTC),
+            ended_at=node.ended_at and node.ended_at.astimezone(UTC),
+        )
+        for path, node in tree
+    ]
+
+
+def report_on(root: Node) -> RunReport:
+    nodes = [root, *(node for _, node in root.walk())]
+    origin = Origin.load(root.origin) if root.origin else None
+    return RunReport(
+        calls=list_calls(root),
+        forked_from=TaskId(origin.source_id) if origin else None,
+        cut=origin.cut if origin else None,
+        spent=total(usage for node in nodes if not node.task.reuse for usage in node.usage),
+        inherited=total(usage for node in nodes if node.task.reuse for usage in node.usage),
+        outcome=_outcome(root),
+    )
+
+
+def _output_paths(a: Outcome[Json] | None, b: Outcome[Json] | None) -> list[str]:
+    """Pointers into the results where both completed, and into the outcomes where neither did."""
+    if a is None or b is None:
+        return [] if a is b else [""]
+    if isinstance(a, Completed) and isinstance(b, Completed):
+        return differences(a.result, b.result)
+    if isinstance(a, Completed) or isinstance(b, Completed):
+        return [""]
+    # One error has another traceback after any edit to the code around it.
+    fields = [asdict(o, recurse=False, filter=lambda f, _: f.name != "traceback") for o in (a, b)]
+    return differences(*fields)
+
+
+def _diff(identity: str, a: Call | None, b: Call | None) -> CallDiff:
+    inputs = differences(a.input, b.input) if a and b else []
+    outputs = _output_paths(a.outcome, b.outcome) if a and b else []
+    changed = a is None or b is None or bool(outputs)
+    return CallDiff(
+        identity=identity, a=a, b=b, changed=changed, input_paths=inputs, output_paths=outputs
+    )
+
+
+def compare_runs(a: RunReport, b: RunReport) -> Comparison:
+    """Rows are in a's order. A call of b alone comes just before the next call that both made."""
+    in_a, in_b = ({call.identity: call for call in run.calls} for run in (a, b))
+    ahead_of: dict[str | None, list[str]] = defaultdict(list)
+    next_shared = None
+    for identity in reversed(in_b):
+        if identity in in_a:
+            next_shared = identity
+        else:
+            ahead_of[next_shared].append(identity)
+    order = [i for shared in in_a for i in (*reversed(ahead_of[shared]), shared)]
+    order += reversed(ahead_of[None])
+    return Comparison(
+        calls=[_diff(identity, in_a.get(identity), in_b.get(identity)) for identity in order],
+        output_paths=_output_paths(a.outcome, b.outcome),
+    )

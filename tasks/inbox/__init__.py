@@ -1,0 +1,1 @@
+"""Submissions: how they are accepted, queued and answered."""

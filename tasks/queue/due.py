@@ -1,0 +1,144 @@
+"""What a worker looks at when it polls: the heads of its queues, and its chores."""
+
+import json
+from collections import defaultdict
+
+from attrs import Factory, define
+
+from perdure.storage.ids import id_array
+from perdure.storage.rows.records import (
+    AT_ONCE,
+    SET_ASIDE_LANE,
+    ConversationRow,
+    TaskRow,
+    from_columns,
+)
+from perdure.storage.rows.sql import IDS, Sql
+from perdure.storage.rows.work import Family
+from perdure.tasks.queue.workers import capabilities, is_orphaned
+from perdure.tasks.rules.transitions import Abandoned
+from perdure.tasks.rules.work import STARTING_COLUMNS
+
+_KNOWN = "json_to_recordset(CAST(:known AS json)) AS k(name text, version int, migrates boolean)"
+
+# Skips from lane to lane in the queue's index, so the tasks of other versions are never read.
+_HEADS = f"""
+WITH RECURSIVE lanes (name, version, migrates, lane) AS (
+    SELECT name, version, migrates, (
+        SELECT min(lane) FROM $schema.tasks WHERE name = k.name AND run_at IS NOT NULL
+    ) FROM {_KNOWN}
+    UNION ALL
+    SELECT name, version, migrates, (
+        SELECT min(lane) FROM $schema.tasks
+        WHERE name = lanes.name AND lane > lanes.lane AND run_at IS NOT NULL
+    ) FROM lanes WHERE lane < version
+)
+SELECT l.name, l.lane, extract(epoch FROM head.run_at - $schema.now())::float
+FROM lanes l, LATERAL (
+    SELECT run_at FROM $schema.tasks
+    WHERE name = l.name AND lane = l.lane AND run_at IS NOT NULL
+        AND coalesce(version, 0) <= l.version
+        AND (unfit_workers IS NULL OR CAST(:worker_id AS uuid) <> ALL(unfit_workers))
+    ORDER BY run_at LIMIT 1
+) head
+WHERE (l.lane <= 0 OR l.lane = l.version OR (l.lane < l.version AND l.migrates))
+    AND (l.lane <> {SET_ASIDE_LANE} OR :with_set_aside)
+"""
+
+# One snapshot, so each family's version vouches for the rows that come with it.
+_DUE_FAMILIES = f"""
+SELECT row_to_json(due)::text, (SELECT version FROM $schema.families WHERE id = due.family_id), (
+    SELECT row_to_json(c)::text FROM $schema.conversations c WHERE id = due.conversation_id
+)
+FROM (
+    SELECT t.* FROM {_KNOWN}, LATERAL (VALUES (0), (k.version)) AS l(lane), LATERAL (
+        SELECT * FROM $schema.tasks
+        WHERE name = k.name AND lane = l.lane AND run_at <= (SELECT $schema.now())
+        ORDER BY run_at, ordinal LIMIT :few
+    ) t ORDER BY run_at, ordinal LIMIT :few
+) due
+WHERE (SELECT state FROM $schema.workers WHERE id = CAST(:worker_id AS uuid)) = 'live'
+"""
+
+_CHORES = f"""
+WITH RECURSIVE busy (worker_id) AS (
+    (SELECT worker_id FROM $schema.tasks WHERE worker_id IS NOT NULL ORDER BY worker_id LIMIT 1)
+    UNION ALL
+    SELECT (
+        SELECT worker_id FROM $schema.tasks WHERE worker_id > busy.worker_id
+        ORDER BY worker_id LIMIT 1
+    ) FROM busy WHERE worker_id IS NOT NULL
+)
+SELECT 'marked', id::text, family_id::text, epoch::text FROM $schema.tasks
+WHERE worker_id = :worker_id AND marked AND NOT unwinding
+UNION ALL
+SELECT w.state, t.id::text, t.family_id::text, w.id::text FROM (
+    SELECT worker_id AS id,
+        coalesce((SELECT state FROM $schema.workers WHERE id = busy.worker_id), 'dead') AS state
+    FROM busy OFFSET 0
+) w, LATERAL (
+    SELECT id, family_id FROM $schema.tasks WHERE w.state <> 'live' AND worker_id = w.id OFFSET 0
+) t
+UNION ALL
+SELECT DISTINCT 'waits', NULL, family_id::text, NULL FROM $schema.waits WHERE due
+UNION ALL
+SELECT 'unserved', id::text, family_id::text, NULL FROM $schema.tasks t
+WHERE marked AND run_at IS NOT NULL AND (
+    CAST(:worker_id AS uuid) = ANY(unfit_workers) OR NOT EXISTS (
+        SELECT FROM {_KNOWN} WHERE k.name = t.name
+            AND (coalesce(t.version, k.version) = k.version OR (t.version < k.version AND migrates))
+    )
+)
+"""
+
+
+@define
+class Chores:
+    marked: list[tuple[str, int]] = Factory(list)  # this worker's own tasks, with their epochs
+    # By family:
+    abandoned: dict[str, list[Abandoned]] = Factory(lambda: defaultdict(list))
+    due_waits: list[str] = Factory(list)
+    orphans: dict[str, list[str]] = Factory(lambda: defaultdict(list))
+
+
+def queue_heads(
+    sql: Sql, worker_id: str, code: str, *, with_set_aside: bool
+) -> dict[tuple[str, int], float]:
+    """For each lane that this worker can serve, the seconds until its first task is due."""
+    rows = sql.rows(_HEADS, known=code, worker_id=worker_id, with_set_aside=with_set_aside)
+    return {(name, lane): seconds for name, lane, seconds in rows}
+
+
+def read_due_families(sql: Sql, worker_id: str, code: str, few: int) -> list[Family]:
+    """The first few due tasks of this worker's own versions, as families to cache."""
+    families: dict[str, Family] = {}
+    rows = sql.rows(_DUE_FAMILIES, known=code, worker_id=worker_id, few=few)
+    for task_text, version, conversation_text in rows:
+        columns = json.loads(task_text)
+        task = from_columns(TaskRow, columns | {"run_at": AT_ONCE})
+        task.body = {column: columns[column] for column in STARTING_COLUMNS}
+        conversation = from_columns(ConversationRow, json.loads(conversation_text))
+        family = families.setdefault(task.family_id, Family(task.family_id, version))
+        family.rows |= {task.id: task, conversation.id: conversation}
+        family.due.append(task.id)
+    return list(families.values())
+
+
+def find_chores(sql: Sql, worker_id: str, code: str, orphan_after: float) -> Chores:
+    chores, unserved = Chores(), []
+    for kind, task_id, family_id, extra in sql.rows(_CHORES, known=code, worker_id=worker_id):
+        if kind == "marked":
+            chores.marked.append((task_id, int(extra)))
+        elif kind in ("dead", "stopped"):
+            chores.abandoned[family_id].append(Abandoned(task_id, extra, crashed=kind == "dead"))
+        elif kind == "waits":
+            chores.due_waits.append(family_id)
+        else:
+            unserved.append(task_id)
+    if unserved:
+        tasks = sql.records(TaskRow, f"id = ANY({IDS})", ids=id_array(unserved))
+        known = capabilities(sql, {task.name for task in tasks}, seen_within=orphan_after)
+        for task in tasks:
+            if is_orphaned(task, known[task.name], orphan_after):
+                chores.orphans[task.family_id].append(task.id)
+    return chores

@@ -1,0 +1,289 @@
+"""Claiming tasks from the queue, and fitting each to this worker's code."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from attrs import define
+from structlog.typing import FilteringBoundLogger
+
+from perdure.storage import observer
+from perdure.storage.codec import to_plain_json
+from perdure.storage.codec.json_text import dump, load
+from perdure.storage.errors import InvalidValue
+from perdure.storage.failures import describe
+from perdure.storage.log import log
+from perdure.storage.rows.records import ConversationRow, TaskRow
+from perdure.tasks.definition import StoredTask, Task
+from perdure.tasks.forks.replay import Origin
+from perdure.tasks.outcomes import Aborted, StoredOutcome
+from perdure.tasks.phases import FIRST_PHASE, Checkpoint
+from perdure.tasks.rules.lifecycle import NewTask, decide
+from perdure.tasks.rules.signals import resume_sleeper
+from perdure.tasks.rules.transitions import Fence, Step, set_aside
+from perdure.tasks.rules.waits import resume_waiter
+from perdure.tasks.rules.work import STARTING_COLUMNS, TaskWork
+
+# The lock is on the family, and the task is read again once it is held. OFFSET 0 keeps the order
+# of the index below the lock, so that no more families are locked than the limit lets through.
+_LOCK_DUE = """
+WITH due AS MATERIALIZED (
+    SELECT head.*
+    FROM json_to_recordset(CAST(:lanes AS json)) AS l(name text, lane int, version int),
+    LATERAL (
+        SELECT t.id, t.run_at, t.ordinal, f.id AS family_id, f.version
+        FROM (
+            SELECT id, family_id, run_at, ordinal FROM $schema.tasks
+            WHERE name = l.name AND lane = l.lane AND run_at <= (SELECT $schema.now())
+                AND coalesce(version, 0) <= l.version
+                AND (unfit_workers IS NULL OR CAST(:worker_id AS uuid) <> ALL(unfit_workers))
+            ORDER BY run_at, ordinal OFFSET 0
+        ) t,
+        LATERAL (
+            SELECT id, version FROM $schema.families WHERE id = t.family_id
+            FOR NO KEY UPDATE SKIP LOCKED
+        ) f
+        LIMIT :room
+    ) head
+    WHERE (SELECT state FROM $schema.workers WHERE id = CAST(:worker_id AS uuid)) = 'live'
+)
+SELECT id::text, family_id::text, version, $schema.now() FROM due
+ORDER BY run_at, ordinal LIMIT :room
+"""
+
+
+_FIRST_STEP = Step(FIRST_PHASE, "{}", "{}")
+_FIRST_CHECKPOINT = Checkpoint(phase=FIRST_PHASE, args={})
+DEEPEST_UNSTORED = 16  # storing a call stores its unstored owners first, by recursion
+
+
+@define(slots=False)  # so that it is quick to copy
+class Claim:
+    """A task as it stood when this worker started it."""
+
+    definition: Task[Any, Any]
+    fence: Fence
+    conversation_id: str
+    input_text: str
+    input: Any
+    at: Step
+    checkpoint: Checkpoint
+    step: int
+    wake: str
+    attempt: int
+    restarts: int
+    suspect: bool
+    unwinding: bool
+    made_before: bool  # an earlier phase has made tasks, whose keys are then used up
+    is_rerun: bool  # it has made tasks in this step before
+    trace: str | None
+    is_run: bool = False  # of its conversation
+    is_replay: bool = False  # it is a fork, in the step that holds its cut
+    inherits_seat: bool = False  # from the owner that waits for it
+    unstored_depth: int = 0  # how many calls in a row, down to it, began unstored
+
+
+def log_for(claim: Claim) -> FilteringBoundLogger:
+    return log.bind(
+        task=claim.definition.name,
+        task_id=claim.fence.task_id,
+        phase=claim.at.phase,
+        conversation_id=claim.conversation_id,
+    )
+
+
+class _Unfit(Exception):
+    """This worker's code cannot go on from what is stored."""
+
+
+def lock_due_tasks(
+    work: TaskWork,
+    worker_id: str,
+    definitions: Mapping[str, Task[Any, Any]],
+    lanes: Iterable[tuple[str, int]],
+    room: int,
+) -> list[TaskRow]:
+    """The tasks that have been due longest in these lanes, in families that nobody holds."""
+    asked = [{"name": n, "lane": lane, "version": definitions[n].version} for n, lane in lanes]
+    rows = work.sql.rows(_LOCK_DUE, lanes=json.dumps(asked), worker_id=worker_id, room=room)
+    for _, family_id, version, _ in rows:
+        work.locked(family_id, version)
+    work.preload(TaskRow, [(id, family_id) for id, family_id, _, _ in rows])
+    tasks = [(work.get(TaskRow, id, family_id), now) for id, family_id, _, now in rows]
+    due = [task for task, now in tasks if task.run_at is not None and task.run_at <= now]
+    work.load_bodies(due, STARTING_COLUMNS)
+    # With this cached too, the task's commits can go in a batch.
+    work.preload(ConversationRow, [(task.conversation_id, task.family_id) for task in due])
+    return due
+
+
+def can_start_from_cache(task: TaskRow) -> bool:
+    return (
+        all(column in task.body for column in STARTING_COLUMNS)
+        and not task.marked
+        and task.replays_in is None
+        and (task.status == "pending" or (task.status == "waiting" and task.policy != "any"))
+    )
+
+
+def _migrate(
+    task: TaskRow, input: str, definition: Task[Any, Any], limit: int
+) -> tuple[str, str, str]:
+    """The input, phase and arguments in the definition's version."""
+    args = task.body["args"]
+    if task.version is None or task.version == definition.version:
+        return input, task.phase, args
+    if definition._migration is None:
+        raise _Unfit(f"Version {definition.version} has no migration from version {task.version}.")
+    stored = StoredTask(version=task.version, input=load(input), phase=task.phase, args=load(args))
+    try:
+        migrated = definition._migration(stored)
+        what = f"the migrated {task.name}"
+        return (
+            dump(to_plain_json(migrated.input, what, limit), limit=limit, what=what),
+            str(migrated.phase),
+            dump(to_plain_json(dict(migrated.args), what, limit), limit=limit, what=what),
+        )
+    except Exception as error:
+        message, error_type, _ = describe(error)
+        raise _Unfit(
+            f"The migration from version {task.version} did not return a StoredTask."
+            f" {error_type}: {message}"
+        ) from None
+
+
+def _decode_checkpoint(definition: Task[Any, Any], phase: str, args: str) -> Checkpoint:
+    if phase not in definition._phases:
+        raise _Unfit(f"Version {definition.version} has no phase named {phase!r}.")
+    return definition._phases[phase].decode(load(args))
+
+
+def _replaced_input(work: TaskWork, task: TaskRow) -> str | None:
+    """For a fork that has a new input and an inherited checkpoint: the input that it had."""
+    if task.replays_in is None or task.epoch > 0:
+        return None
+    return Origin.load(work.body(task, "origin")).source_input
+
+
+def start(
+    work: TaskWork, task: TaskRow, definition: Task[Any, Any], worker_id: str
+) -> Claim | None:
+    """Make a due task run here. None if it was ended or set aside instead."""
+    work.load_bodies([task], STARTING_COLUMNS)
+    replaced, limit = _replaced_input(work, task), work.settings.max_value_bytes
+    # An input that no code has vouched for is at fault itself. Other misfits wait for other code.
+    input_at_fault = task.version is None
+    try:
+        input_text, phase, args = _migrate(task, replaced or task.body["input"], definition, limit)
+        checkpoint = _decode_checkpoint(definition, phase, args)
+        if replaced is not None:
+            input_text, input_at_fault = task.body["input"], True
+        input = definition._codecs[0].load(input_text, f"the input of {definition.name}")
+    except (_Unfit, InvalidValue) as error:
+        if input_at_fault:
+            decide(work, task, StoredOutcome.of_error(error))
+            return None
+        set_aside(work, task, worker_id, "migration_failed", str(error))
+        log.warning(
+            "task does not fit this worker's code",
+            task=task.name,
+            task_id=task.id,
+            phase=task.phase,
+            conversation_id=task.conversation_id,
+        )
+        return None
+
+    if task.version not in (None, definition.version):
+        # The old input is kept for a fork that restarts from an older checkpoint.
+        change = {"from": task.version, "to": definition.version, "input": load(task.body["input"])}
+        task.phase = phase
+        task.write("input", input_text)
+        task.write("args", args)
+        work.record_event(task, "migrated", change, with_checkpoint=True)
+    task.version = definition.version
+    task.unfit_workers = task.unfit_reason = task.unfit_detail = None
+    if task.marked and definition._abort_handler is None:
+        decide(work, task, aborted())
+        return None
+
+    _resume(work, task)
+    begin_running(work, task, definition, worker_id)
+    task.trace = task.trace or observer.current.trace_here(f"start {task.name}")
+    return Claim(
+        definition=definition,
+        fence=Fence(task.id, task.family_id, task.epoch),
+        conversation_id=task.conversation_id,
+        input_text=input_text,
+        input=input,
+        at=Step(phase, args, task.body["counts"]),
+        checkpoint=checkpoint,
+        step=task.step,
+        wake=task.body["wake"],
+        attempt=task.attempt,
+        restarts=task.restarts,
+        suspect=task.suspect,
+        unwinding=task.unwinding,
+        made_before=0 <= task.first_made_in < task.step,
+        is_run=task.maker_id is None and work.conversation_of(task).run_id == task.id,
+        is_replay=task.replays_in == task.step and not task.unwinding,
+        is_rerun=task.last_made_in == task.step,
+        trace=task.trace,
+    )
+
+
+def begin_running(
+    work: TaskWork, task: TaskRow, definition: Task[Any, Any], worker_id: str
+) -> None:
+    options = definition._options
+    task.unsafe, task.effects = options.unsafe, options.effects or options.unsafe
+    task.has_handler = definition._abort_handler is not None
+    task.status, task.worker_id, task.run_at, task.dozing = "running", worker_id, None, False
+    task.epoch, task.output_pieces = task.epoch + 1, 0
+    work.save(task)
+
+
+def claim_unstored(
+    owner: Claim,
+    definition: Task[Any, Any],
+    new: NewTask,
+    birth: Callable[[TaskWork], None],
+    inherits_seat: bool,
+) -> Claim:
+    """The claim of a call that starts before it is stored."""
+    return Claim(
+        definition=definition,
+        fence=Fence(new.id, owner.fence.family_id, 1, birth),
+        conversation_id=owner.conversation_id,
+        input_text=new.input,
+        input=definition._codecs[0].load(new.input, f"the input of {definition.name}"),
+        at=_FIRST_STEP,
+        checkpoint=_FIRST_CHECKPOINT,
+        step=0,
+        wake="null",
+        attempt=1,
+        restarts=0,
+        suspect=False,
+        unwinding=False,
+        made_before=False,
+        is_rerun=False,
+        trace=new.trace,
+        inherits_seat=inherits_seat,
+        unstored_depth=owner.unstored_depth % DEEPEST_UNSTORED + 1,
+    )
+
+
+def aborted() -> StoredOutcome:
+    return StoredOutcome.of(Aborted(reason="abort requested"))
+
+
+def _resume(work: TaskWork, task: TaskRow) -> None:
+    if task.marked:
+        if not task.unwinding:
+            # The handler gets attempts and restarts of its own, whatever the phase used up.
+            task.unwinding, task.attempt, task.restarts = True, 1, 0
+            task.write("wake", "null")
+            work.record_event(task, "abort")
+    elif task.status == "sleeping":
+        resume_sleeper(work, task)
+    elif task.status == "waiting":
+        resume_waiter(work, task)

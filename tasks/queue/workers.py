@@ -1,0 +1,205 @@
+"""Which workers are alive, what code they have, and why a task is blocked."""
+
+import json
+import os
+import socket
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from attrs import frozen
+
+from perdure.storage.codec.json_text import load
+from perdure.storage.rows.records import TaskRow
+from perdure.storage.rows.sql import Sql
+from perdure.tasks.definition import Task
+from perdure.tasks.rules.work import CHORES_HINT
+
+BEAT_SECONDS = 0.5
+
+# Worker `w` is alive within its lease, unless its lock is gone and it has missed two beats.
+# Liveness uses the real clock: a test that skips a week must not kill its workers.
+ALIVE = f"""(
+    w.state = 'live' AND CASE
+        WHEN w.beat_at < clock_timestamp() - make_interval(secs => w.lease) THEN false
+        WHEN w.lock_key IS NULL THEN true
+        WHEN w.beat_at > clock_timestamp() - make_interval(secs => {2 * BEAT_SECONDS}) THEN true
+        ELSE EXISTS (
+            SELECT FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1 AND granted
+                AND (classid::bigint << 32 | objid::bigint) = w.lock_key
+        )
+    END
+)"""
+
+_REGISTER = """
+WITH worker AS (
+    INSERT INTO $schema.workers (id, host, pid, state, lease, lock_key, started_at, beat_at)
+    VALUES (:id, :host, :pid, 'live', :lease, :lock_key, clock_timestamp(), clock_timestamp())
+    ON CONFLICT DO NOTHING
+)
+INSERT INTO $schema.worker_tasks (worker_id, name, version, migrates)
+SELECT CAST(:id AS uuid), name, version, migrates
+FROM json_to_recordset(CAST(:tasks AS json)) AS x(name text, version int, migrates boolean)
+ON CONFLICT DO NOTHING
+"""
+
+# A worker judges others only if its own last beat was on time: otherwise the silence may have
+# been the database's. Those last heard before the server started get a grace period too.
+_BEAT = f"""
+WITH beat AS (
+    UPDATE $schema.workers SET beat_at = clock_timestamp(), lock_key = :lock_key
+    WHERE id = :id AND state = 'live' RETURNING 1
+), judged AS (
+    UPDATE $schema.workers SET state = 'dead' WHERE id = ANY(ARRAY(
+        SELECT id FROM $schema.workers w
+        WHERE :judging AND state = 'live' AND id <> :id AND NOT {ALIVE}
+            AND (
+                SELECT state = 'live' AND beat_at > clock_timestamp() - make_interval(secs => :gap)
+                FROM $schema.workers WHERE id = :id
+            )
+            AND (
+                beat_at > pg_postmaster_start_time()
+                OR clock_timestamp() > pg_postmaster_start_time() + make_interval(secs => :grace)
+            )
+        FOR NO KEY UPDATE SKIP LOCKED
+    )) RETURNING 1
+)
+SELECT EXISTS (SELECT FROM beat), EXISTS (SELECT FROM judged)
+"""
+
+_RETIRE = """
+UPDATE $schema.workers SET state = :state, beat_at = clock_timestamp()
+WHERE id = :id AND state = 'live' RETURNING pg_notify(:channel, :hint)::text
+"""
+
+_SWEEP = """
+WITH gone AS (
+    DELETE FROM $schema.workers WHERE id = ANY(ARRAY(
+        SELECT id FROM $schema.workers
+        WHERE state <> 'live' AND beat_at < clock_timestamp() - make_interval(secs => :age)
+        LIMIT 1000 FOR UPDATE SKIP LOCKED
+    )) RETURNING id
+)
+DELETE FROM $schema.worker_tasks WHERE worker_id = ANY(ARRAY(SELECT id FROM gone))
+"""
+
+_CAPABILITIES = f"""
+SELECT k.name, w.id::text, k.version, k.migrates, w.alive, w.unseen_for
+FROM (
+    SELECT id, {ALIVE} AS alive, extract(epoch FROM $schema.now() - beat_at)::float AS unseen_for
+    FROM $schema.workers w WHERE {{which}} OFFSET 0
+) w, LATERAL (
+    SELECT * FROM $schema.worker_tasks WHERE worker_id = w.id
+        AND name = ANY(ARRAY(SELECT json_array_elements_text(CAST(:names AS json)))) OFFSET 0
+) k
+"""
+_OF_LIVE_WORKERS = _CAPABILITIES.format(which="state = 'live'")
+_OF_RECENT_WORKERS = _CAPABILITIES.format(
+    which="state = 'live' OR extract(epoch FROM $schema.now() - beat_at) < :seconds"
+)
+
+_MONTH = 30 * 86_400
+
+
+@frozen
+class Capability:
+    """One worker's code for one task name."""
+
+    worker_id: str
+    version: int
+    migrates: bool
+    alive: bool
+    unseen_for: float
+
+    def fits(self, task: TaskRow) -> bool:
+        if self.worker_id in (task.unfit_workers or ()):
+            return False
+        if task.version is None or task.version == self.version:
+            return True
+        return task.version < self.version and self.migrates
+
+
+@frozen
+class Blockage:
+    reason: str
+    detail: str
+
+
+def describe_code(definitions: Mapping[str, Task[Any, Any]]) -> str:
+    return json.dumps(
+        [
+            {"name": name, "version": task.version, "migrates": task._migration is not None}
+            for name, task in definitions.items()
+        ]
+    )
+
+
+def register(sql: Sql, id: str, lease: float, lock_key: int | None, code: str) -> None:
+    host, pid = socket.gethostname(), os.getpid()
+    sql.run(_REGISTER, id=id, host=host, pid=pid, lease=lease, lock_key=lock_key, tasks=code)
+
+
+def beat(
+    sql: Sql, id: str, lock_key: int | None, *, judging: bool, gap: float, grace: float
+) -> tuple[bool, bool]:
+    """Returns whether this worker still counts as alive, and whether it found another dead."""
+    ((alive, found_dead),) = sql.rows(
+        _BEAT, id=id, lock_key=lock_key, judging=judging, gap=float(gap), grace=float(grace)
+    )
+    return alive, found_dead
+
+
+def retire(sql: Sql, id: str, *, clean: bool) -> None:
+    """Whatever it still has is taken over, and counts as crashed unless the stop was clean."""
+    state = "stopped" if clean else "dead"
+    sql.run(_RETIRE, id=id, state=state, channel=sql.schema, hint=f"- {CHORES_HINT}")
+
+
+def sweep_workers(sql: Sql, orphan_after: float) -> None:
+    sql.run(_SWEEP, age=float(min(max(_MONTH, orphan_after), 1200 * _MONTH)))
+
+
+def capabilities(
+    sql: Sql, names: Iterable[str], *, seen_within: float | None = None
+) -> dict[str, list[Capability]]:
+    """Of the live workers, and of those seen within this many seconds."""
+    found: dict[str, list[Capability]] = {name: [] for name in names}
+    if found:
+        statement = _OF_LIVE_WORKERS if seen_within is None else _OF_RECENT_WORKERS
+        for name, *fields in sql.rows(
+            statement, names=json.dumps(list(found)), seconds=seen_within
+        ):
+            found[name].append(Capability(*fields))
+    return found
+
+
+def blockage(task: TaskRow, known: list[Capability]) -> Blockage | None:
+    """Why no live worker can run a task, if none can."""
+    if task.outcome_status is not None:
+        return None
+    live = [worker for worker in known if worker.alive]
+    if any(worker.fits(task) for worker in live):
+        return None
+    if not live:
+        return Blockage(
+            "missing_task",
+            f"No live worker has {task.name}. List it in Harness.open(tasks=…), and call resume().",
+        )
+    newest = max(worker.version for worker in live)
+    if newest < (task.version or 0):
+        return Blockage(
+            "task_too_old",
+            f"The task is at version {task.version}, and no live worker has more than {newest}.",
+        )
+    return Blockage(
+        task.unfit_reason or "migration_failed",
+        load(task.unfit_detail)
+        if task.unfit_detail
+        else f"Version {newest} has no migration from version {task.version}.",
+    )
+
+
+def is_orphaned(task: TaskRow, known: list[Capability], orphan_after: float) -> bool:
+    """Whether to stop waiting for a worker that could run a marked task's abort handler."""
+    return not any(
+        worker.fits(task) and (worker.alive or worker.unseen_for < orphan_after) for worker in known
+    )

@@ -1,0 +1,121 @@
+"""A task's creation, outcome and end, and all that follows from them in the same commit."""
+
+from attrs import define
+
+from perdure.docs_store.revisions import retire_documents_of
+from perdure.storage.errors import Refused
+from perdure.storage.rows.records import ConversationRow, TaskRow
+from perdure.storage.rows.work import hint_for
+from perdure.tasks.outcomes import Orphaned, StoredOutcome
+from perdure.tasks.rules.ownership import count_activity, is_under_abort, mark_subtrees
+from perdure.tasks.rules.waits import member_ended, member_went_bad
+from perdure.tasks.rules.work import TaskWork
+
+
+@define
+class NewTask:
+    id: str
+    name: str
+    version: int | None
+    input: str
+    child: bool = False  # of its maker; otherwise its conversation owns it
+    background: bool = False
+    called: bool = False
+    identity: str | None = None
+    made_in: int = 0
+    ordinal: int = 0
+    batch: str | None = None
+    key_may_be_used: bool = False  # by an earlier phase, which only the store can tell
+    dormant: bool = False
+    trace: str | None = None
+
+
+def refuse_if_closed(owner: TaskRow, what: str) -> None:
+    if owner.marked or owner.outcome_status is not None:
+        state = "is being aborted" if owner.marked else "has its outcome"
+        raise Refused(
+            f"{owner.label} {state}, so it cannot own a new {what}. Let a conversation own the"
+            ' work: pass owner="conversation" to create_task, or owned=False for a conversation.'
+        )
+
+
+def create_task(
+    work: TaskWork, conversation: ConversationRow, new: NewTask, maker: TaskRow | None = None
+) -> TaskRow:
+    task = TaskRow(new.id, conversation.family_id, conversation.id, new.name, new.version)
+    task.background, task.identity, task.trace = new.background, new.identity, new.trace
+    if maker is not None:
+        if new.child:
+            refuse_if_closed(maker, "child")
+            task.owner_id = maker.id
+        if maker.first_made_in < 0:
+            maker.first_made_in = new.made_in
+        maker.last_made_in = max(maker.last_made_in, new.made_in)
+        maker.dozing = maker.dozing or new.called
+        work.save(maker)
+        task.maker_id, task.made_in, task.ordinal = maker.id, new.made_in, new.ordinal
+        task.batch, task.called = new.batch, new.called
+        task.trace = task.trace or maker.trace  # a process with no telemetry passes it on
+        task.position = work.commit_start(conversation) - 1
+    task.unsent = {"input": new.input, "args": "{}", "counts": "{}", "wake": "null"}
+    task.body = dict(task.unsent)
+    task.marked = not new.child and is_under_abort(work, task)
+    work.add(task)
+    work.enqueue(task)
+    count_activity(work, task, +1)
+    return task
+
+
+def decide(work: TaskWork, task: TaskRow, outcome: StoredOutcome) -> None:
+    """Fix a task's outcome. It ends when its subtree has."""
+    task.status, task.outcome_status = "completing", outcome.status
+    task.write("outcome", outcome.text)
+    task.worker_id = task.run_at = None
+    work.save(task)
+    work.unsettled.append(task)
+    if outcome.status != "completed":
+        mark_subtrees(work, [task])
+        member_went_bad(work, task)
+
+
+def settle(work: TaskWork) -> None:
+    """Move on every task that a change may have freed. A loop, since trees can be very deep."""
+    while work.unsettled:
+        task = work.unsettled.pop()
+        if task.status == "completing":
+            if not task.holds:
+                _end(work, task)
+        elif task.marked and task.status not in ("running", "terminal"):
+            _unwind_when_free(work, task)
+
+
+def _unwind_when_free(work: TaskWork, task: TaskRow) -> None:
+    if task.holds:
+        task.run_at = None
+        work.save(task)
+    elif task.orphan_reason is not None:
+        decide(work, task, StoredOutcome.of(Orphaned(reason=task.orphan_reason)))
+    elif task.run_at is None:
+        work.enqueue(task)
+
+
+def _end(work: TaskWork, task: TaskRow) -> None:
+    task.status = "terminal"
+    work.save(task)
+    work.ended.append(task)
+    if not work.is_new(task):
+        work.hints.add(hint_for(task.id))
+    if task.has_documents:
+        retire_documents_of(work, task)
+    member_ended(work, task)
+    if task.owner_id is None:
+        conversation = work.conversation_of(task)
+        # Before the count drops, so that the conversation is never idle between two runs.
+        if conversation.run_id == task.id:
+            work.inbox.run_ended(work, conversation, task)
+    count_activity(work, task, -1)
+    if task.called and task.owner_id is not None:
+        owner = work.get(TaskRow, task.owner_id, task.family_id)
+        owner.dozing = owner.dozing and owner.holds > 0
+        if not owner.unwinding:
+            owner.restarts = 0

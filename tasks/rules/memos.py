@@ -1,0 +1,25 @@
+"""Memos: values that a task fixes once, so that its reruns agree."""
+
+from perdure.storage.ids import derived_id
+from perdure.storage.rows.records import MemoRow, TaskRow
+from perdure.tasks.rules.work import Stage, TaskWork
+
+
+def memo_id(task_id: str, name: str) -> str:
+    return derived_id(task_id, "memo", name)
+
+
+def offer_memo(
+    work: TaskWork, task: TaskRow, stage: Stage, name: str, value: str, *, again: bool = False
+) -> str:
+    """Returns the first value offered under this name. `again`: this run has offered one before."""
+    id = memo_id(task.id, name)
+    if task.has_memos and (kept := work.look_up(MemoRow, id, task.family_id)):
+        if not again and kept.step == task.replays_in == stage.step and kept.after != stage.made:
+            kept.after = stage.made  # a fork numbers its calls afresh
+            work.save(kept)
+        return kept.value
+    task.has_memos = True
+    work.save(task)
+    work.add(MemoRow(id, task.family_id, task.id, name, value, stage.step, stage.made))
+    return value

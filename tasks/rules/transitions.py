@@ -1,0 +1,163 @@
+"""What a running task can do next, and the fence that every one of its writes passes."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from attrs import frozen
+
+from perdure.storage.codec.json_text import Json, dump
+from perdure.storage.errors import Refused
+from perdure.storage.rows.records import TaskRow
+from perdure.tasks.outcomes import Failed, Faulted, StoredOutcome
+from perdure.tasks.rules.lifecycle import decide
+from perdure.tasks.rules.signals import SignalKey, begin_sleep
+from perdure.tasks.rules.waits import begin_wait
+from perdure.tasks.rules.work import CHORES_HINT, TaskWork
+
+_REMEMBERED_UNFIT_WORKERS = 200
+
+
+class Superseded(Refused):
+    """The task is no longer this execution's to run."""
+
+
+class Marked(Refused):
+    """The task is being aborted, so its phase may store no more."""
+
+
+@frozen
+class Fence:
+    task_id: str
+    family_id: str
+    epoch: int
+    birth: Callable[[TaskWork], None] | None = None  # for a call that runs before it is stored
+
+    def holds(self, work: TaskWork) -> TaskRow | None:
+        if self.birth is not None:
+            self.birth(work)
+        task = work.look_up(TaskRow, self.task_id, self.family_id)
+        return task if task and task.status == "running" and task.epoch == self.epoch else None
+
+    def check(self, work: TaskWork) -> TaskRow:
+        task = self.holds(work)
+        if task is None:
+            raise Superseded(
+                f"Task {self.task_id} is no longer running here, so nothing was stored. Let the"
+                " phase return: the task goes on from its last checkpoint."
+            )
+        if awaits_unwinding(task):
+            raise Marked(
+                f"{task.label} is being aborted, so nothing was stored. Let the phase return: its"
+                " abort handler runs next."
+            )
+        return task
+
+
+@frozen
+class Step:
+    """A checkpoint as it is stored."""
+
+    phase: str
+    args: str
+    counts: str
+
+
+def awaits_unwinding(task: TaskRow) -> bool:
+    return task.marked and not task.unwinding
+
+
+def _advance(work: TaskWork, task: TaskRow, to: Step) -> None:
+    task.step += 1
+    task.phase, task.attempt, task.restarts = to.phase, 1, 0
+    task.write("args", to.args)
+    task.write("counts", to.counts)
+    task.write("wake", "null")
+    work.save(task)
+
+
+def checkpoint(work: TaskWork, task: TaskRow, at: Step) -> None:
+    _advance(work, task, at)
+    work.record_event(task, "checkpoint", with_checkpoint=True)
+
+
+def wait(work: TaskWork, task: TaskRow, on: list[str], policy: str, then: Step) -> None:
+    _advance(work, task, then)
+    task.worker_id = None
+    begin_wait(work, task, on, policy)
+    work.record_event(task, "wait", {"on": on, "policy": policy}, with_checkpoint=True)
+
+
+def sleep(
+    work: TaskWork, task: TaskRow, until: datetime | None, keys: list[SignalKey], then: Step
+) -> None:
+    _advance(work, task, then)
+    task.worker_id = None
+    work.record_event(task, "sleep", begin_sleep(work, task, until, keys), with_checkpoint=True)
+
+
+def release(work: TaskWork, task: TaskRow, delay: float = 0) -> None:
+    """Let go of a running task, so that it is claimed again at its last checkpoint."""
+    task.worker_id = None
+    work.save(task)
+    work.unsettled.append(task)
+    if awaits_unwinding(task):
+        task.status = "waiting" if task.holds else "pending"
+        return
+    task.status = "pending"
+    if delay:
+        work.enqueue(task, work.now() + timedelta(seconds=delay))
+    else:
+        work.enqueue(task)
+
+
+def retry(work: TaskWork, task: TaskRow, delay: float, error: Json) -> None:
+    work.record_event(task, "retry", {"attempt": task.attempt, "delay": delay, **error})
+    task.attempt += 1
+    release(work, task, delay)
+
+
+def cut_off(work: TaskWork, task: TaskRow, *, crashed: bool, delay: float = 0) -> None:
+    """Deal with a task whose code was stopped in the middle, through no error of its own."""
+    if awaits_unwinding(task):
+        release(work, task)
+        return
+    if task.unsafe and not task.unwinding:
+        decide(work, task, StoredOutcome.of(Failed(message="interrupted")))
+        return
+    if crashed:
+        task.restarts += 1
+        work.record_event(task, "restart", {"restarts": task.restarts})
+    if crashed and task.restarts >= work.settings.restart_limit:
+        where = "its abort handler" if task.unwinding else f"phase `{task.phase}`"
+        message = (
+            f"The process died {task.restarts} times while {task.name} was in {where}, which is"
+            " the restart_limit. Look there for what ends the process, such as a lack of memory."
+        )
+        fault = Faulted(message=message, error_type="RestartLimit", traceback="")
+        decide(work, task, StoredOutcome.of(fault))
+    else:
+        release(work, task, delay)
+
+
+def set_aside(work: TaskWork, task: TaskRow, worker_id: str, reason: str, detail: str) -> None:
+    """Leave a task for other workers, because this one's code does not fit it."""
+    task.unfit_workers = [*(task.unfit_workers or ()), worker_id][-_REMEMBERED_UNFIT_WORKERS:]
+    task.unfit_reason, task.unfit_detail = reason, dump(detail[:2000])
+    work.save(task)
+    work.hints.add(CHORES_HINT)
+
+
+@frozen
+class Abandoned:
+    task_id: str
+    worker_id: str
+    crashed: bool
+
+
+def recover(work: TaskWork, family_id: str, abandoned: list[Abandoned]) -> None:
+    """Take these tasks from workers that are gone, unless they have moved on meanwhile."""
+    work.preload(TaskRow, [(left.task_id, family_id) for left in abandoned])
+    for left in abandoned:
+        task = work.get(TaskRow, left.task_id, family_id)
+        if task.worker_id == left.worker_id:
+            cut_off(work, task, crashed=left.crashed and not task.dozing)

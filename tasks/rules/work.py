@@ -1,0 +1,90 @@
+"""A commit's working set, with what the task rules add to it."""
+
+from datetime import datetime
+from typing import Protocol
+
+from attrs import frozen
+
+from perdure.storage.codec.json_text import Json, dump
+from perdure.storage.ids import id_array
+from perdure.storage.rows.records import AT_ONCE, ConversationRow, TaskEventRow, TaskRow
+from perdure.storage.rows.sql import IDS, Sql
+from perdure.storage.rows.work import FamilyCache, Work
+from perdure.storage.settings import Settings
+
+# Hints to other processes. Any other comes from `hint_for`.
+QUEUE_HINT = "queue"  # a task can be claimed, now or at a new time
+CHORES_HINT = "chores"  # a task is marked, set aside, or awaited from another family
+
+STARTING_COLUMNS = ("input", "args", "counts", "wake")
+
+
+@frozen
+class Stage:
+    """How far a task has come: its step, and how many tasks it has made in that step."""
+
+    step: int
+    made: int
+
+
+class Inbox(Protocol):
+    """What tasks ask of the layer above them."""
+
+    def run_ended(self, work: "TaskWork", conversation: ConversationRow, run: TaskRow) -> None: ...
+
+    def withdraw_inputs(self, work: "TaskWork", conversation: ConversationRow) -> None: ...
+
+
+class TaskWork(Work):
+    def __init__(
+        self, sql: Sql | None, settings: Settings, cache: FamilyCache, inbox: Inbox
+    ) -> None:
+        super().__init__(sql, settings, cache)
+        self.inbox = inbox
+        self.unsettled: list[TaskRow] = []  # see `lifecycle.settle`
+        self.enqueued: dict[TaskRow, None] = {}
+        self.ended: list[TaskRow] = []
+        self.committing: dict[
+            str, str
+        ] = {}  # the tasks whose commits these are, and their families
+
+    def conversation_of(self, task: TaskRow) -> ConversationRow:
+        return self.get(ConversationRow, task.conversation_id, task.family_id)
+
+    def enqueue(self, task: TaskRow, at: datetime = AT_ONCE) -> None:
+        task.run_at = at
+        self.save(task)
+        self.enqueued[task] = None
+
+    def load_bodies(self, tasks: list[TaskRow], columns: tuple[str, ...]) -> None:
+        missing = {t.id: t for t in tasks if not all(column in t.body for column in columns)}
+        if missing:
+            statement = (
+                f"SELECT id::text, {', '.join(columns)} FROM $schema.tasks WHERE id = ANY({IDS})"
+            )
+            for id, *texts in self.sql.rows(statement, ids=id_array(missing)):
+                for column, text in zip(columns, texts, strict=True):
+                    missing[id].body.setdefault(column, text)
+
+    def body(self, task: TaskRow, column: str) -> str:
+        self.load_bodies([task], (column,))
+        return task.body[column]
+
+    def record_event(
+        self, task: TaskRow, type: str, detail: Json = None, *, with_checkpoint: bool = False
+    ) -> None:
+        task.events += 1
+        self.save(task)
+        self.add(
+            TaskEventRow(
+                task_id=task.id,
+                number=task.events,
+                family_id=task.family_id,
+                type=type,
+                step=task.step,
+                phase=task.phase,
+                args=task.body["args"] if with_checkpoint else None,
+                counts=task.body["counts"] if with_checkpoint else None,
+                detail=None if detail is None else dump(detail),
+            )
+        )
