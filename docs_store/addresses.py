@@ -5,9 +5,9 @@ from typing import Any
 from attrs import frozen
 
 from perdure.docs_store.definition import Doc, check_policies, kind_of
+from perdure.storage.checks import check_name
 from perdure.storage.errors import Refused
 from perdure.storage.ids import derived_id, hashed_id, parse_id
-from perdure.storage.names import check_name
 from perdure.storage.rows.records import ConversationRow, DocumentRow
 from perdure.storage.rows.sql import Sql
 

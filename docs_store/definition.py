@@ -6,19 +6,28 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from attrs import frozen
 
+from perdure.storage.checks import check_choice, check_name, check_version
 from perdure.storage.codec import JSON, Codec, codec_for
 from perdure.storage.codec.json_text import Json, clone
 from perdure.storage.errors import DefinitionError, InvalidValue, VersionError
 from perdure.storage.ids import TaskId
-from perdure.storage.names import check_name
+from perdure.storage.internals import internals
 from perdure.storage.rows.records import DocumentRow
-from perdure.storage.settings import check_choice, check_version
 
 T = TypeVar("T")
 
 
 class NewerDocument(VersionError):
     """Newer code has written this document. A task that meets one is handed to a newer worker."""
+
+
+@frozen
+class DocType(Generic[T]):
+    """How a document's values are made, stored and brought up to date."""
+
+    codec: Codec[T]
+    initial: Callable[[], T]
+    migrate: Callable[[Json, int], Json] | None
 
 
 class Doc(Generic[T]):
@@ -58,9 +67,7 @@ class Doc(Generic[T]):
         self.scope = scope
         self.history = history
         self.fork = fork
-        self._codec: Codec[T] = codec_for(type)
-        self._initial: Callable[[], T] = initial or type
-        self._migrate = migrate
+        self._internals: DocType[T] = DocType(codec_for(type), initial or type, migrate)
 
     def __repr__(self) -> str:
         return f"Doc({self.kind!r}, version={self.version}, scope={self.scope!r})"
@@ -99,18 +106,19 @@ def check_policies(doc: Doc[Any] | str, stored: DocumentRow) -> None:
 def initial_value(doc: Doc[T]) -> T:
     what = f"the initial value of document {doc.kind}"
     try:
-        value = doc._initial()
+        value = internals(doc).initial()
     except (TypeError, ValueError) as error:
         raise DefinitionError(
             f"Document {doc.kind} has no initial value: making one raised {type(error).__name__}."
             " Give its fields defaults, or pass initial=."
         ) from error
     # A copy, in case `initial` returns the same object every time.
-    return doc._codec.from_json(doc._codec.to_json(value, what), what)
+    codec = internals(doc).codec
+    return codec.from_json(codec.to_json(value, what), what)
 
 
 def encode(doc: Doc[Any] | str, value: object, limit: int | None = None) -> Json:
-    codec = doc._codec if isinstance(doc, Doc) else JSON
+    codec = internals(doc).codec if isinstance(doc, Doc) else JSON
     return codec.to_json(value, f"document {kind_of(doc)}", limit=limit)
 
 
@@ -120,19 +128,19 @@ def decode(doc: Doc[Any] | str, data: Json, version: int) -> Any:
     if not isinstance(doc, Doc):
         return JSON.from_json(data, what)
     if version == doc.version:
-        return doc._codec.from_json(data, what)
+        return internals(doc).codec.from_json(data, what)
     stored = f"Document {doc.kind} is stored at version {version}, and this code has {doc.version}"
     if version > doc.version:
         raise NewerDocument(f"{stored}. Deploy the newer code here.")
-    if doc._migrate is None:
+    if (migrate := internals(doc).migrate) is None:
         raise VersionError(f"{stored}. Give the Doc a `migrate` function.")
     try:
-        migrated = doc._migrate(clone(data), version)
+        migrated = migrate(clone(data), version)
     except Exception as error:
         raise VersionError(
             f"{stored}, whose `migrate` raised {type(error).__name__}. Mend that function."
         ) from error
     try:
-        return doc._codec.from_json(migrated, what)
+        return internals(doc).codec.from_json(migrated, what)
     except InvalidValue as error:
         raise VersionError(f"{stored}, whose `migrate` gave a misfit. {error}") from None

@@ -20,6 +20,7 @@ from perdure.docs_store.reading import require_rewindable
 from perdure.docs_store.revisions import Stored, write_revision
 from perdure.storage.codec.json_text import same
 from perdure.storage.errors import NotFound, Refused
+from perdure.storage.internals import internals
 from perdure.storage.rows.records import ConversationRow, DocumentRow, TaskRow
 from perdure.storage.rows.work import Work
 
@@ -124,7 +125,7 @@ class Drafts:
 
 
 def _shape(doc: Doc[Any] | str) -> object:
-    return (doc._codec, doc.version) if isinstance(doc, Doc) else None
+    return (internals(doc).codec, doc.version) if isinstance(doc, Doc) else None
 
 
 def _needs_definition(kind: str) -> NotFound:

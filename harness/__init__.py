@@ -7,7 +7,7 @@ from perdure._client.conversation import Conversation, ForkPoint
 from perdure._client.handles import Submission, TaskHandle
 from perdure._client.harness import Harness
 from perdure._runtime.context import Context
-from perdure._runtime.decorators import durable, transaction
+from perdure._runtime.decorators import Task, durable, task, transaction
 from perdure._runtime.runtime import Runtime
 from perdure._runtime.task_tx import Policy, TaskTx
 from perdure._runtime.tx import Tx
@@ -35,7 +35,7 @@ from perdure.storage.ids import TaskId
 from perdure.storage.postgres.savepoints import HostTransaction
 from perdure.storage.rows.records import Status
 from perdure.storage.settings import Settings
-from perdure.tasks.definition import Retry, StoredTask, Task, task
+from perdure.tasks.definition import Retry, StoredTask
 from perdure.tasks.forks.reports import Call, CallDiff, Comparison, RunReport
 from perdure.tasks.inbox.info import SubmissionInfo
 from perdure.tasks.inbox.requests import Mismatch

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 
+from perdure._extras import needs_extra
 from perdure.storage import observer
-from perdure.storage.extras import needs_extra
 from perdure.storage.observer import Attributes, Observer
 
 with needs_extra("otel"):

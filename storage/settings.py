@@ -6,34 +6,13 @@ from typing import Any, Literal
 
 from attrs import Attribute, field, frozen
 
+from perdure.storage.checks import check_choice, check_number
 from perdure.storage.errors import DefinitionError
 
 _SCHEMA_NAME = re.compile(r"(?!pg_)[A-Za-z_][A-Za-z0-9_-]{0,62}")
 _ONE_DAY = 86_400
 # One statement carries a value several times over, and Postgres takes under 1 GiB in a message.
 _LARGEST_VALUE_LIMIT = 128 * 1024 * 1024
-
-
-def check_number(
-    value: object, what: str, *, least: float, most: float = math.inf, whole: bool = False
-) -> None:
-    kinds = int if whole else (int, float)
-    if isinstance(value, bool) or not isinstance(value, kinds) or not least <= value <= most:
-        noun = "a whole number" if whole else "a number"
-        bounds = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
-        raise DefinitionError(f"{what} is {value!r}. Give {noun} {bounds}.")
-
-
-def check_version(value: object, what: str) -> None:
-    check_number(value, what, least=1, most=2**31 - 1, whole=True)
-
-
-def check_choice(
-    value: object, what: str, choices: tuple[str, ...], error: type[Exception] = DefinitionError
-) -> None:
-    if value not in choices:
-        listed = ", ".join(repr(choice) for choice in choices)
-        raise error(f"{what} is {value!r}. Use one of {listed}.")
 
 
 def _number(least: float, most: float = math.inf, *, whole: bool = False) -> Any:

@@ -1,7 +1,6 @@
 """Phases: reading their types from their signatures, and their arguments as stored."""
 
 import inspect
-import sys
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, get_type_hints
@@ -21,7 +20,8 @@ class Checkpoint:
 
     phase: str
     args: Mapping[str, Any]
-    _task_name: str | None = field(default=None, eq=False, repr=False)
+    # The name of the task whose phase it is.
+    _internals: str | None = field(default=None, eq=False, repr=False, alias="task_name")
 
 
 class UndefinedName(DefinitionError):
@@ -77,7 +77,7 @@ def _defining_locals(function: Callable[..., Any]) -> dict[str, Any]:
         isinstance(annotation, str) for annotation in inspect.get_annotations(function).values()
     ):
         return {}
-    frame: Any = sys._getframe()
+    frame: Any = inspect.currentframe()
     while frame is not None and frame.f_globals.get("__name__", "").startswith("perdure."):
         frame = frame.f_back
     return {} if frame is None else dict(frame.f_locals)

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from perdure.storage.checks import check_name
 from perdure.storage.codec.json_text import differences, dump, load, same
 from perdure.storage.errors import InvalidValue
 from perdure.storage.failures import MAX_MESSAGE_LENGTH, MAX_TRACEBACK_LENGTH, describe
-from perdure.storage.names import check_name
 
 HIGH, LOW = chr(0xD83D), chr(0xDE00)
 

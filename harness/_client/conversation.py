@@ -11,6 +11,7 @@ from perdure._client.handles import Submission, TaskHandle
 from perdure._commit.block import Block, commit_alone, refuse_inside_block
 from perdure._commit.committer import Committer
 from perdure._runtime.arguments import new_task
+from perdure._runtime.decorators import Task
 from perdure._runtime.tx import CommitBlock, Tx
 from perdure._watch.reading import document_history, read_document, transcript, watch
 from perdure._watch.timeouts import wait_for, wait_for_tasks
@@ -21,12 +22,12 @@ from perdure.docs_store.events import Event
 from perdure.docs_store.forks import fork_conversation
 from perdure.docs_store.points import parse_point, position_of
 from perdure.retention.pruning import delete_conversation
+from perdure.storage.checks import check_name
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import hashed_id, new_id
-from perdure.storage.names import check_name
+from perdure.storage.internals import internals
 from perdure.storage.postgres.savepoints import HostTransaction
 from perdure.storage.rows.records import ConversationRow
-from perdure.tasks.definition import Task
 from perdure.tasks.inbox import runs
 from perdure.tasks.inbox.requests import Accepted, Mismatch, Request, warn_if_different
 from perdure.tasks.inbox.runs import NewSubmission, WhenBusy, WhenIdle
@@ -75,7 +76,7 @@ class Start:
         new = self._new = new_task(task, input, committer.store.settings)
         new.id, new.background = new_id(), bool(background)
         self._committer = committer
-        self._definition = task if isinstance(task, Task) else None
+        self._declared = internals(task) if isinstance(task, Task) else None
         purpose = f"starting {new.name}"
         self.request = Request.of(request_id, purpose, new.input, on_mismatch=on_mismatch)
 
@@ -97,7 +98,7 @@ class Start:
             accepted.id,
             accepted.family_id,
             self._new.name,
-            self._definition,
+            self._declared,
             duplicate=accepted.duplicate,
         )
 
@@ -108,7 +109,7 @@ class Conversation:
         self.name = row.name
         self.parent = fork_point(row)
         self._committer = committer
-        self._store = committer.store
+        self._store = self._internals = committer.store
         self._read = committer.store.database.read
         self._family_id = row.family_id
         self._home = Home(row.id, conversation=row)
@@ -120,9 +121,6 @@ class Conversation:
         self, *, connection: HostTransaction | None = None
     ) -> AbstractAsyncContextManager[Tx]:
         """A block whose writes are stored as one unit when it exits, or with `connection`'s."""
-        return self._commit_block(connection)
-
-    def _commit_block(self, connection: HostTransaction | None) -> CommitBlock[Tx]:
         block = Block(self._committer, self._family_id, host=connection)
         return CommitBlock(Tx(block, self._family_id, self._home), "commit()")
 

@@ -3,18 +3,20 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, Literal, TypeVar
 
+from attrs import define
+
 from perdure._commit.block import commit_alone, refuse_inside_block
 from perdure._commit.committer import Committer
 from perdure._runtime.arguments import task_and_input
 from perdure._watch.timeouts import RUN_OF_SUBMISSION, TASK_AND_CHILDREN, wait_for
 from perdure.storage import observer
+from perdure.storage.checks import check_choice
 from perdure.storage.codec import Codec
 from perdure.storage.codec.json_text import dump
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import TaskId, new_id, not_found
 from perdure.storage.postgres.savepoints import HostTransaction
-from perdure.storage.settings import check_choice
-from perdure.tasks.definition import Task
+from perdure.tasks.definition import Spec, result_type
 from perdure.tasks.forks.copying import NewFork, fork_task
 from perdure.tasks.forks.cuts import find_cut, refuse_repeated_effects
 from perdure.tasks.forks.reports import Call, RunReport, list_calls, report_on
@@ -37,6 +39,18 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
+@define
+class HandleTypes:
+    """Where a handle finds the types of its task's input and result."""
+
+    declared: Spec | None  # the task that the caller passed to `start`
+    listed: Spec | None
+
+    @property
+    def spec(self) -> Spec | None:
+        return self.declared or self.listed
+
+
 class TaskHandle(Generic[R]):
     def __init__(
         self,
@@ -44,7 +58,7 @@ class TaskHandle(Generic[R]):
         id: str,
         family_id: str,
         name: str,
-        definition: Task[Any, R] | None = None,
+        declared: Spec | None = None,
         *,
         duplicate: bool = False,
     ) -> None:
@@ -55,15 +69,13 @@ class TaskHandle(Generic[R]):
         self._store = committer.store
         self._family_id = family_id
         self._name = name
-        self._definition = definition
+        self._internals = HandleTypes(declared, self._store.specs.get(name))
 
     def __repr__(self) -> str:
         return f"TaskHandle({self._name!r}, id={self._id!r})"
 
     def _result_type(self, name: str, version: int | None) -> Codec[Any]:
-        if self._definition is not None:
-            return self._definition._codecs[1]
-        return self._store.result_type(name, version)
+        return result_type(self._store.specs, name, version, self._internals.declared)
 
     async def info(self) -> TaskInfo[R]:
         found = await self._store.database.read(
@@ -130,10 +142,10 @@ class TaskHandle(Generic[R]):
     ) -> "TaskHandle[R]":
         """Run a task that has ended again from one of its calls, reusing the calls before it."""
         check_choice(on_stale, "`on_stale`", ("reuse", "fault"), InvalidValue)
-        definition = self._definition or self._store.definitions.get(self._name)
         new_input = None
         if input is not ...:
-            new_input = task_and_input(definition or self._name, input, self._store.settings)[1:]
+            task = self._internals.spec or self._name
+            new_input = task_and_input(task, input, self._store.settings)[1:]
         content = [dump(str(before)), *([new_input[1]] if new_input else [])]
         request = Request.of(
             request_id, f"forking task {self._id}", *content, on_mismatch=on_mismatch
@@ -161,7 +173,7 @@ class TaskHandle(Generic[R]):
             accepted.id,
             accepted.family_id,
             self._name,
-            self._definition,
+            self._internals.declared,
             duplicate=accepted.duplicate,
         )
 

@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Any, TypeVar, get_args, overload
 
+from attrs import define
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from perdure._client.conversation import Conversation, Start, name_handle
@@ -16,22 +17,24 @@ from perdure._commit.block import commit_alone, finish_despite_cancellation
 from perdure._commit.committer import Committer
 from perdure._commit.store import Store
 from perdure._runtime.arguments import responder_name
-from perdure._watch.reading import document_history, read_document
+from perdure._runtime.decorators import Task, collect_definitions
+from perdure._watch.reading import Reader, document_history, read_document
 from perdure._worker.worker import Worker
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision
 from perdure.migrations.schema import ensure_schema
 from perdure.retention.pruning import PruneReport, prune
+from perdure.storage.checks import check_choice, check_name
 from perdure.storage.errors import InvalidValue, PerdureError
 from perdure.storage.ids import TaskId, new_id, not_found, parse_id, try_parse_id
+from perdure.storage.internals import internals
 from perdure.storage.log import log
-from perdure.storage.names import check_name
 from perdure.storage.postgres.pool import Database
 from perdure.storage.postgres.savepoints import HostTransaction
 from perdure.storage.rows.records import ConversationRow, Status, TaskRow
 from perdure.storage.rows.sql import Sql
-from perdure.storage.settings import Settings, check_choice
-from perdure.tasks.definition import Task, collect_definitions
+from perdure.storage.settings import Settings
+from perdure.tasks.definition import Spec
 from perdure.tasks.forks.reports import Comparison, compare_runs
 from perdure.tasks.inbox.requests import Accepted, Mismatch, found_for
 from perdure.tasks.info import TaskInfo, list_tasks
@@ -46,6 +49,16 @@ _NAMED = "id = (SELECT id FROM $schema.families WHERE handle = :handle)"
 _FAMILY_OF_SUBMISSION = "SELECT family_id::text FROM $schema.submissions WHERE id = :id"
 
 
+@define
+class Parts:
+    """What a harness is made of, for the operations, the front ends and the test kit."""
+
+    store: Store
+    committer: Committer
+    read: Reader
+    worker: Worker | None = None
+
+
 class Harness:
     """Make one with `async with Harness.open(…)`."""
 
@@ -53,7 +66,7 @@ class Harness:
         self._store = store
         self._read = store.database.read
         self._committer = Committer(store)
-        self._worker: Worker | None = None
+        self._internals = Parts(store, self._committer, self._read)
         self._resuming = asyncio.Lock()
         self._host_task = asyncio.current_task()
         self._worker_failure: BaseException | None = None
@@ -83,11 +96,11 @@ class Harness:
         settings: Settings,
         migrate: bool,
     ) -> AsyncIterator["Harness"]:
-        definitions = collect_definitions(tasks)
+        specs = {name: internals(task) for name, task in collect_definitions(tasks).items()}
         async with AsyncExitStack() as stack:
             database = await stack.enter_async_context(open_database(where, settings))
             await ensure_schema(database, migrate=migrate)
-            harness = cls(cls._new_store(database, definitions))
+            harness = cls(cls._new_store(database, specs))
             try:
                 yield harness
             except asyncio.CancelledError:
@@ -99,13 +112,13 @@ class Harness:
             harness._raise_if_worker_died(cancelled=False)
 
     @classmethod
-    def _new_store(cls, database: Database, definitions: dict[str, Task[Any, Any]]) -> Store:
-        return Store(database, definitions)
+    def _new_store(cls, database: Database, specs: dict[str, Spec]) -> Store:
+        return Store(database, specs)
 
     async def _close(self) -> None:
         async with self._resuming:
-            if self._worker is not None:
-                await self._worker.stop()
+            if self._internals.worker is not None:
+                await self._internals.worker.stop()
         self._store.stop_waiting()
         await self._committer.close()
 
@@ -130,10 +143,10 @@ class Harness:
         """Become a worker: from now on, `tasks` run in the background of this process."""
         async with self._resuming:
             self._store.database.check_open()
-            if self._worker is None and not self._closing:
+            if self._internals.worker is None and not self._closing:
                 worker = Worker(self._committer, self._worker_died)
                 await worker.start()
-                self._worker = worker
+                self._internals.worker = worker
 
     async def conversation(
         self,

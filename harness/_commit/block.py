@@ -20,9 +20,9 @@ from perdure.storage.errors import CommitConflict, Refused, Unavailable
 from perdure.storage.postgres.pool import RETRY_PAUSE
 from perdure.storage.postgres.savepoints import HostTransaction
 from perdure.storage.rows.records import TaskRow
-from perdure.tasks.rules.lifecycle import settle
 from perdure.tasks.rules.transitions import Fence
 from perdure.tasks.rules.work import TaskWork
+from perdure.tasks.settling import settle
 
 T = TypeVar("T")
 
@@ -40,10 +40,10 @@ def refuse_inside_block(family_id: str, call: str) -> None:
 
 def _held_by_callers(host: HostTransaction | None) -> Collection[str]:
     """The families that the blocks around a new commit have locked."""
-    blocks = [block for block in _enclosing.get() if block._open]
+    blocks = [block for block in _enclosing.get() if block.is_open]
     if not blocks:
         return ()
-    if host is not None and any(block._host == host for block in blocks):
+    if host is not None and any(block.connection == host for block in blocks):
         raise Refused(
             "`connection` is in use by a commit block around this call. Use that block's `tx`, or"
             " move the call out of the block."
@@ -79,12 +79,12 @@ class Block:
         self._committer = committer
         self._family_id = family_id
         self._fence = fence
-        self._host = host
+        self.connection = host
         self._buffered: list[Operation] = []
         self._session: Session | None = None
         self._one_at_a_time = asyncio.Lock()
         self._failure: BaseException | None = None
-        self._entered = self._open = False
+        self._entered = self.is_open = False
         self._held_by_callers: Collection[str] = ()
 
     @property
@@ -92,28 +92,24 @@ class Block:
         return self._session.work.families if self._session and self._session.work else ()
 
     def covers(self, family_id: str) -> bool:
-        return self._open and (family_id == self._family_id or family_id in self.locked_families)
+        return self.is_open and (family_id == self._family_id or family_id in self.locked_families)
 
     def enter(self, call: str) -> None:
         if self._entered:
             raise Refused("This commit has been entered before. Call commit() for each block.")
         refuse_inside_block(self._family_id, call)
         self.store.database.check_open()
-        self._entered = self._open = True
-        self._held_by_callers = _held_by_callers(self._host)
+        self._entered = self.is_open = True
+        self._held_by_callers = _held_by_callers(self.connection)
         # Closed blocks are dropped here and not on exit, which may run in another context.
-        _enclosing.set((*(block for block in _enclosing.get() if block._open), self))
-
-    @property
-    def is_open(self) -> bool:
-        return self._open
+        _enclosing.set((*(block for block in _enclosing.get() if block.is_open), self))
 
     @property
     def is_over(self) -> bool:
-        return self._entered and not self._open
+        return self._entered and not self.is_open
 
     def check_open(self) -> None:
-        if not self._open:
+        if not self.is_open:
             raise Refused("This commit is over. Use `tx` only inside its `async with` block.")
 
     def buffer(self, operation: Operation) -> None:
@@ -174,7 +170,7 @@ class Block:
 
     async def _locked_session(self) -> Session:
         while self._session is None:
-            session = Session(self.store, self._family_id, self._host)
+            session = Session(self.store, self._family_id, self.connection)
             try:
                 await session.run(self._guard)
             except BaseException as error:
@@ -199,7 +195,7 @@ class Block:
 
     def commit(self, last: Callable[[TaskWork], T]) -> asyncio.Future[T]:
         """Close the block and store it. That goes on whatever becomes of the caller."""
-        self._open = False
+        self.is_open = False
         buffered, fence = self._buffered, self._fence
 
         def apply(work: TaskWork) -> T:
@@ -210,7 +206,7 @@ class Block:
 
         finish = _keeping_clear_of(self._held_by_callers, apply)
         idle = self._session is None and not self._one_at_a_time.locked()
-        if idle and self._host is None and self._failure is None:
+        if idle and self.connection is None and self._failure is None:
             return self._committer.submit(self._family_id, finish, fence.task_id if fence else None)
         return self._commit_session(finish)
 
@@ -247,7 +243,7 @@ class Block:
             await self._session.close()
 
     async def abandon(self, error: BaseException) -> None:
-        self._open = False
+        self.is_open = False
         self._failure = self._failure or error
 
         async def roll_back() -> None:
@@ -258,11 +254,11 @@ class Block:
         if self._session is not None or busy:
             rollback = self.store.database.spawn(roll_back())
             # A cancelled step may be waiting for a lock. Only a caller's connection is worth that.
-            if self._host is not None or not self._one_at_a_time.locked():
+            if self.connection is not None or not self._one_at_a_time.locked():
                 await finish_despite_cancellation(rollback)
 
     async def outcome_of(self, commit: asyncio.Future[T]) -> T:
-        if self._host is not None:
+        if self.connection is not None:
             return await finish_despite_cancellation(commit)
         return await (asyncio.shield(commit) if self._fence else commit)
 

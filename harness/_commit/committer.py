@@ -22,8 +22,8 @@ from perdure.storage.postgres.transactions import InDoubt
 from perdure.storage.rows.flush import Flush
 from perdure.storage.rows.records import TaskRow
 from perdure.tasks.queue.starting import Claim
-from perdure.tasks.rules.lifecycle import settle
 from perdure.tasks.rules.work import TaskWork
+from perdure.tasks.settling import settle
 
 T = TypeVar("T")
 

@@ -9,23 +9,22 @@ from perdure._watch.timers import Naps
 from perdure._watch.waiters import Awaited
 from perdure.docs_store.events import read_news
 from perdure.storage import observer
-from perdure.storage.codec import JSON, Codec
+from perdure.storage.codec import Codec
 from perdure.storage.ids import age_of, id_array
 from perdure.storage.postgres.patient_semaphore import Turnstile
 from perdure.storage.postgres.pool import Database
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.storage.rows.work import FamilyCache
 from perdure.storage.settings import lock_timeout
-from perdure.tasks.definition import Task
-from perdure.tasks.inbox import runs
+from perdure.tasks.definition import Spec, result_type
 from perdure.tasks.inbox.info import read_settled
 from perdure.tasks.info import Ending, read_endings
 from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.queue.starting import Claim
-from perdure.tasks.rules.lifecycle import settle
 from perdure.tasks.rules.needs import record_needs
 from perdure.tasks.rules.pauses import read_arrivals
 from perdure.tasks.rules.work import QUEUE_HINT, TaskWork
+from perdure.tasks.settling import settle
 
 Operation = Callable[[TaskWork], Any]
 
@@ -48,10 +47,10 @@ def _read_idle(sql: Sql, ids: list[str]) -> dict[str, bool | None]:
 
 
 class Store:
-    def __init__(self, database: Database, definitions: dict[str, Task[Any, Any]]) -> None:
+    def __init__(self, database: Database, specs: dict[str, Spec]) -> None:
         self.database = database
         self.settings = database.settings
-        self.definitions = definitions
+        self.specs = specs
         self.runner: Runner | None = None
         self.hints = Hints(database)
         self.task_ends = Awaited(database, self.hints, "task", read_endings)
@@ -73,9 +72,7 @@ class Store:
         self._gates: WeakValueDictionary[str, Turnstile] = WeakValueDictionary()
 
     def result_type(self, name: str, version: int | None) -> Codec[Any]:
-        definition = self.definitions.get(name)
-        known = definition is not None and definition.version == version
-        return definition._codecs[1] if definition and known else JSON
+        return result_type(self.specs, name, version)
 
     def gate(self, family_id: str) -> Turnstile:
         """One transaction at a time waits for a family, so a busy one cannot drain the pool."""
@@ -86,7 +83,7 @@ class Store:
 
     def new_work(self, sql: Sql | None, *, hosted: bool = False) -> TaskWork:
         """In a caller's transaction it may run on another thread, and so shares no cache."""
-        return TaskWork(sql, self.settings, FamilyCache() if hosted else self.cache, runs)
+        return TaskWork(sql, self.settings, FamilyCache() if hosted else self.cache)
 
     def conclude(self, work: TaskWork, claims: list[Claim] | None) -> None:
         """The last step before a commit is stored. It may add to `claims`, unless that is None."""

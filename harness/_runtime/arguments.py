@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from perdure._runtime.decorators import Task
 from perdure.storage import observer
+from perdure.storage.checks import check_name
 from perdure.storage.codec import untyped_text
 from perdure.storage.errors import DefinitionError, InvalidValue
-from perdure.storage.names import check_name
+from perdure.storage.internals import internals
 from perdure.storage.settings import Settings
-from perdure.tasks.definition import Task
+from perdure.tasks.definition import Spec
 from perdure.tasks.rules.lifecycle import NewTask
 
 
@@ -21,14 +23,15 @@ def task_name(task: Task[Any, Any] | str) -> str:
 
 
 def task_and_input(
-    task: Task[Any, Any] | str, input: object, settings: Settings
+    task: Task[Any, Any] | Spec | str, input: object, settings: Settings
 ) -> tuple[str, int | None, str]:
-    """The name, the version and the input. A task given by name has no version yet."""
-    name = task_name(task)
-    what = f"the input of {name}"
-    if isinstance(task, Task):
-        return name, task.version, task._codecs[0].dump(input, what, settings.max_value_bytes)
-    return name, None, untyped_text(input, what, settings)
+    """The name, version and input to store. A task given by name has no version yet."""
+    spec = internals(task) if isinstance(task, Task) else task
+    if isinstance(spec, Spec):
+        text = spec.input.dump(input, f"the input of {spec.name}", settings.max_value_bytes)
+        return spec.name, spec.version, text
+    name = task_name(spec)
+    return name, None, untyped_text(input, f"the input of {name}", settings)
 
 
 def responder_name(responder: Task[Any, Any] | str | None) -> str | None:
@@ -36,7 +39,7 @@ def responder_name(responder: Task[Any, Any] | str | None) -> str | None:
         return None
     if isinstance(responder, Task):
         try:
-            responder._codecs[0].from_json([], "its input")
+            internals(responder).input.from_json([], "its input")
         except InvalidValue:
             raise DefinitionError(
                 f"{responder.name} cannot be a responder, whose input is the list of submitted"

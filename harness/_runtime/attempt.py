@@ -11,17 +11,19 @@ from perdure._runtime.children import Maker
 from perdure._runtime.slots import Seat
 from perdure.storage.codec.json_text import load, same
 from perdure.storage.errors import InvalidValue, Refused
+from perdure.storage.internals import internals
 from perdure.storage.rows.records import TaskRow
 from perdure.tasks.forks.replay import Replay
 from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.phases import Checkpoint
 from perdure.tasks.queue.starting import Claim
+from perdure.tasks.rules.eager import Birth
 from perdure.tasks.rules.identities import (
     Earlier,
 )
-from perdure.tasks.rules.making import Birth, Notes
 from perdure.tasks.rules.output import Output
 from perdure.tasks.rules.pauses import set_dozing
+from perdure.tasks.rules.pending_writes import Notes
 from perdure.tasks.rules.transitions import Step
 from perdure.tasks.rules.work import TaskWork
 
@@ -104,23 +106,23 @@ class Attempt:
     # ---- Checkpoints and outcomes ----
 
     def encode(self, at: Checkpoint) -> tuple[str, str]:
-        definition = self.claim.definition
+        spec = self.claim.spec
         if not isinstance(at, Checkpoint):
             raise InvalidValue(
                 f"A checkpoint is needed, and this is a {type(at).__name__}. Call a function that"
                 " is decorated with @<task>.phase, as in then=next_phase(arguments)."
             )
-        if at._task_name not in (None, definition.name) or at.phase not in definition._phases:
+        if internals(at) not in (None, spec.name) or at.phase not in spec.code.phases:
             raise Refused(
-                f"`{at.phase}` is a phase of {at._task_name or 'another task'}, so"
-                f" {definition.name} cannot go on from it. Use one of its own, or create a child."
+                f"`{at.phase}` is a phase of {internals(at) or 'another task'}, so"
+                f" {spec.name} cannot go on from it. Use one of its own, or create a child."
             )
         limit = self.committer.store.settings.max_value_bytes
-        return at.phase, definition._phases[at.phase].encode(at.args, limit)
+        return at.phase, spec.code.phases[at.phase].encode(at.args, limit)
 
     def completion(self, result: object) -> StoredOutcome:
-        definition, limit = self.claim.definition, self.committer.store.settings.max_value_bytes
-        text = definition._codecs[1].dump(result, f"the result of {definition.name}", limit)
+        spec, limit = self.claim.spec, self.committer.store.settings.max_value_bytes
+        text = spec.result.dump(result, f"the result of {spec.name}", limit)
         return StoredOutcome("completed", text)
 
     def is_at(self, phase: str, args: str) -> bool:
@@ -148,7 +150,7 @@ class Attempt:
         if self.parked or self.over:
             what = "committed an outcome, a wait or a sleep" if self.parked else "returned"
             return Refused(
-                f"Phase `{self.claim.at.phase}` of {self.claim.definition.name} has {what}, so it"
+                f"Phase `{self.claim.at.phase}` of {self.claim.spec.name} has {what}, so it"
                 " can store no more. Put this in that commit, or in the next phase."
             )
         return self.maker.doom

@@ -14,18 +14,21 @@ from attrs import define
 from perdure._commit.block import refuse_inside_block
 from perdure._runtime.arguments import new_task, task_name
 from perdure._runtime.attempt import Attempt
+from perdure._runtime.decorators import Task
 from perdure._watch.timeouts import TASK_AND_CHILDREN, BlockedWarning
+from perdure.storage.checks import check_name
 from perdure.storage.codec import JSON
 from perdure.storage.errors import InvalidValue
-from perdure.storage.names import check_name
+from perdure.storage.internals import internals
 from perdure.storage.rows.records import TaskRow
-from perdure.tasks.definition import Task
+from perdure.tasks.definition import Spec
 from perdure.tasks.info import Ending
 from perdure.tasks.outcomes import StoredOutcome, result_of
 from perdure.tasks.queue.starting import DEEPEST_UNSTORED, claim_unstored
+from perdure.tasks.rules.children import make_tasks
+from perdure.tasks.rules.eager import Birth
 from perdure.tasks.rules.identities import Earlier
 from perdure.tasks.rules.lifecycle import NewTask
-from perdure.tasks.rules.making import Birth, make_tasks
 from perdure.tasks.rules.ownership import mark
 from perdure.tasks.rules.pauses import set_dozing
 from perdure.tasks.rules.work import TaskWork
@@ -52,11 +55,9 @@ class Planned:
 
 
 class _UnstoredCall:
-    def __init__(
-        self, attempt: Attempt, definition: Task[Any, Any], new: NewTask, inherits_seat: bool
-    ) -> None:
-        birth = self.birth = Birth(attempt.claim.fence, new, definition, attempt.host.id)
-        claim = claim_unstored(attempt.claim, definition, new, birth, inherits_seat)
+    def __init__(self, attempt: Attempt, spec: Spec, new: NewTask, inherits_seat: bool) -> None:
+        birth = self.birth = Birth(attempt.claim.fence, new, spec, attempt.host.id)
+        claim = claim_unstored(attempt.claim, spec, new, birth, inherits_seat)
         self._attempt, self._fence = attempt, claim.fence
         self._commit: asyncio.Future[Any] | None = None
         self.ended = attempt.committer.store.task_ends.watch(new.id, expected=True)
@@ -150,7 +151,7 @@ class Calls:
     ) -> None:
         self._attempt = attempt
         self._store = attempt.committer.store
-        self._task = task
+        self._spec = internals(task) if isinstance(task, Task) else None
         self._calls = calls
         self._limit = limit or len(calls)
         self._running: dict[asyncio.Future[Ending], Planned] = {}
@@ -183,7 +184,7 @@ class Calls:
 
     def _result(self, call: Planned) -> Any:
         assert call.ending is not None
-        codec = self._task._codecs[1] if isinstance(self._task, Task) else JSON
+        codec = JSON if self._spec is None else self._spec.result
         outcome = call.ending.outcome.read(codec, call.new.name)
         return result_of(outcome, f"{call.new.identity} ({call.new.id})")
 
@@ -217,12 +218,12 @@ class Calls:
         attempt, call = self._attempt, to_start[0]
         if refusal := attempt.refusal():
             raise refusal
-        if definition := self._runs_unstored(call.new):
+        if spec := self._runs_unstored(call.new):
             # The first call takes over the seat that its owner has just left.
             inherits_seat = attempt.seat.only_wait and len(self._calls) == 1
             if inherits_seat or await self._find_room():
                 to_start.popleft()
-                self._watch(call, _UnstoredCall(attempt, definition, call.new, inherits_seat).ended)
+                self._watch(call, _UnstoredCall(attempt, spec, call.new, inherits_seat).ended)
                 return
             if self._finished or len(attempt.unstored) >= _MOST_UNSTORED:
                 await self._wait_for_news()
@@ -238,15 +239,14 @@ class Calls:
             )
         )
 
-    def _runs_unstored(self, new: NewTask) -> Task[Any, Any] | None:
-        definition, claim = self._store.definitions.get(new.name), self._attempt.claim
-        if definition is None or definition is not self._task or self._attempt.host.stopping:
+    def _runs_unstored(self, new: NewTask) -> Spec | None:
+        spec, claim = self._store.specs.get(new.name), self._attempt.claim
+        if spec is None or spec is not self._spec or self._attempt.host.stopping:
             return None
-        options = definition._options
-        if options.unsafe or options.effects or definition._abort_handler is not None:
+        if spec.unsafe or spec.effects or spec.code.abort_handler is not None:
             return None
         # After a crash, a call that kills its process must be on record to take the blame.
-        return None if new.key_may_be_used or new.dormant or claim.restarts else definition
+        return None if new.key_may_be_used or new.dormant or claim.restarts else spec
 
     async def _find_room(self) -> bool:
         attempt = self._attempt
@@ -273,7 +273,7 @@ class Calls:
         if self._finished or not self._running:
             return
         ended, call = next(reversed(self._running.items()))
-        if call.new.name not in self._store.definitions and self._warning is None:
+        if call.new.name not in self._store.specs and self._warning is None:
             self._warning = BlockedWarning(self._store, call.new.id, TASK_AND_CHILDREN)
         if len(self._running) == 1 and not ended.done():
             # With no hop between, the owner has its seat back before a claim can take it.

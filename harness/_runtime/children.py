@@ -17,7 +17,7 @@ from perdure.tasks.rules.identities import (
     task_id_for,
 )
 from perdure.tasks.rules.lifecycle import NewTask
-from perdure.tasks.rules.making import Notes
+from perdure.tasks.rules.pending_writes import Notes
 from perdure.tasks.rules.work import Stage
 
 
@@ -80,7 +80,7 @@ class Maker:
 
     def _take_identity(self, new: NewTask, key: str | None) -> str | None:
         """None for a task that is no child and that a rerun could not find again."""
-        name = self.claim.definition.name
+        name = self.claim.spec.name
         if new.child and self.claim.unwinding:
             raise Refused(
                 f"The abort handler of {name} cannot create a child or make a call. Use"

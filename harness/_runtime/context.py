@@ -12,19 +12,20 @@ from structlog.typing import FilteringBoundLogger
 from perdure._commit.block import refuse_inside_block
 from perdure._runtime.attempt import Attempt
 from perdure._runtime.calls import Calls, plan, plan_map
-from perdure._runtime.task_tx import check_seconds
+from perdure._runtime.decorators import Task
 from perdure._watch.reading import read_document, transcript
 from perdure._watch.timeouts import RUN_OF_SUBMISSION, wait_for
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc
 from perdure.docs_store.entries import Entry
 from perdure.storage import observer
+from perdure.storage.checks import check_name, check_seconds
 from perdure.storage.codec import JSON, Codec, codec_for, untyped_text
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import TaskId, parse_id
-from perdure.storage.names import check_name
+from perdure.storage.internals import internals
 from perdure.storage.rows.records import ConversationRow, SubmissionRow, TaskRow
-from perdure.tasks.definition import Task, newest_definitions
+from perdure.tasks.definition import defined, result_type
 from perdure.tasks.inbox.info import SubmissionInfo
 from perdure.tasks.queue.starting import log_for
 from perdure.tasks.rules.memos import offer_memo
@@ -44,7 +45,7 @@ class Context:
 
     def __init__(self, context: "Context | Attempt") -> None:
         """To add methods of your own, subclass this and pass the context that a task was given."""
-        attempt = context._run if isinstance(context, Context) else context
+        attempt = internals(context) if isinstance(context, Context) else context
         claim = attempt.claim
         self.task_id: TaskId[Any] = TaskId(claim.fence.task_id)
         self.conversation_id = claim.conversation_id
@@ -148,7 +149,7 @@ class Context:
                 await self._store.naps.take(found.seconds, arrival)
         if found is None:
             raise TimeoutError(f"Signal {signal.name}, key {key!r}, did not come by its deadline.")
-        return signal._codec.load(found, f"signal {signal.name}")
+        return internals(signal).load(found, f"signal {signal.name}")
 
     async def wait_submission(self, id: str) -> SubmissionInfo:
         """Wait until a submission is done or unanswered."""
@@ -229,6 +230,10 @@ class Context:
         self._run.awaited_keys.add(key)
 
     def _result_type(self, name: str, version: int | None) -> Codec[Any]:
-        """The annotations promise typed results, also of tasks that only other workers run."""
-        definition = self._store.definitions.get(name) or newest_definitions.get((name, version))
-        return JSON if definition is None else definition._codecs[1]
+        """`TaskId[R]` promises a typed result, also of a task that only other workers run."""
+        listed = self._store.specs
+        return result_type(listed, name, version, listed.get(name) or defined.get((name, version)))
+
+    @property
+    def _internals(self) -> Attempt:
+        return self._run

@@ -13,6 +13,7 @@ from perdure._runtime.tx import CommitBlock
 from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import Refused
 from perdure.storage.ids import TaskId, not_found, parse_id
+from perdure.storage.internals import internals
 from perdure.storage.rows.records import SignalRow
 from perdure.tasks.info import NOT_DORMANT, TaskInfo, describe_tasks, read_endings
 from perdure.tasks.outcomes import Outcome
@@ -47,7 +48,7 @@ class Runtime(Context, Generic[I, R]):
     def state(self) -> Checkpoint:
         """The last checkpoint committed."""
         at = self._run.at
-        return self._run.claim.definition._phases[at.phase].decode(load(at.args))
+        return self._run.claim.spec.code.phases[at.phase].decode(load(at.args))
 
     @cached_property
     def wake(self) -> Wake | None:
@@ -93,7 +94,7 @@ class Runtime(Context, Generic[I, R]):
             return None
         if row.value is None:
             return Expired()
-        return Received(value=signal._codec.load(row.value, f"signal {signal.name}"))
+        return Received(value=internals(signal).load(row.value, f"signal {signal.name}"))
 
     # Each of these is a commit that holds only the `TaskTx` call of the same name.
 

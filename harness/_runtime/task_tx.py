@@ -1,7 +1,6 @@
 """`TaskTx`: a commit of a running task, which may also say what the task does next."""
 
 import asyncio
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -14,19 +13,18 @@ from perdure._runtime.attempt import Attempt
 from perdure._runtime.tx import Tx
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.entries import unknown_point
+from perdure.storage.checks import check_choice, check_name, check_seconds
 from perdure.storage.codec import to_plain_json
 from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import TaskId, try_parse_id
-from perdure.storage.names import check_name
 from perdure.storage.rows.records import TaskRow
-from perdure.storage.settings import check_choice
 from perdure.tasks.inbox import runs
 from perdure.tasks.outcomes import Failed, StoredOutcome
 from perdure.tasks.phases import Checkpoint
 from perdure.tasks.rules import transitions
+from perdure.tasks.rules.children import drop_calls, make_tasks
 from perdure.tasks.rules.lifecycle import NewTask, decide
-from perdure.tasks.rules.making import drop_calls, make_tasks
 from perdure.tasks.rules.ownership import mark
 from perdure.tasks.rules.signals import SignalKey
 from perdure.tasks.rules.transitions import Step
@@ -37,7 +35,6 @@ Policy: TypeAlias = Literal["all_settled", "fail_fast", "any"]
 
 _LATEST_DEADLINE = datetime(9999, 1, 1, tzinfo=UTC)
 _EARLIEST_DEADLINE = datetime(2000, 1, 1, tzinfo=UTC)
-_LONGEST_SLEEP = 5000 * 365 * 86_400
 
 
 @frozen
@@ -50,12 +47,14 @@ class _Next:
 
 @frozen
 class _Making:
-    tx: "TaskTx[Any]"
+    """Stores the tasks that a commit creates, one after the other, in one conversation."""
+
+    store: Callable[[TaskWork, str, list[NewTask]], None]
     conversation_id: str
     tasks: list[NewTask]
 
     def __call__(self, work: TaskWork) -> None:
-        make_tasks(work, self.tx._task(work), self.tx._row(work, self.conversation_id), self.tasks)
+        self.store(work, self.conversation_id, self.tasks)
 
 
 def failure(
@@ -74,14 +73,6 @@ def failure(
 def check_ids(ids: object, what: str) -> None:
     if isinstance(ids, str) or not isinstance(ids, Iterable):
         raise InvalidValue(f"{what} takes a list of task ids. Write [id] for one.")
-
-
-def check_seconds(seconds: object, what: str) -> float:
-    if isinstance(seconds, bool) or not isinstance(seconds, int | float) or seconds != seconds:
-        raise InvalidValue(f"{what} is {seconds!r}. Give a number of seconds.")
-    if seconds > _LONGEST_SLEEP or seconds == -math.inf:
-        raise InvalidValue(f"{what} is beyond the calendar. Give a finite number of seconds.")
-    return max(0, seconds)
 
 
 class TaskTx(Tx, Generic[R]):
@@ -158,8 +149,8 @@ class TaskTx(Tx, Generic[R]):
         """In a responder: place the queued writes and steers, and return the steers' contents."""
         text = await self._block.read(lambda work: runs.boundary(work, self._task(work)))
         self._placed_reset = text is None
-        definition = self._attempt.claim.definition
-        return list(definition._codecs[0].load(text or "[]", f"a steer of {definition.name}"))
+        spec = self._attempt.claim.spec
+        return list(spec.input.load(text or "[]", f"a steer of {spec.name}"))
 
     def answer(self, entry_id: str) -> None:
         """In a responder, beside `complete`: this entry is the answer, so none is appended."""
@@ -235,9 +226,12 @@ class TaskTx(Tx, Generic[R]):
         # Tasks that are made in a row share an operation, and so any look-up of their keys.
         making = self._block.last_buffered
         if not (isinstance(making, _Making) and making.conversation_id == conversation_id):
-            self._block.buffer(making := _Making(self, conversation_id, []))
+            self._block.buffer(making := _Making(self._make, conversation_id, []))
         making.tasks.append(new)
         return new.id
+
+    def _make(self, work: TaskWork, conversation_id: str, tasks: list[NewTask]) -> None:
+        make_tasks(work, self._task(work), self._row(work, conversation_id), tasks)
 
     def _not_stored(self) -> None:
         self._attempt.maker.identities.give_back(self._identities)

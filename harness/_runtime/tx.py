@@ -1,22 +1,24 @@
 """`Tx`: what a commit block can do. All of it is stored when the block exits, or none of it."""
 
-from typing import Any, Generic, Literal, TypeVar
+from collections.abc import Awaitable, Callable
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from perdure._commit.block import Block
 from perdure._runtime.arguments import new_task, responder_name
+from perdure._runtime.decorators import Task
 from perdure.docs_store import entries
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point
 from perdure.docs_store.drafts import Drafts
+from perdure.storage.checks import check_name
 from perdure.storage.codec import untyped_text
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import TaskId, new_id, parse_id
-from perdure.storage.names import check_name
+from perdure.storage.internals import internals
 from perdure.storage.postgres.transactions import explain_sql_error
 from perdure.storage.rows.records import ConversationRow, TaskRow
-from perdure.tasks.definition import Task
 from perdure.tasks.inbox import runs
 from perdure.tasks.inbox.requests import warn_if_different
 from perdure.tasks.inbox.runs import NewSubmission, WhenBusy, WhenIdle
@@ -28,6 +30,15 @@ from perdure.tasks.rules.work import TaskWork
 T = TypeVar("T")
 I = TypeVar("I")
 R = TypeVar("R")
+
+
+class TxSteps(NamedTuple):
+    """What `CommitBlock` needs of a `Tx` in order to end it."""
+
+    block: Block
+    check: Callable[[], None]
+    commit: Callable[[], Awaitable[None]]
+    not_stored: Callable[[], None]
 
 
 class Tx:
@@ -179,6 +190,10 @@ class Tx:
         """A connection for your own SQL, which is stored with this commit or not at all."""
         return await self._block.lend_connection()
 
+    @property
+    def _internals(self) -> TxSteps:
+        return TxSteps(self._block, self._check, self._commit, self._not_stored)
+
     def _target(self, conversation: str | None) -> str:
         if conversation is None:
             return self._conversation_id
@@ -207,8 +222,10 @@ X = TypeVar("X", bound=Tx)
 
 
 class CommitBlock(Generic[X]):
+    """The `async with` around a `Tx`. The sync client calls `enter` and `leave` itself."""
+
     def __init__(self, tx: X, call: str) -> None:
-        self._tx, self._call = tx, call
+        self._tx, self._call, self._steps = tx, call, internals(tx)
 
     async def __aenter__(self) -> X:
         return self.enter()
@@ -217,7 +234,7 @@ class CommitBlock(Generic[X]):
         await self.leave(error)
 
     def enter(self) -> X:
-        self._tx._block.enter(self._call)
+        self._steps.block.enter(self._call)
         return self._tx
 
     async def leave(self, error: BaseException | None) -> None:
@@ -225,14 +242,14 @@ class CommitBlock(Generic[X]):
             await self._abandon(error)
             return
         try:
-            self._tx._check()
+            self._steps.check()
         except Exception as refusal:
             await self._abandon(refusal)
             raise
-        await self._tx._commit()
+        await self._steps.commit()
 
     async def _abandon(self, error: BaseException) -> None:
-        self._tx._not_stored()
-        await self._tx._block.abandon(error)
+        self._steps.not_stored()
+        await self._steps.block.abandon(error)
         if ours := explain_sql_error(error):
             raise ours from None

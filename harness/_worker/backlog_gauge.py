@@ -26,6 +26,6 @@ class BacklogGauge:
 
     async def _report(self) -> None:
         backlog = await self._store.database.read(read_backlog)
-        due = dict.fromkeys(self._store.definitions, (0, 0.0))
+        due = dict.fromkeys(self._store.specs, (0, 0.0))
         due |= {each.name: (each.due, each.oldest_seconds) for each in backlog}
         observer.current.backlog(self._store.settings.schema, due)

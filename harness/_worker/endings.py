@@ -15,8 +15,8 @@ from perdure.tasks.definition import backoff
 from perdure.tasks.outcomes import Fail, Faulted, StoredOutcome
 from perdure.tasks.queue.starting import aborted, log_for
 from perdure.tasks.rules import transitions
+from perdure.tasks.rules.children import drop_calls
 from perdure.tasks.rules.lifecycle import decide
-from perdure.tasks.rules.making import drop_calls
 from perdure.tasks.rules.work import TaskWork
 
 Ending: TypeAlias = Callable[[TaskWork, TaskRow], None]
@@ -62,12 +62,12 @@ def ending_after(
         return deciding(returned)
     if interruption == "timeout":
         timeout = TimeoutError(
-            f"Phase `{claim.at.phase}` of {claim.definition.name} ran past its timeout of"
-            f" {claim.definition._options.timeout} s."
+            f"Phase `{claim.at.phase}` of {claim.spec.name} ran past its timeout of"
+            f" {claim.spec.timeout} s."
         )
         timeout.__cause__ = error
         # It was cut off, so an unsafe task must not run again.
-        unsafe = claim.definition._options.unsafe and not claim.unwinding
+        unsafe = claim.spec.unsafe and not claim.unwinding
         return _after_error(attempt, timeout, may_retry=not unsafe)
     if interruption is not None:
         return cutting_off()
@@ -84,7 +84,7 @@ def ending_after(
         else "returned a value, which nothing stores. Call `await rt.complete(value)` instead,"
         " or `await rt.checkpoint(…)` to go to another phase."
     )
-    message = f"Phase `{claim.at.phase}` of {claim.definition.name} {mistake}"
+    message = f"Phase `{claim.at.phase}` of {claim.spec.name} {mistake}"
     log_for(attempt.claim).warning("task faulted", error_type="NoProgress")
     fault = Faulted(message=message, error_type="NoProgress", traceback="")
     return deciding(StoredOutcome.of(fault))
@@ -113,7 +113,7 @@ def _after_error(attempt: Attempt, error: BaseException, *, may_retry: bool) -> 
     if isinstance(cause, transitions.Superseded | transitions.Marked):
         return cutting_off()
     number = 1 if attempt.checkpoints else attempt.claim.attempt
-    delay = backoff(attempt.claim.definition._options.retry, number, cause)
+    delay = backoff(attempt.claim.spec.retry, number, cause)
     if may_retry and delay is not None:
         log_for(attempt.claim).info("task will be retried", error_type=error_type, attempt=number)
         detail = {"error_type": error_type, "message": message}

@@ -28,9 +28,11 @@ from perdure.tasks.forks.replay import Replay, load_replay
 from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.queue.starting import Claim, log_for
 from perdure.tasks.rules import transitions
+from perdure.tasks.rules.children import drop_calls
+from perdure.tasks.rules.eager import nearest_stored
 from perdure.tasks.rules.identities import Earlier, made_in_step
-from perdure.tasks.rules.making import Notes, drop_calls, nearest_stored
 from perdure.tasks.rules.output import Output
+from perdure.tasks.rules.pending_writes import Notes
 from perdure.tasks.rules.work import TaskWork
 
 _CLEANUP = 0.25  # seconds that well-behaved code may take to unwind
@@ -39,13 +41,13 @@ _NOTHING: dict[str, Earlier] = {}
 
 async def _run_code(attempt: Attempt) -> object:
     """Returns what a phase returned, or the outcome of a durable function."""
-    claim, definition = attempt.claim, attempt.claim.definition
-    function = definition._phases[claim.at.phase].function
-    if claim.unwinding and definition._abort_handler is not None:
-        await definition._abort_handler(Runtime(attempt))
-    elif definition._form == "durable":
+    claim, spec = attempt.claim, attempt.claim.spec
+    function = spec.code.phases[claim.at.phase].function
+    if claim.unwinding and spec.code.abort_handler is not None:
+        await spec.code.abort_handler(Runtime(attempt))
+    elif spec.form == "durable":
         return attempt.completion(await function(Context(attempt), claim.input))
-    elif definition._form == "transaction":
+    elif spec.form == "transaction":
         async with Runtime[Any, Any](attempt).commit() as tx:
             tx.complete(await function(tx, claim.input))
     else:
@@ -159,7 +161,7 @@ class Execution:
             "perdure.attempt": claim.attempt,
             "perdure.restarts": claim.restarts,
         }
-        with observer.current.phase(claim.definition.name, phase, claim.trace, attributes) as added:
+        with observer.current.phase(claim.spec.name, phase, claim.trace, attributes) as added:
             returned, error = await self._call(attempt)
             if self._interruption is not None:
                 added["perdure.interrupted_by"] = self._interruption
@@ -170,10 +172,10 @@ class Execution:
         return returned, error
 
     async def _call(self, attempt: Attempt) -> tuple[object, BaseException | None]:
-        definition, task = attempt.claim.definition, self.task
+        spec, task = attempt.claim.spec, self.task
         assert task is not None
-        if definition._options.timeout is not None:
-            self.seat.start_clock(definition._options.timeout, partial(self.interrupt, "timeout"))
+        if spec.timeout is not None:
+            self.seat.start_clock(spec.timeout, partial(self.interrupt, "timeout"))
         self._in_user_code = True
         try:
             return await _run_code(attempt), None
@@ -196,11 +198,9 @@ class Execution:
                 task.uncancel()
 
     def _next_phase(self, attempt: Attempt) -> Claim:
-        claim, definition = copy(attempt.claim), attempt.claim.definition
-        claim.input = definition._codecs[0].load(
-            claim.input_text, f"the input of {definition.name}"
-        )
-        claim.checkpoint = definition._phases[attempt.at.phase].decode(load(attempt.at.args))
+        claim, spec = copy(attempt.claim), attempt.claim.spec
+        claim.input = spec.input.load(claim.input_text, f"the input of {spec.name}")
+        claim.checkpoint = spec.code.phases[attempt.at.phase].decode(load(attempt.at.args))
         claim.at, claim.step, claim.wake = attempt.at, claim.step + attempt.checkpoints, "null"
         claim.made_before = claim.made_before or claim.is_rerun or attempt.maker.made > 0
         claim.attempt, claim.restarts = 1, 0

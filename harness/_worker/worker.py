@@ -23,10 +23,10 @@ from perdure.tasks.queue.due import find_chores, queue_heads, read_due_families
 from perdure.tasks.queue.orphans import orphan_unserved
 from perdure.tasks.queue.starting import Claim, can_start_from_cache, lock_due_tasks, start
 from perdure.tasks.queue.workers import describe_code
-from perdure.tasks.rules.lifecycle import settle
 from perdure.tasks.rules.transitions import recover
 from perdure.tasks.rules.waits import deliver_due_waits
 from perdure.tasks.rules.work import CHORES_HINT, QUEUE_HINT, TaskWork
+from perdure.tasks.settling import settle
 
 # How long new work may take freed room ahead of tasks that have been due for longer.
 _QUEUE_JUMPING = 0.1
@@ -47,7 +47,7 @@ class Worker:
         self._store = store = committer.store
         self._settings = store.settings
         self._on_death = on_death
-        self.code = describe_code(store.definitions)
+        self.code = describe_code(store.specs)
         self._context = contextvars.copy_context()
         self._clock = asyncio.get_running_loop().time
         self._heartbeat = Heartbeat(store.database, self.code, self)
@@ -168,13 +168,13 @@ class Worker:
         session = Session(self._store, None, turn=self.committer.turn)
 
         def claim(work: TaskWork) -> tuple[int, bool]:
-            definitions, found = self._store.definitions, []
+            specs, found = self._store.specs, []
             # Suspects run one at a time, so that only the one that kills its process pays for it.
             if suspects and self.room > 0:
-                found += lock_due_tasks(work, self.id, definitions, suspects, 1)
+                found += lock_due_tasks(work, self.id, specs, suspects, 1)
             room = self.room - len(found)
             if others and room > 0:
-                found += lock_due_tasks(work, self.id, definitions, others, room)
+                found += lock_due_tasks(work, self.id, specs, others, room)
             filled = len(found) >= self.room
             for task in found:
                 if self.room > 0 and not self.stopping:
@@ -195,14 +195,14 @@ class Worker:
     def _start(self, work: TaskWork, task: TaskRow, claims: list[Claim]) -> None:
         if task.run_at is None or (task.marked and task.holds):
             return  # what was started just before it, in this commit, has changed its state
-        if claim := start(work, task, self._store.definitions[task.name], self.id):
+        if claim := start(work, task, self._store.specs[task.name], self.id):
             claims.append(claim)
             self.room -= 1
         settle(work)
 
     def admit(self, work: TaskWork, claims: list[Claim]) -> None:
         for queued in work.enqueued:
-            if queued.run_at == AT_ONCE and queued.name in self._store.definitions:
+            if queued.run_at == AT_ONCE and queued.name in self._store.specs:
                 work.families[queued.family_id].due.append(queued.id)
         self._siblings_wait = False
         if self.stopping or self._others_wait or not self._heartbeat.is_recent:
@@ -213,7 +213,7 @@ class Worker:
                 if (
                     isinstance(task, TaskRow)
                     and task.run_at == AT_ONCE
-                    and task.version in (None, self._store.definitions[task.name].version)
+                    and task.version in (None, self._store.specs[task.name].version)
                     and not (task.suspect or task.unfit_workers)
                     and (work.connected or can_start_from_cache(task))
                 ):
@@ -232,7 +232,7 @@ class Worker:
             of_task.append(execution := Execution(self, claim, list(of_task)))
             task = execution.task = asyncio.get_running_loop().create_task(
                 execution.run(),
-                name=f"perdure {claim.definition.name} {task_id}",
+                name=f"perdure {claim.spec.name} {task_id}",
                 context=self._context.copy(),
             )
             self._executions[task] = execution
@@ -249,7 +249,7 @@ class Worker:
     def busy_tasks(self) -> list[str]:
         """Those whose code runs, and does not just wait."""
         claims = (each.claim for each in self._executions.values() if not each.seat.waiting)
-        return [f"{claim.definition.name} ({claim.fence.task_id})" for claim in claims]
+        return [f"{claim.spec.name} ({claim.fence.task_id})" for claim in claims]
 
     def cleared(self, task_id: str) -> None:
         if self._suspect == task_id:
@@ -361,7 +361,7 @@ class Worker:
     def _worth_draining(self) -> bool:
         """Code that only waits can as well do that elsewhere, unless it must not be cut off."""
         return any(
-            not execution.seat.waiting or execution.claim.definition._options.unsafe
+            not execution.seat.waiting or execution.claim.spec.unsafe
             for execution in self._executions.values()
         )
 

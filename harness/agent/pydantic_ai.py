@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any, cast
 
 from perdure import DefinitionError
+from perdure._extras import needs_extra
 from perdure.agent._model import (
     AssistantMessage,
     ContextOverflow,
@@ -13,7 +14,6 @@ from perdure.agent._model import (
     ModelRequest,
     ModelUsage,
 )
-from perdure.storage.extras import needs_extra
 
 with needs_extra("models"):
     from pydantic_ai import exceptions, messages, models

@@ -10,9 +10,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from perdure._runtime.decorators import Task, collect_definitions
 from perdure.cli.output import shorten
 from perdure.storage.errors import DefinitionError
-from perdure.tasks.definition import Task, collect_definitions
 
 
 def load_tasks(spec: str) -> list[Task[Any, Any]]:

@@ -14,9 +14,10 @@ from attrs import frozen
 from perdure._client.harness import Harness
 from perdure._client.opening import URL_VARIABLE, open_database
 from perdure.operations.moments import parse_age
+from perdure.storage.checks import check_choice
 from perdure.storage.errors import InvalidValue, Unavailable
 from perdure.storage.postgres.pool import Database
-from perdure.storage.settings import Settings, check_choice
+from perdure.storage.settings import Settings
 
 T = TypeVar("T")
 P = ParamSpec("P")

@@ -8,12 +8,13 @@ from typing import Annotated, Any
 import typer
 
 from perdure._client.harness import Harness
+from perdure._runtime.decorators import Task
 from perdure.cli.loading import load_tasks
 from perdure.cli.options import Target, choose, seconds, with_target
 from perdure.cli.output import log_to_stderr
+from perdure.storage.internals import internals
 from perdure.storage.log import log
 from perdure.storage.settings import Settings
-from perdure.tasks.definition import Task
 
 app = typer.Typer()
 
@@ -113,10 +114,10 @@ async def _work(
         await harness.resume()
         log.info(
             "worker started",
-            worker_id=harness._worker and harness._worker.id,
+            worker_id=(worker := internals(harness).worker) and worker.id,
             schema=settings.schema,
             concurrency=settings.concurrency,
-            tasks=sorted(harness._store.definitions),
+            tasks=sorted(internals(harness).store.specs),
         )
         await stop.wait()
         log.info("draining; a second signal ends the process at once", seconds=settings.drain)

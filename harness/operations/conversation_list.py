@@ -9,6 +9,7 @@ from perdure._client.conversation import ForkPoint, fork_point
 from perdure._client.harness import Harness
 from perdure.operations.pages import DEFAULT_LIMIT, Page, bad_cursor, check_limit, page_of
 from perdure.storage.ids import not_found, try_parse_id
+from perdure.storage.internals import internals
 from perdure.storage.rows.records import ConversationRow, DocumentRow, select_list
 from perdure.storage.rows.sql import Sql
 
@@ -75,12 +76,12 @@ async def list_conversations(
     """Newest first. Every started task has one, so by default it takes a name or a responder."""
     where = _PAGE.format(only="" if all else _ANSWERING)
     parameters = {"after": _cursor(after, "f" * 32), "size": check_limit(limit) + 1}
-    found = await harness._read(lambda sql: _summaries(sql, where, **parameters))
+    found = await internals(harness).read(lambda sql: _summaries(sql, where, **parameters))
     return page_of(found, limit, lambda summary: summary.id)
 
 
 async def describe_conversation(harness: Harness, id: str) -> ConversationSummary:
-    found = await harness._read(lambda sql: _summaries(sql, "id = :id", id=id))
+    found = await internals(harness).read(lambda sql: _summaries(sql, "id = :id", id=id))
     if not found:
         raise not_found("conversation", id)
     return found[0]
@@ -91,7 +92,9 @@ async def list_documents(
 ) -> Page[DocumentSummary]:
     """Of a conversation or a task."""
     parameters = {"id": scope_id, "after": _cursor(after, "0" * 32), "size": check_limit(limit) + 1}
-    rows = await harness._read(lambda sql: sql.records(DocumentRow, _DOCUMENTS, **parameters))
+    rows = await internals(harness).read(
+        lambda sql: sql.records(DocumentRow, _DOCUMENTS, **parameters)
+    )
     summaries = [
         DocumentSummary(
             id=row.id,

@@ -13,6 +13,7 @@ from perdure.operations.pages import DEFAULT_LIMIT, Page, bad_cursor, check_limi
 from perdure.storage.codec.json_text import Json, dump
 from perdure.storage.errors import NotFound
 from perdure.storage.ids import TaskId
+from perdure.storage.internals import internals
 from perdure.storage.rows.records import ConversationRow, DocumentRow
 from perdure.storage.rows.sql import Sql
 
@@ -52,7 +53,7 @@ class NumberedRevision:
 
 async def scope_of_kind(harness: Harness, kind: str) -> str:
     """Whether documents of this kind belong to a conversation or a task, or are global."""
-    known = await harness._read(lambda sql: any_of_kind(sql, kind_of(kind)))
+    known = await internals(harness).read(lambda sql: any_of_kind(sql, kind_of(kind)))
     if known is None:
         raise _unknown(kind)
     return known.scope
@@ -60,7 +61,7 @@ async def scope_of_kind(harness: Harness, kind: str) -> str:
 
 async def find_document(harness: Harness, kind: str, key: str | None, of: str | None) -> Address:
     """Where it is or would be. `of` is its conversation's or its task's whole id."""
-    address = await harness._read(lambda sql: address_of(sql, kind, key, of, Home()))
+    address = await internals(harness).read(lambda sql: address_of(sql, kind, key, of, Home()))
     if address is None:
         raise _unknown(kind)
     return address
@@ -77,7 +78,7 @@ def _absent(address: Address, why: str) -> NotFound:
 
 
 async def read_value(harness: Harness, address: Address, point: Point | None) -> DocumentValue:
-    stored = await harness._read(lambda sql: _stored_at(sql, address, point))
+    stored = await internals(harness).read(lambda sql: _stored_at(sql, address, point))
     if stored is None:
         then = "is unwritten or retired" if point is None else f"had no value as of {point}"
         raise _absent(address, f"{then}. Check the key, or look at its history")
@@ -126,7 +127,7 @@ async def list_revisions(
             size += len(dump(items[-1].value))
         return Page(items, None)
 
-    return await harness._read(read)
+    return await internals(harness).read(read)
 
 
 async def count_revisions(harness: Harness, address: Address, point: Point | None) -> int:
@@ -147,4 +148,4 @@ async def count_revisions(harness: Harness, address: Address, point: Point | Non
             bound = "since <= :bound", position_of(sql, conversation, parsed).seq
         return int(sql.value(_LAST_NUMBER + bound[0], id=address.id, bound=bound[1]))
 
-    return await harness._read(count)
+    return await internals(harness).read(count)

@@ -9,6 +9,7 @@ from perdure._client.handles import TaskHandle
 from perdure._client.harness import Harness
 from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import Refused
+from perdure.storage.internals import internals
 from perdure.storage.rows.sql import Sql
 from perdure.tasks.forks.cuts import Cut, find_cut, refuse_repeated_effects
 from perdure.tasks.forks.reports import Call, list_calls
@@ -29,7 +30,7 @@ async def read_cut(harness: Harness, task_id: str, before: str | None) -> Cut:
         first = next((call.identity for call in root.calls), "")
         return find_cut(sql, root, first if before is None else before)
 
-    return await harness._read(read)
+    return await internals(harness).read(read)
 
 
 def preview_of(cut: Cut) -> ForkPreview:
@@ -41,9 +42,7 @@ def preview_of(cut: Cut) -> ForkPreview:
     return ForkPreview(calls, None)
 
 
-def typed_input(harness: Harness, source: TaskHandle[Any], data: Json) -> object:
+def typed_input(source: TaskHandle[Any], data: Json) -> object:
     """What `source.fork` takes for it, which is the task's own type where its code is at hand."""
-    definition = harness._store.definitions.get(source._name)
-    if definition is None:
-        return data
-    return definition._codecs[0].from_json(data, f"the input of {definition.name}")
+    spec = internals(source).spec
+    return data if spec is None else spec.input.from_json(data, f"the input of {spec.name}")

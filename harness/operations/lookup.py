@@ -9,6 +9,7 @@ from perdure._client.handles import Submission, TaskHandle
 from perdure._client.harness import Harness
 from perdure.storage.errors import InvalidValue, NotFound
 from perdure.storage.ids import try_parse_id
+from perdure.storage.internals import internals
 from perdure.storage.rows.sql import Sql
 
 Noun: TypeAlias = Literal["task", "conversation", "submission", "entry", "revision"]
@@ -52,7 +53,9 @@ def only_id(ids: list[str], what: str, text: str) -> str:
 
 
 async def resolve_id(harness: Harness, noun: Noun, text: str) -> str:
-    return only_id(await harness._read(lambda sql: ids_starting_with(sql, noun, text)), noun, text)
+    return only_id(
+        await internals(harness).read(lambda sql: ids_starting_with(sql, noun, text)), noun, text
+    )
 
 
 async def resolve_cursor(harness: Harness, after: str | None) -> str | None:
@@ -91,7 +94,7 @@ async def find_conversation(harness: Harness, text: str, *, cautious: bool = Fal
                     return [named]
         return ids
 
-    ids = await harness._read(find)
+    ids = await internals(harness).read(find)
     if not ids:
         start = "which goes past the first hyphen" if cautious else "with at least 4 digits"
         raise NotFound(

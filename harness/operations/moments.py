@@ -9,6 +9,7 @@ from perdure._client.harness import Harness
 from perdure.docs_store.definition import Point
 from perdure.operations.lookup import id_range, ids_starting_with, only_id
 from perdure.storage.errors import InvalidValue, NotFound
+from perdure.storage.internals import internals
 
 _LONGEST = 100  # characters
 _SECONDS_IN = {
@@ -115,12 +116,14 @@ def _parse_date_and_time(text: str, now: datetime) -> datetime:
 
 async def resolve_moment(harness: Harness, text: str) -> datetime:
     """By the database's clock, so that `now` is never in its future."""
-    return parse_moment(text, await harness._read(lambda sql: sql.value("SELECT $schema.now()")))
+    return parse_moment(
+        text, await internals(harness).read(lambda sql: sql.value("SELECT $schema.now()"))
+    )
 
 
 async def resolve_point(harness: Harness, text: str) -> Point:
     """An entry's or a revision's id, the start of one, or a moment."""
-    ids = await harness._read(
+    ids = await internals(harness).read(
         lambda sql: ids_starting_with(sql, "entry", text) + ids_starting_with(sql, "revision", text)
     )
     if ids:

@@ -9,6 +9,7 @@ from perdure._client.harness import Harness
 from perdure.operations.task_list import LIVE_STATUSES
 from perdure.operations.task_summaries import TaskSummary, summarize
 from perdure.storage.ids import id_array
+from perdure.storage.internals import internals
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.info import find_blockages
@@ -119,4 +120,4 @@ def _status(sql: Sql) -> StoreStatus:
 
 
 async def read_status(harness: Harness) -> StoreStatus:
-    return await harness._read(_status)
+    return await internals(harness).read(_status)

@@ -7,10 +7,11 @@ from attrs import frozen
 
 from perdure._client.harness import Harness
 from perdure.operations.pages import DEFAULT_LIMIT, Page, bad_cursor, check_limit
+from perdure.storage.checks import check_choice
 from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import InvalidValue
+from perdure.storage.internals import internals
 from perdure.storage.rows.records import SubmissionRow, SubmissionStatus, select_list
-from perdure.storage.settings import check_choice
 
 _PAGE = f"""
 SELECT created_at, {select_list(SubmissionRow)} FROM $schema.submissions r
@@ -53,7 +54,7 @@ async def list_submissions(
         raise bad_cursor(after)
     statement = _PAGE.format(where=_WITH_STATUS[status] if status else _ANY_STATUS)
     before, size = 2**62 if after is None else int(after), check_limit(limit) + 1
-    found = await harness._read(
+    found = await internals(harness).read(
         lambda sql: sql.rows(statement, id=conversation_id, before=before, size=size)
     )
     rows = [(row[0], SubmissionRow(*row[1:])) for row in found[:limit]]

@@ -10,14 +10,14 @@ from perdure._client.harness import Harness
 from perdure.operations.lookup import id_range
 from perdure.operations.pages import DEFAULT_LIMIT, Page, bad_cursor, check_limit
 from perdure.operations.task_summaries import TaskSummary, summarize
+from perdure.storage.checks import check_choice, check_name
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import parse_id, try_parse_id
-from perdure.storage.names import check_name
+from perdure.storage.internals import internals
 from perdure.storage.rows.records import Status
 from perdure.storage.rows.sql import Sql
-from perdure.storage.settings import check_choice
-from perdure.tasks.forks.replay import Origin
 from perdure.tasks.info import NOT_DORMANT
+from perdure.tasks.rules.origins import Origin
 
 OutcomeStatus: TypeAlias = Literal["completed", "failed", "aborted", "faulted", "orphaned"]
 # A status, how a task ended, or "live" for any status but terminal.
@@ -177,7 +177,7 @@ async def list_tasks(
 ) -> Page[TaskSummary]:
     """A page may be short, or even empty, and still have a `next`: the search goes on there."""
     cursor = _NEWEST if after is None else _load_cursor(after)
-    return await harness._read(lambda sql: _find(sql, wanted, cursor, check_limit(limit)))
+    return await internals(harness).read(lambda sql: _find(sql, wanted, cursor, check_limit(limit)))
 
 
 async def list_forks(harness: Harness, task_id: str) -> list[TaskSummary]:
@@ -188,4 +188,4 @@ async def list_forks(harness: Harness, task_id: str) -> list[TaskSummary]:
         ids = [id for id, origin in rows if Origin.load(origin).source_id == task_id]
         return summarize(sql, ids[:DEFAULT_LIMIT])
 
-    return await harness._read(find)
+    return await internals(harness).read(find)

@@ -8,8 +8,8 @@ from attrs import frozen
 from perdure.storage.ids import id_array
 from perdure.storage.rows.records import Status, TaskRow, select_list
 from perdure.storage.rows.sql import IDS, Sql
-from perdure.tasks.forks.replay import Origin
 from perdure.tasks.info import find_blockages
+from perdure.tasks.rules.origins import Origin
 
 _MOST_COSTED = 40_000  # tasks visited for the costs of one page
 

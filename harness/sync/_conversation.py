@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar, overload
 import perdure
 from perdure import Doc, Entry, Event, Mismatch, Point, Revision, Task
 from perdure._watch.reading import open_watcher
+from perdure.storage.internals import internals
 from perdure.sync._handles import Submission, TaskHandle
 from perdure.sync._link import Link, Twin
 from perdure.sync._portal import Caller, HostTransaction
@@ -141,5 +142,5 @@ class Conversation:
 
     @contextmanager
     def watch(self, *, after: str | None = None) -> Iterator[Iterator[Event]]:
-        watcher = self._twin.call(lambda it: open_watcher(it._store, it.id, after))
+        watcher = self._twin.call(lambda it: open_watcher(internals(it), it.id, after))
         yield self._link.portal.iterate(watcher)

@@ -16,6 +16,7 @@ from perdure import (
     TaskId,
     TaskInfo,
 )
+from perdure.storage.internals import internals
 from perdure.sync._link import Link, Twin
 from perdure.sync._portal import Caller, HostTransaction
 
@@ -30,7 +31,7 @@ class TaskHandle(Generic[R]):
 
         async def find(harness: perdure.Harness) -> perdure.TaskHandle[R]:
             found = await harness.task(handle.id)
-            found._definition = handle._definition
+            internals(found).declared = internals(handle).declared
             return found
 
         self._twin = Twin(link, handle, find)

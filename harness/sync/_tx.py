@@ -2,13 +2,14 @@
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, cast
 
 from sqlalchemy import Connection
 
 import perdure
 from perdure import Delivery, Doc, Point, Refused, Signal
 from perdure._runtime.tx import CommitBlock
+from perdure.storage.internals import internals
 from perdure.sync._portal import Caller, Portal
 
 T = TypeVar("T")
@@ -82,14 +83,14 @@ class Tx:
                 "A synchronous commit has no connection to lend. For SQL of your own, open it in"
                 " your transaction, with commit(connection=…)."
             )
-        self._call(lambda: self._tx._block.read(lambda work: None))  # takes the lock
+        self._call(lambda: internals(self._tx).block.read(lambda work: None))  # takes the lock
         connection: Connection = self._caller.host.connection
         return connection
 
 
 @contextmanager
 def commit(portal: Portal, caller: Caller, conversation: perdure.Conversation) -> Iterator[Tx]:
-    block = conversation._commit_block(caller.host)
+    block = cast(CommitBlock[perdure.Tx], conversation.commit(connection=caller.host))
     tx = Tx(portal, caller, block.enter())  # on this thread, whose later calls must know of it
     try:
         yield tx

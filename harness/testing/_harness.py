@@ -5,18 +5,20 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from attrs import evolve
 
 from perdure._client.harness import DEFAULT_SETTINGS, Harness
 from perdure._client.opening import open_database
 from perdure._commit.block import finish_despite_cancellation
-from perdure._runtime.task_tx import check_seconds
+from perdure._runtime.decorators import Task, collect_definitions
 from perdure._watch.timers import CLOCK_HINT
+from perdure.storage.checks import check_seconds
 from perdure.storage.errors import DefinitionError
+from perdure.storage.internals import internals
 from perdure.storage.rows.tables import metadata
 from perdure.storage.settings import Settings
-from perdure.tasks.definition import Task, collect_definitions
 from perdure.tasks.rules.work import CHORES_HINT
 from perdure.testing._idleness import seconds_to_next_deadline, until_idle
 from perdure.testing._worker import Supervisor, Tripwire
@@ -30,14 +32,20 @@ AS 'SELECT clock_timestamp() + make_interval(secs => {seconds:.6f})'
 """
 
 
+_supervisors: WeakKeyDictionary["TestHarness", Supervisor] = WeakKeyDictionary()
+
+
 class TestHarness(Harness):
     """A client, beside which a worker runs in this process. `fresh_harness` makes one."""
 
     __test__ = False
     url: str  # with `settings`, for code under test that opens a harness of its own
     settings: Settings
-    _supervisor: Supervisor
     _ahead = 0.0
+
+    @property
+    def _supervisor(self) -> Supervisor:
+        return _supervisors[self]
 
     async def resume(self) -> None:
         """Its worker is running already."""
@@ -60,7 +68,8 @@ class TestHarness(Harness):
             worker = await self._supervisor.current()
             self._ahead = min(target, self._ahead + await seconds_to_next_deadline(worker))
             await self._read(lambda sql: sql.run(_SET_CLOCK.format(seconds=self._ahead)))
-            (await self._supervisor.current())._store.hints.deliver([CLOCK_HINT, CHORES_HINT])
+            hints = internals(await self._supervisor.current()).store.hints
+            hints.deliver([CLOCK_HINT, CHORES_HINT])
             await self.run_until_idle(timeout)
 
 
@@ -95,12 +104,14 @@ async def open_emptied(
 ) -> AsyncIterator[TestHarness]:
     async with TestHarness.open(url, tasks=tasks, settings=settings) as harness:
         assert isinstance(harness, TestHarness)
-        await harness._read(lambda sql: sql.run(f"{_EMPTY}; {_SET_CLOCK.format(seconds=0)}"))
+        await internals(harness).read(
+            lambda sql: sql.run(f"{_EMPTY}; {_SET_CLOCK.format(seconds=0)}")
+        )
         harness.url, harness.settings = url, settings
-        harness._store.longest_wait = _LONGEST_WAIT
-        harness._supervisor = Supervisor(url, tasks, settings, tripwire)
+        internals(harness).store.longest_wait = _LONGEST_WAIT
+        supervisor = _supervisors[harness] = Supervisor(url, tasks, settings, tripwire)
         try:
-            await harness._supervisor.current()
+            await supervisor.current()
             yield harness
         finally:
-            await finish_despite_cancellation(harness._supervisor.stop())
+            await finish_despite_cancellation(supervisor.stop())

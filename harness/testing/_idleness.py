@@ -7,8 +7,9 @@ from functools import partial
 from perdure._client.harness import Harness
 from perdure._worker.worker import Worker
 from perdure.storage.errors import DefinitionError
+from perdure.storage.internals import internals
 from perdure.storage.rows.sql import Sql
-from perdure.tasks.definition import newest_definitions
+from perdure.tasks.definition import defined
 from perdure.tasks.queue.backlog import read_backlog
 from perdure.tasks.queue.due import find_chores, queue_heads
 from perdure.tasks.rules.work import CHORES_HINT
@@ -20,8 +21,9 @@ _MARGIN = 0.001  # so that a jump to a deadline is sure to pass it
 
 
 def _worker_of(harness: Harness) -> Worker:
-    assert harness._worker is not None
-    return harness._worker
+    worker = internals(harness).worker
+    assert worker is not None
+    return worker
 
 
 def _seconds_to_queue(sql: Sql, worker: Worker) -> float:
@@ -30,14 +32,18 @@ def _seconds_to_queue(sql: Sql, worker: Worker) -> float:
 
 
 async def seconds_to_next_deadline(harness: Harness) -> float:
-    queued = await harness._read(lambda sql: _seconds_to_queue(sql, _worker_of(harness)))
+    queued = await internals(harness).read(lambda sql: _seconds_to_queue(sql, _worker_of(harness)))
     now = asyncio.get_running_loop().time()
-    napping = min(harness._store.naps.deadlines.values(), default=math.inf) - now
+    napping = min(internals(harness).store.naps.deadlines.values(), default=math.inf) - now
     return max(0, min(queued, napping)) + _MARGIN
 
 
 async def _is_quiet(harness: Harness) -> bool:
-    store, worker, committer = harness._store, _worker_of(harness), harness._committer
+    store, worker, committer = (
+        internals(harness).store,
+        _worker_of(harness),
+        internals(harness).committer,
+    )
 
     def has_work(sql: Sql) -> bool:
         chores = find_chores(sql, worker.id, worker.code, store.settings.orphan_after)
@@ -50,12 +56,14 @@ async def _is_quiet(harness: Harness) -> bool:
     commits = store.commits
     if not at_rest():
         return False
-    if await harness._read(has_work):
+    if await internals(harness).read(has_work):
         store.hints.deliver([CHORES_HINT])
         return False
     for awaited in store.waits:
         await awaited.look_now()
-    await harness._read(lambda sql: sql.run("SELECT"))  # time for whoever that woke to show it
+    await internals(harness).read(
+        lambda sql: sql.run("SELECT")
+    )  # time for whoever that woke to show it
     return at_rest() and store.commits == commits
 
 
@@ -67,7 +75,7 @@ def _refuse_mistakes(sql: Sql, harness: Harness) -> None:
             " tasks nor wake them. Have the code under test leave out resume(), and list its tasks"
             " in the test's `tasks`."
         )
-    forgotten = {name for name, _ in newest_definitions} - harness._store.definitions.keys()
+    forgotten = {name for name, _ in defined} - internals(harness).store.specs.keys()
     if names := [each.name for each in read_backlog(sql) if each.name in forgotten]:
         raise DefinitionError(f"The test's worker lacks {', '.join(names)}. Add that to `tasks`.")
 
@@ -80,7 +88,9 @@ async def until_idle(supervisor: Supervisor, timeout: float | None) -> None:
                 harness = await supervisor.current()
                 try:
                     if await _is_quiet(harness):
-                        return await harness._read(partial(_refuse_mistakes, harness=harness))
+                        return await internals(harness).read(
+                            partial(_refuse_mistakes, harness=harness)
+                        )
                 except Exception:
                     if not _worker_of(harness).stopping:  # or it crashed under the look
                         raise

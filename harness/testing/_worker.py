@@ -7,9 +7,11 @@ from typing import Any, Literal, TypeAlias
 
 from perdure._client.harness import Harness
 from perdure._commit.store import Store
+from perdure._runtime.decorators import Task
+from perdure.storage.internals import internals
 from perdure.storage.postgres.pool import Database
 from perdure.storage.settings import Settings
-from perdure.tasks.definition import Task
+from perdure.tasks.definition import Spec
 from perdure.tasks.queue.starting import Claim
 from perdure.tasks.rules.work import TaskWork
 
@@ -45,8 +47,8 @@ class _MortalStore(Store):
 
 class _MortalHarness(Harness):
     @classmethod
-    def _new_store(cls, database: Database, definitions: dict[str, Task[Any, Any]]) -> Store:
-        return _MortalStore(database, definitions)
+    def _new_store(cls, database: Database, specs: dict[str, Spec]) -> Store:
+        return _MortalStore(database, specs)
 
 
 class Supervisor:
@@ -84,10 +86,11 @@ class Supervisor:
             if self._ready.done():
                 self._ready = asyncio.get_running_loop().create_future()
             self._leave.set()
-            assert harness._worker is not None
-            harness._worker.fall_silent()
+            worker = internals(harness).worker
+            assert worker is not None
+            worker.fall_silent()
 
-        store = harness._store
+        store = internals(harness).store
         assert isinstance(store, _MortalStore)
         store.tripwire, store.on_crash = self._tripwire, crash
 

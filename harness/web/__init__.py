@@ -1,6 +1,6 @@
 """The HTTP API and the console, as one ASGI app. It needs the `web` extra."""
 
-from perdure.storage.extras import needs_extra as _needs_extra
+from perdure._extras import needs_extra as _needs_extra
 
 with _needs_extra("web"):
     import uvicorn as _uvicorn  # noqa: F401  # `perdure serve` needs it next

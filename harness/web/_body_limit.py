@@ -6,6 +6,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from perdure._client.harness import Harness
+from perdure.storage.internals import internals
 from perdure.web._access import READS
 from perdure.web._problems import problem, problem_for
 
@@ -32,7 +33,7 @@ class BodyLimit:
         if scope["type"] != "http" or scope["method"] in READS:  # no route reads their bodies
             return await self._app(scope, receive, send)
         try:
-            limit = self._harness()._store.settings.max_value_bytes + _ENVELOPE
+            limit = internals(self._harness()).store.settings.max_value_bytes + _ENVELOPE
             body = await _read_up_to(Request(scope, receive), limit)
         except ClientDisconnect:
             return None

@@ -21,12 +21,12 @@ from perdure.storage.rows.records import (
 )
 from perdure.storage.rows.sql import IDS
 from perdure.tasks.forks.cuts import Cut, Level
-from perdure.tasks.forks.replay import Origin
 from perdure.tasks.forks.trees import Node
 from perdure.tasks.outcomes import Aborted, StoredOutcome
 from perdure.tasks.phases import FIRST_PHASE
 from perdure.tasks.rules.identities import task_id_for
 from perdure.tasks.rules.memos import memo_id
+from perdure.tasks.rules.origins import Origin
 from perdure.tasks.rules.ownership import count_activity
 from perdure.tasks.rules.signals import SignalKey, signal_id
 from perdure.tasks.rules.work import TaskWork

@@ -3,39 +3,15 @@
 from collections import deque
 from collections.abc import Mapping
 
-from attrs import asdict, frozen
-
-from perdure.storage.codec.json_text import dump, load
-from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.sql import Sql
 from perdure.tasks.rules.identities import DivergedRerun, Earlier, name_in
-from perdure.tasks.rules.memos import offer_memo
-from perdure.tasks.rules.work import Stage, TaskWork
+from perdure.tasks.rules.memos import EMPTY_MAP
+from perdure.tasks.rules.origins import Origin
 
-_EMPTY_MAP = "\x01map"  # the control character keeps it apart from the user's memos
 _REPLAY = """
 SELECT origin, ARRAY(SELECT name FROM $schema.memos WHERE task_id = :id AND step = :step)
 FROM $schema.tasks WHERE id = :id
 """
-
-
-@frozen(kw_only=True)
-class Origin:
-    """Where a fork comes from. Each task on the path down to the cut has one."""
-
-    source_id: str
-    cut: str  # as the user named it
-    next_call: str  # the identity of its own first call to run anew
-    on_stale: str
-    # Where the input is replaced: the one that a migration of the checkpoint is to be given.
-    source_input: str | None = None
-
-    def dump(self) -> str:
-        return dump(asdict(self))
-
-    @classmethod
-    def load(cls, text: str) -> "Origin":
-        return cls(**load(text))
 
 
 class Replay:
@@ -85,12 +61,7 @@ class Replay:
             )
 
 
-def note_empty_map(work: TaskWork, task: TaskRow, stage: Stage, name: str) -> None:
-    """A map of nothing leaves no call behind, but in a fork it may have items."""
-    offer_memo(work, task, stage, f"{_EMPTY_MAP}{stage.step} {name}", "null")
-
-
 def load_replay(sql: Sql, task_id: str, step: int, earlier: Mapping[str, Earlier]) -> Replay:
     ((origin, memo_names),) = sql.rows(_REPLAY, id=task_id, step=step)
-    empty_maps = {name.partition(" ")[2] for name in memo_names if name.startswith(_EMPTY_MAP)}
+    empty_maps = {name.partition(" ")[2] for name in memo_names if name.startswith(EMPTY_MAP)}
     return Replay(Origin.load(origin), earlier, empty_maps)

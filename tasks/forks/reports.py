@@ -11,9 +11,9 @@ from perdure.storage.codec import JSON
 from perdure.storage.codec.json_text import Json, differences, load
 from perdure.storage.ids import TaskId
 from perdure.storage.rows.records import Status
-from perdure.tasks.forks.replay import Origin
 from perdure.tasks.forks.trees import Node
 from perdure.tasks.outcomes import Completed, Outcome, StoredOutcome
+from perdure.tasks.rules.origins import Origin
 from perdure.tasks.rules.usage import Usage, total
 
 

@@ -4,14 +4,13 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
+from perdure.storage.checks import check_choice, check_name
 from perdure.storage.codec.json_text import Json, dump, load
 from perdure.storage.errors import InvalidValue, RequestConflict
 from perdure.storage.ids import derived_id, hashed_id
 from perdure.storage.log import log
-from perdure.storage.names import check_name
 from perdure.storage.rows.records import ConversationRow, RequestRow
 from perdure.storage.rows.work import Work
-from perdure.storage.settings import check_choice
 
 Mismatch: TypeAlias = Literal["return", "raise"]
 

@@ -7,14 +7,14 @@ from attrs import frozen
 from perdure.docs_store import entries
 from perdure.docs_store.events import publish
 from perdure.storage import observer
+from perdure.storage.checks import check_choice, check_name
 from perdure.storage.codec import JSON, untyped_text
 from perdure.storage.codec.json_text import MAX_DEPTH, dump, load
 from perdure.storage.errors import ConversationBusy, ConversationIdle, InvalidValue, Refused
 from perdure.storage.ids import new_id
-from perdure.storage.names import check_name
 from perdure.storage.rows.records import ConversationRow, SubmissionRow, TaskRow
 from perdure.storage.rows.work import hint_for
-from perdure.storage.settings import Settings, check_choice
+from perdure.storage.settings import Settings
 from perdure.tasks.inbox.requests import Accepted, Mismatch, Request
 from perdure.tasks.outcomes import StoredOutcome, explain
 from perdure.tasks.rules.lifecycle import NewTask, create_task

@@ -14,13 +14,13 @@ from perdure.storage.errors import InvalidValue
 from perdure.storage.failures import describe
 from perdure.storage.log import log
 from perdure.storage.rows.records import ConversationRow, TaskRow
-from perdure.tasks.definition import StoredTask, Task
-from perdure.tasks.forks.replay import Origin
+from perdure.tasks.definition import Spec, StoredTask
 from perdure.tasks.outcomes import Aborted, StoredOutcome
 from perdure.tasks.phases import FIRST_PHASE, Checkpoint
 from perdure.tasks.rules.lifecycle import NewTask, decide
+from perdure.tasks.rules.origins import Origin
 from perdure.tasks.rules.signals import resume_sleeper
-from perdure.tasks.rules.transitions import Fence, Step, set_aside
+from perdure.tasks.rules.transitions import Fence, Step, begin_running, set_aside
 from perdure.tasks.rules.waits import resume_waiter
 from perdure.tasks.rules.work import STARTING_COLUMNS, TaskWork
 
@@ -61,7 +61,7 @@ DEEPEST_UNSTORED = 16  # storing a call stores its unstored owners first, by rec
 class Claim:
     """A task as it stood when this worker started it."""
 
-    definition: Task[Any, Any]
+    spec: Spec
     fence: Fence
     conversation_id: str
     input_text: str
@@ -85,7 +85,7 @@ class Claim:
 
 def log_for(claim: Claim) -> FilteringBoundLogger:
     return log.bind(
-        task=claim.definition.name,
+        task=claim.spec.name,
         task_id=claim.fence.task_id,
         phase=claim.at.phase,
         conversation_id=claim.conversation_id,
@@ -99,12 +99,12 @@ class _Unfit(Exception):
 def lock_due_tasks(
     work: TaskWork,
     worker_id: str,
-    definitions: Mapping[str, Task[Any, Any]],
+    specs: Mapping[str, Spec],
     lanes: Iterable[tuple[str, int]],
     room: int,
 ) -> list[TaskRow]:
     """The tasks that have been due longest in these lanes, in families that nobody holds."""
-    asked = [{"name": n, "lane": lane, "version": definitions[n].version} for n, lane in lanes]
+    asked = [{"name": n, "lane": lane, "version": specs[n].version} for n, lane in lanes]
     rows = work.sql.rows(_LOCK_DUE, lanes=json.dumps(asked), worker_id=worker_id, room=room)
     for _, family_id, version, _ in rows:
         work.locked(family_id, version)
@@ -126,18 +126,16 @@ def can_start_from_cache(task: TaskRow) -> bool:
     )
 
 
-def _migrate(
-    task: TaskRow, input: str, definition: Task[Any, Any], limit: int
-) -> tuple[str, str, str]:
-    """The input, phase and arguments in the definition's version."""
+def _migrate(task: TaskRow, input: str, spec: Spec, limit: int) -> tuple[str, str, str]:
+    """The input, phase and arguments in the spec's version."""
     args = task.body["args"]
-    if task.version is None or task.version == definition.version:
+    if task.version is None or task.version == spec.version:
         return input, task.phase, args
-    if definition._migration is None:
-        raise _Unfit(f"Version {definition.version} has no migration from version {task.version}.")
+    if spec.code.migration is None:
+        raise _Unfit(f"Version {spec.version} has no migration from version {task.version}.")
     stored = StoredTask(version=task.version, input=load(input), phase=task.phase, args=load(args))
     try:
-        migrated = definition._migration(stored)
+        migrated = spec.code.migration(stored)
         what = f"the migrated {task.name}"
         return (
             dump(to_plain_json(migrated.input, what, limit), limit=limit, what=what),
@@ -152,10 +150,10 @@ def _migrate(
         ) from None
 
 
-def _decode_checkpoint(definition: Task[Any, Any], phase: str, args: str) -> Checkpoint:
-    if phase not in definition._phases:
-        raise _Unfit(f"Version {definition.version} has no phase named {phase!r}.")
-    return definition._phases[phase].decode(load(args))
+def _decode_checkpoint(spec: Spec, phase: str, args: str) -> Checkpoint:
+    if phase not in spec.code.phases:
+        raise _Unfit(f"Version {spec.version} has no phase named {phase!r}.")
+    return spec.code.phases[phase].decode(load(args))
 
 
 def _replaced_input(work: TaskWork, task: TaskRow) -> str | None:
@@ -165,20 +163,18 @@ def _replaced_input(work: TaskWork, task: TaskRow) -> str | None:
     return Origin.load(work.body(task, "origin")).source_input
 
 
-def start(
-    work: TaskWork, task: TaskRow, definition: Task[Any, Any], worker_id: str
-) -> Claim | None:
+def start(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> Claim | None:
     """Make a due task run here. None if it was ended or set aside instead."""
     work.load_bodies([task], STARTING_COLUMNS)
     replaced, limit = _replaced_input(work, task), work.settings.max_value_bytes
     # An input that no code has vouched for is at fault itself. Other misfits wait for other code.
     input_at_fault = task.version is None
     try:
-        input_text, phase, args = _migrate(task, replaced or task.body["input"], definition, limit)
-        checkpoint = _decode_checkpoint(definition, phase, args)
+        input_text, phase, args = _migrate(task, replaced or task.body["input"], spec, limit)
+        checkpoint = _decode_checkpoint(spec, phase, args)
         if replaced is not None:
             input_text, input_at_fault = task.body["input"], True
-        input = definition._codecs[0].load(input_text, f"the input of {definition.name}")
+        input = spec.input.load(input_text, f"the input of {spec.name}")
     except (_Unfit, InvalidValue) as error:
         if input_at_fault:
             decide(work, task, StoredOutcome.of_error(error))
@@ -193,24 +189,24 @@ def start(
         )
         return None
 
-    if task.version not in (None, definition.version):
+    if task.version not in (None, spec.version):
         # The old input is kept for a fork that restarts from an older checkpoint.
-        change = {"from": task.version, "to": definition.version, "input": load(task.body["input"])}
+        change = {"from": task.version, "to": spec.version, "input": load(task.body["input"])}
         task.phase = phase
         task.write("input", input_text)
         task.write("args", args)
         work.record_event(task, "migrated", change, with_checkpoint=True)
-    task.version = definition.version
+    task.version = spec.version
     task.unfit_workers = task.unfit_reason = task.unfit_detail = None
-    if task.marked and definition._abort_handler is None:
+    if task.marked and spec.code.abort_handler is None:
         decide(work, task, aborted())
         return None
 
     _resume(work, task)
-    begin_running(work, task, definition, worker_id)
+    begin_running(work, task, spec, worker_id)
     task.trace = task.trace or observer.current.trace_here(f"start {task.name}")
     return Claim(
-        definition=definition,
+        spec=spec,
         fence=Fence(task.id, task.family_id, task.epoch),
         conversation_id=task.conversation_id,
         input_text=input_text,
@@ -231,31 +227,20 @@ def start(
     )
 
 
-def begin_running(
-    work: TaskWork, task: TaskRow, definition: Task[Any, Any], worker_id: str
-) -> None:
-    options = definition._options
-    task.unsafe, task.effects = options.unsafe, options.effects or options.unsafe
-    task.has_handler = definition._abort_handler is not None
-    task.status, task.worker_id, task.run_at, task.dozing = "running", worker_id, None, False
-    task.epoch, task.output_pieces = task.epoch + 1, 0
-    work.save(task)
-
-
 def claim_unstored(
     owner: Claim,
-    definition: Task[Any, Any],
+    spec: Spec,
     new: NewTask,
     birth: Callable[[TaskWork], None],
     inherits_seat: bool,
 ) -> Claim:
     """The claim of a call that starts before it is stored."""
     return Claim(
-        definition=definition,
+        spec=spec,
         fence=Fence(new.id, owner.fence.family_id, 1, birth),
         conversation_id=owner.conversation_id,
         input_text=new.input,
-        input=definition._codecs[0].load(new.input, f"the input of {definition.name}"),
+        input=spec.input.load(new.input, f"the input of {spec.name}"),
         at=_FIRST_STEP,
         checkpoint=_FIRST_CHECKPOINT,
         step=0,

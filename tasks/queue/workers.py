@@ -4,14 +4,13 @@ import json
 import os
 import socket
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from attrs import frozen
 
 from perdure.storage.codec.json_text import load
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.sql import Sql
-from perdure.tasks.definition import Task
+from perdure.tasks.definition import Spec
 from perdure.tasks.rules.work import CHORES_HINT
 
 BEAT_SECONDS = 0.5
@@ -124,11 +123,11 @@ class Blockage:
     detail: str
 
 
-def describe_code(definitions: Mapping[str, Task[Any, Any]]) -> str:
+def describe_code(specs: Mapping[str, Spec]) -> str:
     return json.dumps(
         [
-            {"name": name, "version": task.version, "migrates": task._migration is not None}
-            for name, task in definitions.items()
+            {"name": name, "version": task.version, "migrates": task.code.migration is not None}
+            for name, task in specs.items()
         ]
     )
 

@@ -1,14 +1,12 @@
-"""A task's creation, outcome and end, and all that follows from them in the same commit."""
+"""Creating a task, and fixing its outcome."""
 
 from attrs import define
 
-from perdure.docs_store.revisions import retire_documents_of
 from perdure.storage.errors import Refused
 from perdure.storage.rows.records import ConversationRow, TaskRow
-from perdure.storage.rows.work import hint_for
-from perdure.tasks.outcomes import Orphaned, StoredOutcome
+from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.rules.ownership import count_activity, is_under_abort, mark_subtrees
-from perdure.tasks.rules.waits import member_ended, member_went_bad
+from perdure.tasks.rules.waits import member_went_bad
 from perdure.tasks.rules.work import TaskWork
 
 
@@ -76,46 +74,3 @@ def decide(work: TaskWork, task: TaskRow, outcome: StoredOutcome) -> None:
     if outcome.status != "completed":
         mark_subtrees(work, [task])
         member_went_bad(work, task)
-
-
-def settle(work: TaskWork) -> None:
-    """Move on every task that a change may have freed. A loop, since trees can be very deep."""
-    while work.unsettled:
-        task = work.unsettled.pop()
-        if task.status == "completing":
-            if not task.holds:
-                _end(work, task)
-        elif task.marked and task.status not in ("running", "terminal"):
-            _unwind_when_free(work, task)
-
-
-def _unwind_when_free(work: TaskWork, task: TaskRow) -> None:
-    if task.holds:
-        task.run_at = None
-        work.save(task)
-    elif task.orphan_reason is not None:
-        decide(work, task, StoredOutcome.of(Orphaned(reason=task.orphan_reason)))
-    elif task.run_at is None:
-        work.enqueue(task)
-
-
-def _end(work: TaskWork, task: TaskRow) -> None:
-    task.status = "terminal"
-    work.save(task)
-    work.ended.append(task)
-    if not work.is_new(task):
-        work.hints.add(hint_for(task.id))
-    if task.has_documents:
-        retire_documents_of(work, task)
-    member_ended(work, task)
-    if task.owner_id is None:
-        conversation = work.conversation_of(task)
-        # Before the count drops, so that the conversation is never idle between two runs.
-        if conversation.run_id == task.id:
-            work.inbox.run_ended(work, conversation, task)
-    count_activity(work, task, -1)
-    if task.called and task.owner_id is not None:
-        owner = work.get(TaskRow, task.owner_id, task.family_id)
-        owner.dozing = owner.dozing and owner.holds > 0
-        if not owner.unwinding:
-            owner.restarts = 0

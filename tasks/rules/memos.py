@@ -23,3 +23,11 @@ def offer_memo(
     work.save(task)
     work.add(MemoRow(id, task.family_id, task.id, name, value, stage.step, stage.made))
     return value
+
+
+EMPTY_MAP = "\x01map"  # the control character keeps it apart from the user's memos
+
+
+def note_empty_map(work: TaskWork, task: TaskRow, stage: Stage, name: str) -> None:
+    """A map of nothing leaves no call behind, but in a fork it may have items."""
+    offer_memo(work, task, stage, f"{EMPTY_MAP}{stage.step} {name}", "null")

@@ -71,8 +71,7 @@ def _levels_below(work: TaskWork, level: list[TaskRow]) -> Iterator[list[TaskRow
         busy = work.select(ConversationRow, _BUSY_CONVERSATIONS, ids=id_array(t.id for t in owners))
         if busy:
             level += [task for task in active_roots(work, busy) if not task.background]
-        for conversation in busy:
-            work.inbox.withdraw_inputs(work, conversation)
+        work.aborted_conversations += busy
         yield level
 
 

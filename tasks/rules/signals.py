@@ -6,11 +6,12 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from attrs import Factory, frozen
 
+from perdure.storage.checks import check_name
 from perdure.storage.codec import Codec, codec_for, to_plain_json
 from perdure.storage.codec.json_text import Json, dump, load
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import TaskId, derived_id
-from perdure.storage.names import check_name
+from perdure.storage.internals import internals
 from perdure.storage.rows.records import SignalRow, TaskRow
 from perdure.storage.rows.work import hint_for
 from perdure.tasks.rules.work import TaskWork
@@ -36,7 +37,7 @@ class Signal(Generic[T]):
 
     def __init__(self, name: str, type: type[T]) -> None:
         self.name = check_name(name, "a signal's name")
-        self._codec: Codec[T] = codec_for(type)
+        self._internals: Codec[T] = codec_for(type)
 
     def __repr__(self) -> str:
         return f"Signal({self.name!r})"
@@ -89,7 +90,7 @@ def encode_signal(
     signal: Signal[Any] | str, value: object, key: str, limit: int
 ) -> tuple[SignalKey, str]:
     if isinstance(signal, Signal):
-        return signal.key(key), signal._codec.dump(value, f"signal {signal.name}", limit)
+        return signal.key(key), internals(signal).dump(value, f"signal {signal.name}", limit)
     address, what = SignalKey(name=signal, key=key), f"signal {signal}"
     return address, dump(to_plain_json(value, what, limit), limit=limit, what=what)
 

@@ -8,6 +8,7 @@ from attrs import frozen
 from perdure.storage.codec.json_text import Json, dump
 from perdure.storage.errors import Refused
 from perdure.storage.rows.records import TaskRow
+from perdure.tasks.definition import Spec
 from perdure.tasks.outcomes import Failed, Faulted, StoredOutcome
 from perdure.tasks.rules.lifecycle import decide
 from perdure.tasks.rules.signals import SignalKey, begin_sleep
@@ -161,3 +162,11 @@ def recover(work: TaskWork, family_id: str, abandoned: list[Abandoned]) -> None:
         task = work.get(TaskRow, left.task_id, family_id)
         if task.worker_id == left.worker_id:
             cut_off(work, task, crashed=left.crashed and not task.dozing)
+
+
+def begin_running(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> None:
+    task.unsafe, task.effects = spec.unsafe, spec.effects or spec.unsafe
+    task.has_handler = spec.code.abort_handler is not None
+    task.status, task.worker_id, task.run_at, task.dozing = "running", worker_id, None, False
+    task.epoch, task.output_pieces = task.epoch + 1, 0
+    work.save(task)

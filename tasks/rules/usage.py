@@ -5,9 +5,9 @@ from decimal import MAX_PREC, Context, Decimal
 
 from attrs import frozen
 
+from perdure.storage.checks import check_name
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import id_array, new_id
-from perdure.storage.names import check_name
 from perdure.storage.rows.records import UsageRow
 from perdure.storage.rows.sql import IDS, Sql
 

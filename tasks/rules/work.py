@@ -1,7 +1,6 @@
 """A commit's working set, with what the task rules add to it."""
 
 from datetime import datetime
-from typing import Protocol
 
 from attrs import frozen
 
@@ -27,26 +26,17 @@ class Stage:
     made: int
 
 
-class Inbox(Protocol):
-    """What tasks ask of the layer above them."""
-
-    def run_ended(self, work: "TaskWork", conversation: ConversationRow, run: TaskRow) -> None: ...
-
-    def withdraw_inputs(self, work: "TaskWork", conversation: ConversationRow) -> None: ...
-
-
 class TaskWork(Work):
-    def __init__(
-        self, sql: Sql | None, settings: Settings, cache: FamilyCache, inbox: Inbox
-    ) -> None:
+    def __init__(self, sql: Sql | None, settings: Settings, cache: FamilyCache) -> None:
         super().__init__(sql, settings, cache)
-        self.inbox = inbox
-        self.unsettled: list[TaskRow] = []  # see `lifecycle.settle`
+        # What `settle` has yet to look at.
+        self.unsettled: list[TaskRow] = []
+        self.aborted_conversations: list[ConversationRow] = []
         self.enqueued: dict[TaskRow, None] = {}
         self.ended: list[TaskRow] = []
         self.committing: dict[
             str, str
-        ] = {}  # the tasks whose commits these are, and their families
+        ] = {}  # the tasks whose code is committing, to their families
 
     def conversation_of(self, task: TaskRow) -> ConversationRow:
         return self.get(ConversationRow, task.conversation_id, task.family_id)

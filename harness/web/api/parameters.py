@@ -16,8 +16,8 @@ from perdure.docs_store.definition import Point
 from perdure.operations.lookup import find_conversation, find_submission, find_task
 from perdure.operations.moments import resolve_point
 from perdure.operations.pages import LARGEST_LIMIT
+from perdure.storage.checks import check_name
 from perdure.storage.errors import InvalidValue
-from perdure.storage.names import check_name
 from perdure.web._stopping import while_wanted
 
 LONGEST_WAIT = 300

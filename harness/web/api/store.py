@@ -10,6 +10,7 @@ from fastapi import Response
 from perdure.operations.invariants import Violation, find_violations
 from perdure.operations.status import StoreStatus, read_status
 from perdure.storage.errors import PerdureError, Unavailable
+from perdure.storage.internals import internals
 from perdure.web.api.bodies import reply
 from perdure.web.api.openapi import model_of
 from perdure.web.api.parameters import Opened
@@ -37,7 +38,7 @@ async def show_health(harness: Opened) -> Response:
     """Whether the database answers. It needs no token."""
     try:
         async with asyncio.timeout(_PATIENCE):
-            await harness._read(lambda sql: sql.value("SELECT $schema.now()"))
+            await internals(harness).read(lambda sql: sql.value("SELECT $schema.now()"))
     except (PerdureError, TimeoutError):
         # Anybody may ask, and the driver's message names the database's host and user.
         raise Unavailable("The database does not answer. /api/status says why.") from None
@@ -53,5 +54,5 @@ async def show_status(harness: Opened) -> Response:
 @router.get("/check", response_model=model_of(Check))
 async def check_store(harness: Opened) -> Response:
     """Any broken invariant. It reads the whole store, and workers may keep running."""
-    violations = await harness._read(find_violations)
+    violations = await internals(harness).read(find_violations)
     return reply(Check(not violations, violations))

@@ -20,6 +20,7 @@ from perdure.storage.codec import JSON
 from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import not_found
+from perdure.storage.internals import internals
 from perdure.tasks.forks.reports import CallDiff, RunReport
 from perdure.tasks.info import TaskEvent, TaskInfo, describe_tasks
 from perdure.tasks.rules.signals import Delivery
@@ -92,7 +93,9 @@ class TaskComparison:
 async def _reply_with(harness: Harness, task: TaskHandle[Any]) -> Response:
     """Its info, with the result as JSON even in a host that has the task's code and types."""
     id = str(task.id)
-    found = await harness._read(lambda sql: describe_tasks(sql, lambda *_: JSON, "id = :id", id=id))
+    found = await internals(harness).read(
+        lambda sql: describe_tasks(sql, lambda *_: JSON, "id = :id", id=id)
+    )
     if not found:
         raise not_found("task", id)
     return reply(found[0], replayed=task.duplicate)
@@ -191,7 +194,7 @@ async def fork_task(
     harness: Opened, task: NamedTask, body: NewTaskFork, request_id: RequestId
 ) -> Response:
     """Run a task that has ended again from one of its calls, reusing the calls before it."""
-    input = typed_input(harness, task, body.input) if "input" in body.model_fields_set else ...
+    input = typed_input(task, body.input) if "input" in body.model_fields_set else ...
     fork = await task.fork(
         before=body.before,
         input=input,

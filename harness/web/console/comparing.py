@@ -12,10 +12,10 @@ from perdure.storage.codec import JSON
 from perdure.storage.codec.json_text import differences, load
 from perdure.storage.ids import TaskId, id_array
 from perdure.storage.rows.sql import IDS, Sql
-from perdure.tasks.forks.replay import Origin
 from perdure.tasks.forks.reports import Call, CallDiff, Comparison, RunReport, compare_runs
 from perdure.tasks.info import TaskInfo
 from perdure.tasks.outcomes import Outcome, StoredOutcome
+from perdure.tasks.rules.origins import Origin
 from perdure.tasks.rules.usage import Usage
 from perdure.web.console.timeline import Span, Timeline, read_info, read_timeline
 

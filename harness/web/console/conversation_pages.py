@@ -23,6 +23,7 @@ from perdure.operations.lookup import find_conversation, find_submission, find_t
 from perdure.operations.submission_list import list_submissions
 from perdure.operations.task_summaries import summarize
 from perdure.storage.errors import InvalidValue, NotFound, Refused
+from perdure.storage.internals import internals
 from perdure.storage.rows.records import ConversationRow
 from perdure.web._stopping import while_wanted
 from perdure.web.console.activity import LiveTask, read_live_tasks, read_streams
@@ -59,7 +60,7 @@ async def _approvals(visit: Visit, live: Sequence[LiveTask]) -> list[Approval]:
 async def _wait_for_news(harness: Harness, id: str, seen: int) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(_WAIT_FOR_NEWS):
-            await harness._store.news.watch(key_for_news(id, seen))
+            await internals(harness).store.news.watch(key_for_news(id, seen))
 
 
 async def show_conversation(visit: Visit) -> Response:
@@ -69,8 +70,8 @@ async def show_conversation(visit: Visit) -> Response:
     if seen is not None:
         await while_wanted(visit.request, _wait_for_news(harness, id, seen))
         visit = evolve(visit, began=time.perf_counter())
-    row = await harness._read(lambda sql: sql.require(ConversationRow, id))
-    live = await harness._read(lambda sql: read_live_tasks(sql, id))
+    row = await internals(harness).read(lambda sql: sql.require(ConversationRow, id))
+    live = await internals(harness).read(lambda sql: read_live_tasks(sql, id))
     if row.last_seq == seen and not live and visit.query("idle"):
         return Response(status_code=204)
     # Entries come before streams, so that no text is shown as both.
@@ -87,8 +88,8 @@ async def show_conversation(visit: Visit) -> Response:
         has_older=newest.next is not None,
         before=before,
         live=live,
-        streams=await harness._read(lambda sql: read_streams(sql, live)),
-        run=next(iter(await harness._read(lambda sql: summarize(sql, runs))), None),
+        streams=await internals(harness).read(lambda sql: read_streams(sql, live)),
+        run=next(iter(await internals(harness).read(lambda sql: summarize(sql, runs))), None),
         approvals=await _approvals(visit, live),
         inbox=await list_submissions(harness, id, "queued", visit.query("inbox") or None),
         inbox_after=visit.query("inbox"),
@@ -133,7 +134,7 @@ async def decide(visit: Visit) -> Response:
     conversation, verdict = await _conversation(visit), visit.field("verdict")
     if verdict not in ("approve", "deny"):
         raise InvalidValue("The form has no verdict. Press Approve or Deny.")
-    live = await visit.harness._read(lambda sql: read_live_tasks(sql, conversation.id))
+    live = await internals(visit.harness).read(lambda sql: read_live_tasks(sql, conversation.id))
     delivery = None
     for approval in await _approvals(visit, live):
         if approval.id == visit.field("approval"):
@@ -146,7 +147,7 @@ async def decide(visit: Visit) -> Response:
 async def show_fork(visit: Visit) -> Response:
     conversation = await _conversation(visit)
     id = await resolve_id(visit.harness, "entry", visit.field("at") or visit.query("at"))
-    entry = await visit.harness._read(lambda sql: read_entry(sql, id))
+    entry = await internals(visit.harness).read(lambda sql: read_entry(sql, id))
     return visit.page("conversation_fork", conversation=conversation, entry=entry)
 
 

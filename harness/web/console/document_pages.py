@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from perdure.operations.documents import NumberedRevision, read_revision
 from perdure.storage.ids import parse_id
+from perdure.storage.internals import internals
 from perdure.storage.rows.records import DocumentRow
 from perdure.storage.rows.sql import Sql
 from perdure.web.console.visits import Action, View, Visit
@@ -19,7 +20,7 @@ def _read_revision(sql: Sql, id: str, number: int | None) -> NumberedRevision:
 async def find_revision(visit: Visit, number: int | None) -> NumberedRevision:
     """The newest, if no number is given or no history is kept."""
     id = parse_id(visit.path("id"), "document")
-    return await visit.harness._read(lambda sql: _read_revision(sql, id, number))
+    return await internals(visit.harness).read(lambda sql: _read_revision(sql, id, number))
 
 
 async def show_document(visit: Visit) -> Response:

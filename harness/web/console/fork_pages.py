@@ -13,6 +13,7 @@ from perdure.operations.forks import preview_of, read_cut, typed_input
 from perdure.operations.lookup import find_task, resolve_id
 from perdure.storage.codec.json_text import identical, load, same
 from perdure.storage.errors import Refused
+from perdure.storage.internals import internals
 from perdure.tasks.forks.reports import CallDiff
 from perdure.tasks.rules.usage import total
 from perdure.web.console.comparing import compare_in_outline, read_run, with_payloads
@@ -54,7 +55,7 @@ async def _new_input(visit: Visit, source: TaskHandle[Any]) -> object:
     # An input that is left alone keeps its version, and so can still be migrated.
     if identical(edited, (await source.info()).input):
         return ...
-    return typed_input(visit.harness, source, edited)
+    return typed_input(source, edited)
 
 
 async def fork(visit: Visit) -> Response:
@@ -89,7 +90,7 @@ async def choose_comparison(visit: Visit) -> Response:
 
 
 async def show_comparison(visit: Visit) -> Response:
-    read, only = visit.harness._read, visit.query("only")
+    read, only = internals(visit.harness).read, visit.query("only")
     ids = [await resolve_id(visit.harness, "task", visit.path(side)) for side in "ab"]
     a, b = await asyncio.gather(*(read(partial(read_run, id=id)) for id in ids))
     comparison = await read(lambda sql: compare_in_outline(sql, a, b))

@@ -14,6 +14,7 @@ from perdure.operations.task_list import (
     list_tasks,
 )
 from perdure.operations.task_summaries import summarize
+from perdure.storage.internals import internals
 from perdure.storage.rows.sql import Sql
 from perdure.web.console.activity import read_tail
 from perdure.web.console.slices import slice_of
@@ -72,7 +73,7 @@ async def show_task(visit: Visit) -> Response:
             "output": read_tail(sql, id),
         }
 
-    stored = await harness._read(read)
+    stored = await internals(harness).read(read)
     state, history = visit.query("state"), await handle.history()
     spans = [span for span in stored["timeline"].spans if state in ("", span.state)]
     shown = slice_of(spans, visit.number("page"))
@@ -82,7 +83,7 @@ async def show_task(visit: Visit) -> Response:
         **stored,
         state=state,
         spans=shown,
-        inputs=await harness._read(lambda sql: read_input_starts(sql, ids)),
+        inputs=await internals(harness).read(lambda sql: read_input_starts(sql, ids)),
         history=slice_of(history, visit.number("events"), showing=len(history) - 1),
         events=visit.number("events"),
         retries=sum(event.type == "retry" for event in history),

@@ -6,6 +6,7 @@ from perdure.docs_store.entries import read_entry
 from perdure.operations.lookup import Noun, find_task, resolve_id
 from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import NotFound
+from perdure.storage.internals import internals
 from perdure.web.console.activity import read_output
 from perdure.web.console.document_pages import find_revision
 from perdure.web.console.texts import excerpt, one_line, visible
@@ -26,7 +27,7 @@ def _stored(noun: Noun, column: str) -> View:
 
     async def send(visit: Visit) -> Response:
         id = await resolve_id(visit.harness, noun, visit.path("id"))
-        text = await visit.harness._read(lambda sql: sql.value(statement, id=id))
+        text = await internals(visit.harness).read(lambda sql: sql.value(statement, id=id))
         if text is None:
             raise NotFound(f"The {noun} {id} has no {column} yet. Look again when it has ended.")
         return _send(load(text))
@@ -36,7 +37,7 @@ def _stored(noun: Noun, column: str) -> View:
 
 async def send_output(visit: Visit) -> Response:
     id = await resolve_id(visit.harness, "task", visit.path("id"))
-    return _send(await visit.harness._read(lambda sql: read_output(sql, id)))
+    return _send(await internals(visit.harness).read(lambda sql: read_output(sql, id)))
 
 
 async def send_event(visit: Visit) -> Response:
@@ -49,7 +50,7 @@ async def send_event(visit: Visit) -> Response:
 
 async def send_entry(visit: Visit) -> Response:
     id = await resolve_id(visit.harness, "entry", visit.path("id"))
-    return _send((await visit.harness._read(lambda sql: read_entry(sql, id))).data)
+    return _send((await internals(visit.harness).read(lambda sql: read_entry(sql, id))).data)
 
 
 async def send_document(visit: Visit) -> Response:

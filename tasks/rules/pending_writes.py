@@ -1,0 +1,46 @@
+"""Writes that need no commit of their own, and go with their task's next one."""
+
+from attrs import Factory, define, evolve
+
+from perdure.storage.rows.records import TaskRow, UsageRow
+from perdure.tasks.rules.memos import note_empty_map
+from perdure.tasks.rules.work import Stage, TaskWork
+
+
+@define
+class Notes:
+    """What a task has to store that can wait for its next commit."""
+
+    usage: list[UsageRow] = Factory(list)
+    # Inherited calls as the fork found them: their place, and whether they are stale.
+    reached: dict[str, tuple[int, bool]] = Factory(dict)
+    empty_maps: list[tuple[Stage, str]] = Factory(list)
+
+    def __bool__(self) -> bool:
+        return bool(self.usage or self.reached or self.empty_maps)
+
+    def take(self) -> "Notes":
+        if not self:
+            return _NO_NOTES
+        taken = Notes(self.usage, self.reached, self.empty_maps)
+        self.usage, self.reached, self.empty_maps = [], {}, []
+        return taken
+
+    def put_back(self, taken: "Notes") -> None:
+        self.usage += taken.usage
+        self.reached = taken.reached | self.reached
+        self.empty_maps += taken.empty_maps
+
+    def store(self, work: TaskWork, task: TaskRow) -> None:
+        for usage in self.usage:
+            work.add(evolve(usage, task_id=task.id))
+        for stage, name in self.empty_maps:
+            note_empty_map(work, task, stage, name)
+        if self.reached:
+            for call in work.find_all(TaskRow, self.reached).values():
+                call.ordinal, stale = self.reached[call.id]
+                call.reuse = "stale" if stale else "reused"
+                work.save(call)
+
+
+_NO_NOTES = Notes()
