@@ -137,7 +137,7 @@ def _needs_definition(kind: str) -> NotFound:
 def _lock_and_read(work: Work, doc: Doc[Any] | str, address: Address) -> _Draft:
     task = conversation = None
     if address.scope_id is None:
-        family_id = work.found_family(address.id)
+        family_id = work.create_family(address.id)
     elif address.scope == "task":
         task = work.find(TaskRow, address.scope_id)
         if task.status == "terminal":

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import NotFound, Refused
-from perdure.storage.ids import TaskId, try_parse_id
+from perdure.storage.ids import TaskId, not_found, try_parse_id
 from perdure.storage.rows.records import ConversationRow, EntryRow
 from perdure.storage.rows.sql import Row, Sql
 from perdure.storage.rows.work import Work
@@ -143,7 +143,8 @@ def to_entry(row: Row) -> Entry:
 
 
 def read_entry(sql: Sql, id: str) -> Entry:
-    (row,) = sql.rows(_BY_ID, id=id)
+    if (row := sql.row(_BY_ID, id=id)) is None:
+        raise not_found("entry", id)
     return to_entry(row)
 
 

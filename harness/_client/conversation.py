@@ -121,7 +121,7 @@ class Conversation:
         self, *, connection: HostTransaction | None = None
     ) -> AbstractAsyncContextManager[Tx]:
         """A block whose writes are stored as one unit when it exits, or with `connection`'s."""
-        block = Block(self._committer, self._family_id, host=connection)
+        block = Block(self._committer, self._family_id, connection=connection)
         return CommitBlock(Tx(block, self._family_id, self._home), "commit()")
 
     @overload
@@ -228,7 +228,7 @@ class Conversation:
             sql = work.flushed()
             point = parse_point(sql, at)
             position = position_of(sql, parent, point)
-            if work.found_family(id, handle) != id:
+            if work.create_family(id, handle) != id:
                 raise Refused(
                     f"There is already a conversation named {name!r}. Give the fork another name,"
                     " or open that one with harness.conversation(name)."

@@ -23,7 +23,13 @@ from perdure.tasks.forks.reports import Call, RunReport, list_calls, report_on
 from perdure.tasks.forks.trees import load_tree
 from perdure.tasks.inbox import runs
 from perdure.tasks.inbox.info import SubmissionInfo, describe_submissions
-from perdure.tasks.inbox.requests import Accepted, Mismatch, Request, found_for, warn_if_different
+from perdure.tasks.inbox.requests import (
+    Accepted,
+    Mismatch,
+    Request,
+    find_or_create,
+    warn_if_different,
+)
 from perdure.tasks.info import (
     TaskEvent,
     TaskInfo,
@@ -156,7 +162,7 @@ class TaskHandle(Generic[R]):
         def fork(work: TaskWork) -> Accepted:
             work.family(self._family_id)
             sql = work.flushed()
-            if earlier := found_for(work, new.conversation_id, request):
+            if earlier := find_or_create(work, new.conversation_id, request):
                 return earlier
             cut = find_cut(sql, load_tree(sql, self._id), before)
             if not repeat_effects:
@@ -178,9 +184,12 @@ class TaskHandle(Generic[R]):
         )
 
     async def _commit(
-        self, call: str, operation: Callable[[TaskWork], T], host: HostTransaction | None = None
+        self,
+        call: str,
+        operation: Callable[[TaskWork], T],
+        connection: HostTransaction | None = None,
     ) -> T:
-        return await commit_alone(self._committer, self._family_id, call, operation, host)
+        return await commit_alone(self._committer, self._family_id, call, operation, connection)
 
 
 class Submission:

@@ -28,7 +28,6 @@ from perdure.storage.checks import check_choice, check_name
 from perdure.storage.errors import InvalidValue, PerdureError
 from perdure.storage.ids import TaskId, new_id, not_found, parse_id, try_parse_id
 from perdure.storage.internals import internals
-from perdure.storage.log import log
 from perdure.storage.postgres.pool import Database
 from perdure.storage.postgres.savepoints import HostTransaction
 from perdure.storage.rows.records import ConversationRow, Status, TaskRow
@@ -36,7 +35,7 @@ from perdure.storage.rows.sql import Sql
 from perdure.storage.settings import Settings
 from perdure.tasks.definition import Spec
 from perdure.tasks.forks.reports import Comparison, compare_runs
-from perdure.tasks.inbox.requests import Accepted, Mismatch, found_for
+from perdure.tasks.inbox.requests import Accepted, Mismatch, find_or_create
 from perdure.tasks.info import TaskInfo, list_tasks
 from perdure.tasks.rules.work import TaskWork
 
@@ -69,8 +68,8 @@ class Harness:
         self._internals = Parts(store, self._committer, self._read)
         self._resuming = asyncio.Lock()
         self._host_task = asyncio.current_task()
-        self._worker_failure: BaseException | None = None
         self._closing = False
+        store.loops.on_failure.append(self._cancel_host)
 
     @classmethod
     def open(
@@ -100,16 +99,19 @@ class Harness:
         async with AsyncExitStack() as stack:
             database = await stack.enter_async_context(open_database(where, settings))
             await ensure_schema(database, migrate=migrate)
-            harness = cls(cls._new_store(database, specs))
+            store = cls._new_store(database, specs)
+            await store.loops.open()
+            stack.push_async_callback(lambda: finish_despite_cancellation(store.loops.close()))
+            harness = cls(store)
             try:
                 yield harness
             except asyncio.CancelledError:
-                harness._raise_if_worker_died(cancelled=True)
+                harness._raise_if_failed(cancelled=True)
                 raise
             finally:
                 harness._closing = True
                 await finish_despite_cancellation(harness._close())
-            harness._raise_if_worker_died(cancelled=False)
+            harness._raise_if_failed(cancelled=False)
 
     @classmethod
     def _new_store(cls, database: Database, specs: dict[str, Spec]) -> Store:
@@ -122,29 +124,24 @@ class Harness:
         self._store.stop_waiting()
         await self._committer.close()
 
-    def _worker_died(self, error: BaseException) -> None:
-        log.error("the worker has died", error_type=type(error).__name__)
-        self._worker_failure = error
-        # As in a task group: a process must not go on believing that its tasks are being run.
+    def _cancel_host(self, failure: PerdureError) -> None:
+        # As in a task group: a process must not go on believing that its harness works.
         if self._host_task is not None and not self._closing:
             self._host_task.cancel()
 
-    def _raise_if_worker_died(self, *, cancelled: bool) -> None:
-        if self._worker_failure is None:
+    def _raise_if_failed(self, *, cancelled: bool) -> None:
+        if (failure := self._store.loops.failure) is None:
             return
         if cancelled and self._host_task is not None and self._host_task.uncancel() > 0:
             return  # somebody else has cancelled the host too
-        raise PerdureError(
-            f"The worker died of {type(self._worker_failure).__name__}, and other workers take"
-            " over its tasks. Mend the cause shown above, and start the process again."
-        ) from self._worker_failure
+        raise failure from failure.__cause__
 
     async def resume(self) -> None:
         """Become a worker: from now on, `tasks` run in the background of this process."""
         async with self._resuming:
             self._store.database.check_open()
             if self._internals.worker is None and not self._closing:
-                worker = Worker(self._committer, self._worker_died)
+                worker = Worker(self._committer)
                 await worker.start()
                 self._internals.worker = worker
 
@@ -180,7 +177,7 @@ class Harness:
         def store(work: TaskWork) -> ConversationRow:
             if found is not None:
                 row = work.get(ConversationRow, found.id, family_id)
-            elif (winner := work.found_family(family_id, handle)) == family_id:
+            elif (winner := work.create_family(family_id, handle)) == family_id:
                 work.add(row := ConversationRow(family_id, family_id, name))
             else:
                 row = work.get(ConversationRow, winner, winner)
@@ -231,7 +228,7 @@ class Harness:
         id = new_id()
 
         def found(work: TaskWork) -> Accepted:
-            if earlier := found_for(work, id, start.request):
+            if earlier := find_or_create(work, id, start.request):
                 return earlier
             work.add(conversation := ConversationRow(id, id))
             return start.apply(work, conversation, first=True)

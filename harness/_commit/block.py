@@ -14,7 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from perdure._commit.committer import Committer
-from perdure._commit.locked_commit import Session, commit_unknown
+from perdure._commit.locked_commit import LockedCommit, commit_unknown
 from perdure._commit.store import Operation
 from perdure.storage.errors import CommitConflict, Refused, Unavailable
 from perdure.storage.postgres.pool import RETRY_PAUSE
@@ -38,12 +38,12 @@ def refuse_inside_block(family_id: str, call: str) -> None:
         )
 
 
-def _held_by_callers(host: HostTransaction | None) -> Collection[str]:
+def _held_by_callers(connection: HostTransaction | None) -> Collection[str]:
     """The families that the blocks around a new commit have locked."""
     blocks = [block for block in _enclosing.get() if block.is_open]
     if not blocks:
         return ()
-    if host is not None and any(block.connection == host for block in blocks):
+    if connection is not None and any(block.connection == connection for block in blocks):
         raise Refused(
             "`connection` is in use by a commit block around this call. Use that block's `tx`, or"
             " move the call out of the block."
@@ -71,7 +71,7 @@ class Block:
         family_id: str,
         *,
         fence: Fence | None = None,
-        host: HostTransaction | None = None,
+        connection: HostTransaction | None = None,
         catch_up: Callable[[TaskWork, TaskRow], None] = lambda work, task: None,
     ) -> None:
         self._catch_up = catch_up
@@ -79,9 +79,9 @@ class Block:
         self._committer = committer
         self._family_id = family_id
         self._fence = fence
-        self.connection = host
+        self.connection = connection
         self._buffered: list[Operation] = []
-        self._session: Session | None = None
+        self._locked: LockedCommit | None = None
         self._one_at_a_time = asyncio.Lock()
         self._failure: BaseException | None = None
         self._entered = self.is_open = False
@@ -89,7 +89,7 @@ class Block:
 
     @property
     def locked_families(self) -> Collection[str]:
-        return self._session.work.families if self._session and self._session.work else ()
+        return self._locked.work.families if self._locked and self._locked.work else ()
 
     def covers(self, family_id: str) -> bool:
         return self.is_open and (family_id == self._family_id or family_id in self.locked_families)
@@ -143,8 +143,8 @@ class Block:
             async with self._one_at_a_time:
                 if self._failure is not None:
                     raise self._spoiled()
-                session = await self._locked_session()
-                return await session.run(_keeping_clear_of(self._held_by_callers, catch_up_and_run))
+                locked = await self._lock()
+                return await locked.run(_keeping_clear_of(self._held_by_callers, catch_up_and_run))
 
         try:
             return await asyncio.shield(self.store.database.spawn(run()))
@@ -155,9 +155,9 @@ class Block:
 
     async def lend_connection(self) -> AsyncConnection:
         def lend(work: TaskWork) -> AsyncConnection:
-            assert self._session is not None
-            self._session.transaction.lend(work.sql)
-            return self._session.transaction.connection
+            assert self._locked is not None
+            self._locked.transaction.lend(work.sql)
+            return self._locked.transaction.connection
 
         return await self.read(lend)
 
@@ -168,13 +168,13 @@ class Block:
         elif work.connected:
             work.lock([self._family_id])
 
-    async def _locked_session(self) -> Session:
-        while self._session is None:
-            session = Session(self.store, self._family_id, self.connection)
+    async def _lock(self) -> LockedCommit:
+        while self._locked is None:
+            locked = LockedCommit(self.store, self._family_id, self.connection)
             try:
-                await session.run(self._guard)
+                await locked.run(self._guard)
             except BaseException as error:
-                await session.close()
+                await locked.close()
                 # Nothing has been read yet, so a task loses nothing by waiting.
                 transient = isinstance(error, Unavailable | CommitConflict)
                 if not (transient and self._fence and self._failure is None):
@@ -182,8 +182,8 @@ class Block:
                 self.store.database.check_open()
                 await asyncio.sleep(RETRY_PAUSE)
             else:
-                self._session = session
-        return self._session
+                self._locked = locked
+        return self._locked
 
     def _spoiled(self) -> BaseException:
         if isinstance(self._failure, Exception):
@@ -205,12 +205,12 @@ class Block:
             return last(work)
 
         finish = _keeping_clear_of(self._held_by_callers, apply)
-        idle = self._session is None and not self._one_at_a_time.locked()
+        idle = self._locked is None and not self._one_at_a_time.locked()
         if idle and self.connection is None and self._failure is None:
             return self._committer.submit(self._family_id, finish, fence.task_id if fence else None)
-        return self._commit_session(finish)
+        return self._commit_locked(finish)
 
-    def _commit_session(self, finish: Callable[[TaskWork], T]) -> asyncio.Future[T]:
+    def _commit_locked(self, finish: Callable[[TaskWork], T]) -> asyncio.Future[T]:
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
 
         def give_up() -> None:
@@ -222,9 +222,9 @@ class Block:
                 try:
                     if self._failure is not None:
                         raise self._spoiled()
-                    return await (await self._locked_session()).commit(finish, give_up)
+                    return await (await self._lock()).commit(finish, give_up)
                 finally:
-                    await self._close_session()
+                    await self._unlock()
 
         def report(task: asyncio.Task[T]) -> None:
             if future.done():
@@ -238,9 +238,9 @@ class Block:
         self.store.database.spawn(run()).add_done_callback(report)
         return future
 
-    async def _close_session(self) -> None:
-        if self._session is not None:
-            await self._session.close()
+    async def _unlock(self) -> None:
+        if self._locked is not None:
+            await self._locked.close()
 
     async def abandon(self, error: BaseException) -> None:
         self.is_open = False
@@ -248,10 +248,10 @@ class Block:
 
         async def roll_back() -> None:
             async with self._one_at_a_time:
-                await self._close_session()
+                await self._unlock()
 
         busy = self._one_at_a_time.locked() or not isinstance(error, Exception)
-        if self._session is not None or busy:
+        if self._locked is not None or busy:
             rollback = self.store.database.spawn(roll_back())
             # A cancelled step may be waiting for a lock. Only a caller's connection is worth that.
             if self.connection is not None or not self._one_at_a_time.locked():
@@ -280,14 +280,14 @@ async def commit_alone(
     family_id: str,
     call: str,
     operation: Callable[[TaskWork], T],
-    host: HostTransaction | None = None,
+    connection: HostTransaction | None = None,
 ) -> T:
     """A commit that is one operation."""
     refuse_inside_block(family_id, call)
-    if host is None:
+    if connection is None:
         return await committer.submit(
             family_id, _keeping_clear_of(_held_by_callers(None), operation)
         )
-    block = Block(committer, family_id, host=host)
+    block = Block(committer, family_id, connection=connection)
     block.enter(call)
     return await block.outcome_of(block.commit(operation))

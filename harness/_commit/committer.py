@@ -6,16 +6,17 @@ turns out to be locked or changed, is retried in a transaction of its own, where
 
 import asyncio
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
 from attrs import Factory, define, field
 from sqlalchemy.exc import DBAPIError
 
-from perdure._commit.locked_commit import Session, commit_unknown, resolve_doubt
+from perdure._commit.locked_commit import LockedCommit, commit_unknown, resolve_doubt
 from perdure._commit.store import Operation, Store
-from perdure.storage.errors import CommitConflict, Unavailable
+from perdure.storage.errors import CommitConflict, PerdureError, Unavailable
 from perdure.storage.postgres.batches import BatchLine
 from perdure.storage.postgres.pool import RETRY_PAUSE, Deadlock
 from perdure.storage.postgres.transactions import InDoubt
@@ -107,13 +108,17 @@ class Committer:
         self._line = BatchLine(store.database)
         store.database.closers.append(self._line.close)
         self._queue: dict[str, list[_Member]] = {}
-        self._lanes: dict[str, list[_Member]] = {}  # those behind a family's own transaction
+        self._locked_queues: dict[
+            str, list[_Member]
+        ] = {}  # those behind a family's own transaction
         self._stalled: set[str] = set()  # lanes that wait for the database to settle a doubt
         self._unanswered: set[asyncio.Future[Any]] = set()
-        self._draining = False
+        self._has_work = asyncio.Event()
         self._last_size = 0
         # Claims take turns with batches, or each would find the other's families locked.
-        self.turn = asyncio.Lock()
+        self.batch_lock = asyncio.Lock()
+        store.loops.on_failure.append(self._stop_answering)
+        store.loops.start("committer", self._drain)
 
     def submit(
         self,
@@ -142,30 +147,33 @@ class Committer:
         """Give the commits that are under way a moment, and then stop waiting for them."""
         if self._unanswered:
             await asyncio.wait(self._unanswered, timeout=_CLOSING_GRACE)
+        self._stop_answering()
+
+    def _stop_answering(self, failure: PerdureError | None = None) -> None:
         for future in self._unanswered:
             if not future.done():
-                future.set_exception(commit_unknown())
+                future.set_exception(commit_unknown(failure))
 
     def _enqueue(self, family_id: str, members: list[_Member]) -> None:
         if self._database.closed:
             return
         self._queue.setdefault(family_id, []).extend(members)
-        if not self._draining:
-            self._draining = True
-            self._database.spawn(self._drain())
+        self._has_work.set()
 
     # ---- Batches ----
 
+    def _spawn(self, helper: Coroutine[Any, Any, None]) -> None:
+        self._database.spawn(helper).add_done_callback(partial(self.store.loops.check, "committer"))
+
     async def _drain(self) -> None:
-        try:
+        while await self._has_work.wait():
             while self._queue:
-                async with self.turn:
+                async with self.batch_lock:
                     queue = self._next_batch()
                     batch = [part for item in queue.items() if (part := self._decide(*item))]
                     if batch:
                         await self._send(batch)
-        finally:
-            self._draining = False
+            self._has_work.clear()
 
     def _next_batch(self) -> dict[str, list[_Member]]:
         """Half of the busy families, so that the rest can run while Postgres stores this half."""
@@ -179,7 +187,7 @@ class Committer:
         if not members:
             return None
         part = _Decided(family_id, members, self.store.new_work(None))
-        if family_id not in self._lanes:
+        if family_id not in self._locked_queues:
             try:
                 for member in members:
                     member.apply(part.work)
@@ -190,7 +198,7 @@ class Committer:
                     part.work.recache()
             else:
                 return part
-        self._to_lane(part)
+        self._to_locked_queue(part)
         return None
 
     async def _send(self, batch: list[_Decided]) -> None:
@@ -201,7 +209,7 @@ class Committer:
         try:
             skipped = await self._line.send(flush, self.store.hints.payload(hints))
         except InDoubt as doubt:
-            self._database.spawn(self._resolve(batch, doubt))
+            self._spawn(self._resolve(batch, doubt))
         except Exception:
             self._report(batch, None)
         else:
@@ -216,7 +224,7 @@ class Committer:
         left_out = {part.family_id for part in batch} if skipped is None else set(skipped)
         for part in batch:
             if part.family_id in left_out:
-                self._to_lane(part)
+                self._to_locked_queue(part)
             else:
                 for member in part.members:
                     member.answer()
@@ -224,17 +232,17 @@ class Committer:
 
     # ---- One family under its lock ----
 
-    def _to_lane(self, part: _Decided) -> None:
+    def _to_locked_queue(self, part: _Decided) -> None:
         self.store.not_stored(part.claims)
-        if part.family_id in self._lanes:
-            self._lanes[part.family_id] += part.members
+        if part.family_id in self._locked_queues:
+            self._locked_queues[part.family_id] += part.members
             if part.family_id in self._stalled:
                 _turn_away(part.members)
         else:
-            self._lanes[part.family_id] = []
-            self._database.spawn(self._run_lane(part.family_id, part.members))
+            self._locked_queues[part.family_id] = []
+            self._spawn(self._run_locked_queue(part.family_id, part.members))
 
-    async def _run_lane(self, family_id: str, members: list[_Member]) -> None:
+    async def _run_locked_queue(self, family_id: str, members: list[_Member]) -> None:
         groups, families = [members], {family_id}
         try:
             while groups:
@@ -242,7 +250,7 @@ class Committer:
                     groups[:0] = await self._commit_locked(family_id, group, families)
         finally:
             # The family is cached now, so those who came meanwhile may well fit in a batch.
-            if waiting := self._lanes.pop(family_id):
+            if waiting := self._locked_queues.pop(family_id):
                 self._enqueue(family_id, waiting + self._queue.pop(family_id, []))
 
     async def _commit_locked(
@@ -268,29 +276,29 @@ class Committer:
         def give_up() -> None:
             _give_up_on(members)()
             self._stalled.add(family_id)
-            _turn_away(self._lanes[family_id])
+            _turn_away(self._locked_queues[family_id])
 
-        session = Session(self.store, family_id)
+        locked = LockedCommit(self.store, family_id)
         try:
-            await session.commit(apply, give_up)
+            await locked.commit(apply, give_up)
         except _Spoiled as spoiled:
             spoiled.member.answer(spoiled.error)
             return [members]
         except Exception as error:
-            wanted = session.work.wanted if session.work else set()
+            wanted = locked.work.wanted if locked.work else set()
             one_to_blame = not isinstance(error, Unavailable | CommitConflict) or len(wanted) > 1
             if isinstance(error, Deadlock):
                 families |= wanted
             elif one_to_blame and len(members) > 1:
                 return [[member] for member in members]
-            return [self._after_failure(members, error, connected=session.work is not None)]
+            return [self._after_failure(members, error, connected=locked.work is not None)]
         else:
             for member in members:
                 member.answer()
             return []
         finally:
             self._stalled.discard(family_id)
-            await session.close()
+            await locked.close()
 
     def _after_failure(
         self, members: list[_Member], error: Exception, *, connected: bool

@@ -6,8 +6,8 @@ from functools import partial
 from typing import TypeVar
 
 from perdure._commit.store import Store
-from perdure.storage.errors import CommitConflict, CommitUnknown, Unavailable
-from perdure.storage.postgres.patient_semaphore import Turnstile
+from perdure.storage.errors import CommitConflict, CommitUnknown, PerdureError, Unavailable
+from perdure.storage.postgres.patient_semaphore import PatientSemaphore
 from perdure.storage.postgres.savepoints import HostTransaction, savepoint_in
 from perdure.storage.postgres.transactions import (
     InDoubt,
@@ -24,11 +24,14 @@ T = TypeVar("T")
 _DOUBT_SECONDS = 5
 
 
-def commit_unknown() -> CommitUnknown:
-    return CommitUnknown(
-        "The connection was lost at COMMIT and the database has not come back, so the commit may"
-        " or may not be stored. When it is back, repeat the call with the same request id."
+def commit_unknown(failure: PerdureError | None = None) -> CommitUnknown:
+    cause = "The connection was lost at COMMIT and the database has not come back"
+    error = CommitUnknown(
+        f"{'A part of the harness died' if failure else cause}, so the commit may or may not be"
+        " stored. When it is back, repeat the call with the same request id."
     )
+    error.__cause__ = failure
+    return error
 
 
 async def resolve_doubt(
@@ -45,45 +48,47 @@ async def resolve_doubt(
         timer.cancel()
 
 
-class Session:
+class LockedCommit:
     """Use it from tasks that `Database.spawn` made, one call at a time, and always `close` it."""
 
     def __init__(
         self,
         store: Store,
         family_id: str | None,
-        host: HostTransaction | None = None,
+        connection: HostTransaction | None = None,
         *,
-        turn: asyncio.Lock | None = None,
+        batch_lock: asyncio.Lock | None = None,
     ) -> None:
-        """With no family, the session holds `turn`, and must never wait for a family's lock."""
+        """A commit with no family is a claim: it holds `batch_lock`, and waits for no family."""
         self._store = store
-        self._hosted = host is not None
+        self._in_callers_transaction = connection is not None
         self.transaction: Transaction = (
             OwnTransaction(store.database, may_wait=family_id is not None)
-            if host is None
-            else savepoint_in(store.database, host)
+            if connection is None
+            else savepoint_in(store.database, connection)
         )
         self._family_id = family_id
-        self._gate: Turnstile | None = None
-        self._turn, self._has_turn = turn, False
+        self._family_lock: PatientSemaphore | None = None
+        self._batch_lock, self._has_batch_lock = batch_lock, False
         self._closed = False
         self.work: TaskWork | None = None
         self.claims: list[Claim] = []
 
     async def _open(self) -> TaskWork:
-        if self._family_id is not None and not self._hosted:
-            gate = self._store.gate(self._family_id)
-            if not await gate.enter():
+        if self._family_id is not None and not self._in_callers_transaction:
+            family_lock = self._store.family_lock(self._family_id)
+            if not await family_lock.enter():
                 raise CommitConflict(
                     f"Conversation {self._family_id} stayed locked by another commit, and nothing"
                     " was stored. Try again, and keep commit blocks short."
                 )
-            self._gate = gate
-        if self._turn is not None:
-            self._has_turn = await self._turn.acquire()
+            self._family_lock = family_lock
+        if self._batch_lock is not None:
+            self._has_batch_lock = await self._batch_lock.acquire()
         await self.transaction.open()
-        return await self.transaction.run(partial(self._store.new_work, hosted=self._hosted))
+        return await self.transaction.run(
+            partial(self._store.new_work, in_callers_transaction=self._in_callers_transaction)
+        )
 
     async def run(self, step: Callable[[TaskWork], T]) -> T:
         work = self.work = self.work or await self._open()
@@ -99,11 +104,11 @@ class Session:
             self.transaction.take_back(sql)
             result.append(step(work))
             # Only the caller knows when its transaction commits, so nothing can start here.
-            self._store.conclude(work, None if self._hosted else self.claims)
+            self._store.conclude(work, None if self._in_callers_transaction else self.claims)
             flush = Flush() if work.written else None
             if flush is not None:
                 work.hand_over(flush)
-            hints = self._store.hints.payload(work.hints, to_self=self._hosted)
+            hints = self._store.hints.payload(work.hints, to_self=self._in_callers_transaction)
             self.transaction.commit(sql, flush, hints)
 
         try:
@@ -115,7 +120,7 @@ class Session:
                     "The connection was lost at COMMIT, and nothing was stored. Try it again."
                 ) from None
         assert self.work is not None
-        if not self._hosted:
+        if not self._in_callers_transaction:
             claims, self.claims = self.claims, []
             self._store.stored(self.work, claims)
         return result[0]
@@ -126,10 +131,10 @@ class Session:
             try:
                 await self.transaction.close()
             finally:
-                if self._turn is not None and self._has_turn:
-                    self._turn.release()
-                if self._gate is not None:
-                    self._gate.leave(served=bool(self.work and self.work.families))
+                if self._batch_lock is not None and self._has_batch_lock:
+                    self._batch_lock.release()
+                if self._family_lock is not None:
+                    self._family_lock.leave(served=bool(self.work and self.work.families))
 
     async def close(self) -> None:
         claims, self.claims = self.claims, []

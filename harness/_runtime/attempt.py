@@ -3,12 +3,12 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from typing import Any, Literal, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from perdure._commit.block import Block
 from perdure._commit.committer import Committer
-from perdure._runtime.children import Maker
-from perdure._runtime.slots import Seat
+from perdure._runtime.children import Children
+from perdure._runtime.slots import Slot, Slots
 from perdure.storage.codec.json_text import load, same
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.internals import internals
@@ -17,15 +17,17 @@ from perdure.tasks.forks.replay import Replay
 from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.phases import Checkpoint
 from perdure.tasks.queue.starting import Claim
-from perdure.tasks.rules.eager import Birth
 from perdure.tasks.rules.identities import (
     Earlier,
 )
 from perdure.tasks.rules.output import Output
 from perdure.tasks.rules.pauses import set_dozing
-from perdure.tasks.rules.pending_writes import Notes
-from perdure.tasks.rules.transitions import Step
+from perdure.tasks.rules.pending_writes import PendingWrites
+from perdure.tasks.rules.transitions import StoredCheckpoint
 from perdure.tasks.rules.work import TaskWork
+
+if TYPE_CHECKING:
+    from perdure._runtime.eager import EagerRun
 
 T = TypeVar("T")
 
@@ -33,58 +35,41 @@ _OUTPUT_INTERVAL = 0.1
 _QUICKLY = 0.025  # how long a call may run unstored
 
 
-class Unstored(Protocol):
-    """A call that runs here and is not stored yet."""
-
-    birth: Birth
-
-    def store(self) -> asyncio.Future[Any]: ...
-
-    def store_unless_leaving(self) -> None: ...
-
-
-class Running(Protocol):
-    seat: Seat
-
-    def interrupt(self, why: Literal["handover"]) -> None: ...
-
-
-class Host(Protocol):
-    """The worker, as running tasks see it."""
+class Scheduler(Protocol):
+    """The dispatcher, as the code of running tasks sees it from the layer below."""
 
     committer: Committer
-    slots: asyncio.Semaphore
+    slots: Slots
     stopping: bool
-    id: str
-    room: int
 
     @property
-    def loop_is_closing(self) -> bool: ...
+    def worker_id(self) -> str: ...
 
-    def room_changed(self, change: int) -> None: ...
+    def may_start(self) -> bool: ...
 
-    def run_unstored(self, claim: Claim) -> Running: ...
+    def start_eagerly(self, claim: Claim) -> tuple[Slot, Callable[[], None]]:
+        """Run a call that has no row yet. Returns its slot, and a way to stop it."""
 
     def cleared(self, task_id: str) -> None:
-        """The task cannot be what kills this process next, so another suspect may run."""
+        """Note that the task cannot be what kills this process next."""
 
 
 class Attempt:
     def __init__(
         self,
-        host: Host,
-        seat: Seat,
-        notes: Notes,
+        scheduler: Scheduler,
+        slot: Slot,
+        pending: PendingWrites,
         output: Output,
         claim: Claim,
         earlier: dict[str, Earlier],
         replay: Replay | None,
     ) -> None:
-        self.host = host
-        self.committer = host.committer
-        self.seat = seat
-        seat.on_cancelled_wait = self.store_soon  # the code may go on, and a crash be its doing
-        self.notes = notes
+        self.scheduler = scheduler
+        self.committer = scheduler.committer
+        self.slot = slot
+        slot.on_cancelled_wait = self.store_soon  # the code may go on, and a crash be its doing
+        self.pending = pending
         self.output = output
         self.delays = 0
         self.memo_names: set[str] = set()
@@ -93,10 +78,10 @@ class Attempt:
         self.claim = claim
         self.at = claim.at  # the last checkpoint committed
         self.checkpoints = 0
-        self.maker = Maker(claim, notes, earlier, replay)
+        self.children = Children(claim, pending, earlier, replay)
         self.blocks: list[Block] = []
-        self.unstored: dict[Unstored, float] = {}  # and when each is to be stored
-        self._unstored_timer: asyncio.TimerHandle | None = None
+        self.eager: dict[EagerRun, float] = {}  # and when each is to be stored
+        self._eager_timer: asyncio.TimerHandle | None = None
         self.parked = False  # it has committed an outcome, a wait or a sleep
         self.over = False
         self._in_flight: set[asyncio.Future[Any]] = set()
@@ -131,10 +116,10 @@ class Attempt:
             return False
         return at.args == args or same(load(at.args), load(args))
 
-    def passed(self, step: Step) -> None:
+    def passed(self, step: StoredCheckpoint) -> None:
         self.at = step
         self.checkpoints += 1
-        self.maker.past_checkpoint = True
+        self.children.past_checkpoint = True
 
     @property
     def progressed(self) -> bool:
@@ -153,12 +138,12 @@ class Attempt:
                 f"Phase `{self.claim.at.phase}` of {self.claim.spec.name} has {what}, so it"
                 " can store no more. Put this in that commit, or in the next phase."
             )
-        return self.maker.doom
+        return self.children.doom
 
     def catch_up(self, work: TaskWork, task: TaskRow) -> None:
         """What every commit begins with. Output comes before whatever the commit appends."""
         self.output.store(work, task)
-        if not self.seat.waiting:
+        if not self.slot.waiting:
             set_dozing(work, task, False)
 
     def store_soon(self) -> asyncio.Future[None] | None:
@@ -173,34 +158,36 @@ class Attempt:
         """Store one operation behind the fence. Shield the future, if it is awaited."""
         if refusal := self.refusal():
             raise refusal
-        fence, notes = self.claim.fence, self.notes.take()
+        fence, pending = self.claim.fence, self.pending.take()
 
         def apply(work: TaskWork) -> T:
             task = fence.check(work)
             self.catch_up(work, task)
-            notes.store(work, task)
+            pending.store(work, task)
             return operation(work, task)
 
         commit = self.committer.submit(fence.family_id, apply, fence.task_id, incidental=incidental)
-        self.track(commit, notes)
+        self.track(commit, pending)
         return commit
 
-    def track(self, commit: asyncio.Future[Any], notes: Notes, *, parks: bool = False) -> None:
+    def track(
+        self, commit: asyncio.Future[Any], pending: PendingWrites, *, parks: bool = False
+    ) -> None:
         """A cancelled phase leaves its commit running, and what follows depends on how it ends."""
 
         def landed(_: object) -> None:
             self._in_flight.discard(commit)
             stored = not commit.cancelled() and commit.exception() is None
             if not stored:
-                self.notes.put_back(notes)
+                self.pending.put_back(pending)
             if parks:
                 self.parked = self.parked or stored
-                self.seat.offer(self.parked)
+                self.slot.offer(self.parked)
                 if self.parked:
-                    self.seat.give_up_soon()
+                    self.slot.give_up_soon()
 
         if parks:
-            self.seat.offer(True)
+            self.slot.offer(True)
         self._in_flight.add(commit)
         commit.add_done_callback(landed)
 
@@ -227,36 +214,36 @@ class Attempt:
         elif (commit := self.store_soon()) is not None:
             commit.add_done_callback(stored)
 
-    def note_unstored(self, call: Unstored) -> None:
-        self.unstored[call] = due = self._loop.time() + _QUICKLY
-        if self._unstored_timer is None:
-            self._unstored_timer = self._loop.call_at(due, self._store_slow_calls)
+    def note_eager(self, call: "EagerRun") -> None:
+        self.eager[call] = due = self._loop.time() + _QUICKLY
+        if self._eager_timer is None:
+            self._eager_timer = self._loop.call_at(due, self._store_slow_calls)
 
     def _store_slow_calls(self) -> None:
         """One timer serves all the calls. One for each would be a twentieth of a call's cost."""
-        now, self._unstored_timer = self._loop.time(), None
-        for call in [call for call, due in self.unstored.items() if due <= now]:
-            self.unstored[call] = now + _QUICKLY
+        now, self._eager_timer = self._loop.time(), None
+        for call in [call for call, due in self.eager.items() if due <= now]:
+            self.eager[call] = now + _QUICKLY
             if not self.committer.store.database.closed:
                 call.store_unless_leaving()
-        if self.unstored and not self.over:
-            due = max(min(self.unstored.values()), now + _QUICKLY / 5)
-            self._unstored_timer = self._loop.call_at(due, self._store_slow_calls)
+        if self.eager and not self.over:
+            due = max(min(self.eager.values()), now + _QUICKLY / 5)
+            self._eager_timer = self._loop.call_at(due, self._store_slow_calls)
 
     async def store_calls(self) -> None:
         """A call that is running must be on record before its owner moves on."""
-        if self.unstored:
-            await asyncio.wait([call.store() for call in list(self.unstored)])
+        if self.eager:
+            await asyncio.wait([call.store() for call in list(self.eager)])
 
     async def finish(self) -> None:
         self.over = True
         for block in [block for block in self.blocks if block.is_open]:
             # Left open by a background asyncio task. It could only be refused, and holds a lock.
             await block.abandon(self.refusal() or Refused())
-        self.blocks, self.seat.on_cancelled_wait = [], None  # or they would be reference cycles
-        if self._unstored_timer is not None:
-            self._unstored_timer.cancel()
-            self._unstored_timer = None
+        self.blocks, self.slot.on_cancelled_wait = [], None  # or they would be reference cycles
+        if self._eager_timer is not None:
+            self._eager_timer.cancel()
+            self._eager_timer = None
         await self.store_calls()
         while self._in_flight:
             await asyncio.wait(self._in_flight)

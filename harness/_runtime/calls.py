@@ -15,6 +15,7 @@ from perdure._commit.block import refuse_inside_block
 from perdure._runtime.arguments import new_task, task_name
 from perdure._runtime.attempt import Attempt
 from perdure._runtime.decorators import Task
+from perdure._runtime.eager import EagerRun
 from perdure._watch.timeouts import TASK_AND_CHILDREN, BlockedWarning
 from perdure.storage.checks import check_name
 from perdure.storage.codec import JSON
@@ -24,17 +25,14 @@ from perdure.storage.rows.records import TaskRow
 from perdure.tasks.definition import Spec
 from perdure.tasks.info import Ending
 from perdure.tasks.outcomes import StoredOutcome, result_of
-from perdure.tasks.queue.starting import DEEPEST_UNSTORED, claim_unstored
 from perdure.tasks.rules.children import make_tasks
-from perdure.tasks.rules.eager import Birth
 from perdure.tasks.rules.identities import Earlier
 from perdure.tasks.rules.lifecycle import NewTask
 from perdure.tasks.rules.ownership import mark
 from perdure.tasks.rules.pauses import set_dozing
-from perdure.tasks.rules.work import TaskWork
 
-_MOST_UNSTORED = 2000
-_TURNS_FOR_ROOM = 6  # of the event loop, in which quick calls ahead can finish and leave room
+_MOST_EAGER = 2000
+_TURNS_FOR_A_SLOT = 6  # of the event loop, in which quick calls ahead can finish and leave room
 
 
 @define(eq=False)
@@ -54,50 +52,6 @@ class Planned:
         return self.ending is not None and self.ending.outcome.status != "completed"
 
 
-class _UnstoredCall:
-    def __init__(self, attempt: Attempt, spec: Spec, new: NewTask, inherits_seat: bool) -> None:
-        birth = self.birth = Birth(attempt.claim.fence, new, spec, attempt.host.id)
-        claim = claim_unstored(attempt.claim, spec, new, birth, inherits_seat)
-        self._attempt, self._fence = attempt, claim.fence
-        self._commit: asyncio.Future[Any] | None = None
-        self.ended = attempt.committer.store.task_ends.watch(new.id, expected=True)
-        birth.on_stored = self._forget
-        attempt.note_unstored(self)
-        self._execution = attempt.host.run_unstored(claim)
-        if claim.unstored_depth >= DEEPEST_UNSTORED:
-            self.store()
-
-    def _forget(self) -> None:
-        self._attempt.unstored.pop(self, None)
-
-    def store_unless_leaving(self) -> None:
-        """If it is leaving, the commit of its result is on its way."""
-        if not self._execution.seat.is_leaving:
-            self.store()
-
-    def store(self) -> asyncio.Future[Any]:
-        if self._commit is None:
-            fence = self._fence
-            self._commit = self._attempt.committer.submit(
-                fence.family_id, self._bear, fence.task_id, incidental=True
-            )
-            self._commit.add_done_callback(self._check_stored)
-        return self._commit
-
-    def _bear(self, work: TaskWork) -> None:
-        self.birth(work)
-        family = work.family(self._fence.family_id)
-        if not self.birth.stored and self._fence.task_id not in family.rows:
-            self._attempt.claim.fence.check(work)  # raises the reason
-
-    def _check_stored(self, commit: asyncio.Future[Any]) -> None:
-        if (error := commit.exception()) is not None and self in self._attempt.unstored:
-            self._forget()
-            self._execution.interrupt("handover")
-            if not self.ended.done():
-                self.ended.set_exception(error)
-
-
 def plan(
     attempt: Attempt, task: Task[Any, Any] | str, input: object, key: str | None, call: str
 ) -> Planned:
@@ -108,7 +62,7 @@ def plan(
         check_name(key, "a call's key")
     new = new_task(task, input, attempt.committer.store.settings)
     new.child = new.called = True
-    return Planned(new, attempt.maker.identify(new, key, in_batch=call == "map()"))
+    return Planned(new, attempt.children.identify(new, key, in_batch=call == "map()"))
 
 
 def plan_map(
@@ -130,11 +84,11 @@ def plan_map(
             item_key = None if key is None else check_name(key(input), "a map item's key")
             calls.append(plan(attempt, task, input, item_key, "map()"))
     except Exception:
-        attempt.maker.identities.give_back([str(call.new.identity) for call in calls])
+        attempt.children.identities.give_back([str(call.new.identity) for call in calls])
         raise
     if not calls:
-        attempt.maker.follow_source(task_name(task), None)
-        attempt.notes.empty_maps.append((attempt.maker.stage, task_name(task)))
+        attempt.children.follow_source(task_name(task), None)
+        attempt.pending.empty_maps.append((attempt.children.progress, task_name(task)))
     # Items that were made before keep their fan-out, so the new ones join it.
     inherited = (call.earlier.batch for call in calls if call.earlier and call.earlier.batch)
     batch = next(inherited, calls[0].new.identity if calls else None)
@@ -163,7 +117,7 @@ class Calls:
     async def results(self) -> list[Any]:
         if any(call.ending is None for call in self._calls):
             refuse_inside_block(self._attempt.claim.fence.family_id, "Waiting for a call")
-            async with self._attempt.seat:
+            async with self._attempt.slot:
                 try:
                     await self._run()
                 finally:
@@ -218,14 +172,14 @@ class Calls:
         attempt, call = self._attempt, to_start[0]
         if refusal := attempt.refusal():
             raise refusal
-        if spec := self._runs_unstored(call.new):
-            # The first call takes over the seat that its owner has just left.
-            inherits_seat = attempt.seat.only_wait and len(self._calls) == 1
-            if inherits_seat or await self._find_room():
+        if spec := self._runs_eagerly(call.new):
+            # The first call takes over the slot that its owner has just left.
+            inherits_slot = attempt.slot.only_wait and len(self._calls) == 1
+            if inherits_slot or await self._find_slot():
                 to_start.popleft()
-                self._watch(call, _UnstoredCall(attempt, spec, call.new, inherits_seat).ended)
+                self._watch(call, EagerRun(attempt, spec, call.new, inherits_slot).ended)
                 return
-            if self._finished or len(attempt.unstored) >= _MOST_UNSTORED:
+            if self._finished or len(attempt.eager) >= _MOST_EAGER:
                 await self._wait_for_news()
                 return
         count = min(len(to_start), self._limit - len(self._running))
@@ -239,21 +193,21 @@ class Calls:
             )
         )
 
-    def _runs_unstored(self, new: NewTask) -> Spec | None:
+    def _runs_eagerly(self, new: NewTask) -> Spec | None:
         spec, claim = self._store.specs.get(new.name), self._attempt.claim
-        if spec is None or spec is not self._spec or self._attempt.host.stopping:
+        if spec is None or spec is not self._spec or self._attempt.scheduler.stopping:
             return None
         if spec.unsafe or spec.effects or spec.code.abort_handler is not None:
             return None
         # After a crash, a call that kills its process must be on record to take the blame.
         return None if new.key_may_be_used or new.dormant or claim.restarts else spec
 
-    async def _find_room(self) -> bool:
+    async def _find_slot(self) -> bool:
         attempt = self._attempt
-        if len(attempt.unstored) >= _MOST_UNSTORED and self._running:
+        if len(attempt.eager) >= _MOST_EAGER and self._running:
             return False
-        for _ in range(_TURNS_FOR_ROOM):
-            if attempt.host.room > 0:
+        for _ in range(_TURNS_FOR_A_SLOT):
+            if attempt.scheduler.may_start():
                 return attempt.refusal() is None
             await asyncio.sleep(0)
         return False
@@ -276,7 +230,7 @@ class Calls:
         if call.new.name not in self._store.specs and self._warning is None:
             self._warning = BlockedWarning(self._store, call.new.id, TASK_AND_CHILDREN)
         if len(self._running) == 1 and not ended.done():
-            # With no hop between, the owner has its seat back before a claim can take it.
+            # With no hop between, the owner has its slot back before a claim can take it.
             await ended
         else:
             self._news = asyncio.get_running_loop().create_future()

@@ -17,13 +17,17 @@ from perdure.tasks.rules.identities import (
     task_id_for,
 )
 from perdure.tasks.rules.lifecycle import NewTask
-from perdure.tasks.rules.pending_writes import Notes
-from perdure.tasks.rules.work import Stage
+from perdure.tasks.rules.pending_writes import PendingWrites
+from perdure.tasks.rules.work import Progress
 
 
-class Maker:
+class Children:
     def __init__(
-        self, claim: Claim, notes: Notes, earlier: dict[str, Earlier], replay: Replay | None
+        self,
+        claim: Claim,
+        pending: PendingWrites,
+        earlier: dict[str, Earlier],
+        replay: Replay | None,
     ) -> None:
         self.claim = claim
         self.identities = Identities(claim.at.counts, earlier)
@@ -31,14 +35,14 @@ class Maker:
         self.past_checkpoint = False
         self.new_conversations: set[str] = set()
         self.doom: Exception | None = None  # an error that faults the task, caught or not
-        self._notes = notes
+        self._pending = pending
         self._replay = replay
         # Weak, or the asyncio task's context would close a cycle through its last commit block.
         self._main = weakref.ref(main) if (main := asyncio.current_task()) else None
 
     @property
-    def stage(self) -> Stage:
-        return Stage(self.claim.step, self.made)
+    def progress(self) -> Progress:
+        return Progress(self.claim.step, self.made)
 
     @property
     def in_main_task(self) -> bool:
@@ -113,7 +117,7 @@ class Maker:
             return
         stale = path is not None
         if (new.ordinal, stale) != (earlier.ordinal, earlier.reuse == "stale"):
-            self._notes.reached[new.id] = new.ordinal, stale
+            self._pending.reached[new.id] = new.ordinal, stale
         if stale and self._replay is not None and self._replay.origin.on_stale == "fault":
             raise DivergedRerun(
                 f"This fork would reuse {new.identity}, which is stale: its input now differs at"

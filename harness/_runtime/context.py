@@ -67,7 +67,7 @@ class Context:
 
     async def read(self, doc: Doc[T], *, key: str | None = None, of: str | None = None) -> T | None:
         """A document's committed value, or None if it is absent."""
-        if self._run.claim.fence.birth is not None and getattr(doc, "scope", "task") == "task":
+        if self._run.claim.fence.eager is not None and getattr(doc, "scope", "task") == "task":
             await self._commit("read()", lambda work, task: None)  # its task must be stored
         home = Home(self.conversation_id, self._run.claim.fence.task_id)
         value: T | None = await read_document(self._read, doc, key, of, home)
@@ -75,7 +75,7 @@ class Context:
 
     async def memo(self, name: str, value: T, *, type: type[T] | None = None) -> T:
         """The first value that this task ever offered under `name`, as `type` or as plain JSON."""
-        settings, stage = self._store.settings, self._run.maker.stage
+        settings, progress = self._store.settings, self._run.children.progress
         what = f"memo {check_name(name, 'the name of a memo')}"
         codec: Codec[T] = JSON if type is None else codec_for(type)
         if type is None:
@@ -85,7 +85,8 @@ class Context:
         again = name in self._run.memo_names
         self._run.memo_names.add(name)
         kept = await self._commit(
-            "memo()", lambda work, task: offer_memo(work, task, stage, name, offered, again=again)
+            "memo()",
+            lambda work, task: offer_memo(work, task, progress, name, offered, again=again),
         )
         return codec.load(kept, what)
 
@@ -112,7 +113,7 @@ class Context:
         if key is not None:
             name = f"key {check_name(key, 'the key of a delay')}"
             self._use_once(name, f"The delay with key {key!r}")
-        elif self._run.maker.in_main_task:
+        elif self._run.children.in_main_task:
             name, self._run.delays = str(self._run.delays), self._run.delays + 1
         else:
             raise Refused(
@@ -122,31 +123,31 @@ class Context:
         return self._delay(name, seconds)
 
     async def _delay(self, name: str, seconds: float) -> None:
-        stage = self._run.maker.stage
+        progress = self._run.children.progress
 
         def time_left(work: TaskWork, task: TaskRow) -> float:
-            return seconds_left(work, task, stage, name, seconds)
+            return seconds_left(work, task, progress, name, seconds)
 
-        async with self._run.seat:
+        async with self._run.slot:
             while (left := await self._commit("delay()", time_left)) > 0:
-                await self._store.naps.take(left, asyncio.get_running_loop().create_future())
+                await self._store.timers.sleep(left, asyncio.get_running_loop().create_future())
 
     async def receive(
         self, signal: Signal[T], *, key: str = "default", timeout: float | None = None
     ) -> T:
         """Wait for a signal, or raise TimeoutError at a deadline that a rerun keeps."""
-        address, stage = key_of(signal, key), self._run.maker.stage
+        address, progress = key_of(signal, key), self._run.children.progress
         seconds = None if timeout is None else check_seconds(timeout, "`timeout`")
         self._refuse_in_handler("receive")
         self._use_once(address, f"Signal {signal.name}, key {key!r},")
 
         def look(work: TaskWork, task: TaskRow) -> str | Pending | None:
-            return try_receive(work, task, stage, address, seconds)
+            return try_receive(work, task, progress, address, seconds)
 
-        async with self._run.seat:
+        async with self._run.slot:
             while isinstance(found := await self._commit("receive()", look), Pending):
                 arrival = self._store.arrivals.watch(signal_id(self.task_id, address))
-                await self._store.naps.take(found.seconds, arrival)
+                await self._store.timers.sleep(found.seconds, arrival)
         if found is None:
             raise TimeoutError(f"Signal {signal.name}, key {key!r}, did not come by its deadline.")
         return internals(signal).load(found, f"signal {signal.name}")
@@ -167,7 +168,7 @@ class Context:
                     )
             set_dozing(work, task, True)
 
-        async with self._run.seat:
+        async with self._run.slot:
             await self._commit("wait_submission()", begin)
             info = await wait_for(self._store, self._store.settlements, id, None, RUN_OF_SUBMISSION)
             await self._commit(
@@ -204,7 +205,7 @@ class Context:
         """Note what a model call cost. It is stored with this task's next commit."""
         fence = self._run.claim.fence
         usage = new_usage(fence.task_id, fence.family_id, model, input_tokens, output_tokens, cost)
-        self._run.notes.usage.append(usage)
+        self._run.pending.usage.append(usage)
         observer.current.used(model, input_tokens, output_tokens, float(usage.cost))
 
     def span(

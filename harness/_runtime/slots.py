@@ -3,29 +3,36 @@
 import asyncio
 from collections.abc import Callable
 from types import TracebackType
-from typing import Protocol
 
 _LINGERING = 0.5
 
 
-class Seats(Protocol):
-    """The worker, as a seat sees it."""
+class Slots:
+    """A worker's capacity: how many tasks may run their code at once."""
 
-    slots: asyncio.Semaphore
+    def __init__(self, count: int, on_freed: Callable[[], None]) -> None:
+        # `free` decides what is started. It counts a slot as free a moment early, while its
+        # task's last commit is in flight, so `running` is what limits the code that really runs.
+        self.free = count
+        self.running = asyncio.Semaphore(count)
+        self._on_freed = on_freed
 
-    def room_changed(self, change: int) -> None: ...
+    def change(self, by: int) -> None:
+        self.free += by
+        if by > 0:
+            self._on_freed()
 
 
-class Seat:
-    """Task code holds a slot, and uses up its timeout, except inside `async with seat`."""
+class Slot:
+    """Task code holds a slot, and uses up its timeout, except inside `async with slot`."""
 
-    def __init__(self, worker: Seats, on_waiting: Callable[[], None], *, borrowed: bool) -> None:
-        """A borrowed seat goes back to the task's owner, so it is never offered early."""
+    def __init__(self, slots: Slots, on_waiting: Callable[[], None], *, borrowed: bool) -> None:
+        """A borrowed slot goes back to the task's owner, so it is never offered early."""
         self._borrowed = borrowed
-        self._worker = worker
+        self._slots = slots
         self._on_waiting = on_waiting
         self.on_cancelled_wait: Callable[[], object] | None = None
-        self._has_slot = False
+        self._held = False
         self._counts_as_free = False
         self.is_leaving = False
         self._waits = 0
@@ -56,11 +63,11 @@ class Seat:
         free = (self.is_leaving and not self._borrowed) or self._waits > 0
         if free != self._counts_as_free:
             self._counts_as_free = free
-            self._worker.room_changed(+1 if free else -1)
+            self._slots.change(+1 if free else -1)
 
     async def take(self) -> None:
         self._in_use = True
-        await self._take_slot()
+        await self._acquire()
 
     def give_up_soon(self) -> None:
         """Its room has gone to another task. Code that runs on must not keep that one waiting."""
@@ -72,20 +79,20 @@ class Seat:
             self._eviction.cancel()
             self._eviction = None  # a timer holds its context, which leads back here
         self._in_use = False
-        self._release_slot()
+        self._release()
 
-    async def _take_slot(self) -> None:
-        if not self._has_slot:
-            await self._worker.slots.acquire()
-            if self._has_slot or self._waits or not self._in_use:
-                self._worker.slots.release()
+    async def _acquire(self) -> None:
+        if not self._held:
+            await self._slots.running.acquire()
+            if self._held or self._waits or not self._in_use:
+                self._slots.running.release()
             else:
-                self._has_slot = True
+                self._held = True
 
-    def _release_slot(self) -> None:
-        if self._has_slot:
-            self._has_slot = False
-            self._worker.slots.release()
+    def _release(self) -> None:
+        if self._held:
+            self._held = False
+            self._slots.running.release()
 
     def start_clock(self, seconds: float, on_timeout: Callable[[], None]) -> None:
         self._time_left, self._on_timeout = seconds, on_timeout
@@ -108,7 +115,7 @@ class Seat:
     async def __aenter__(self) -> None:
         self._waits += 1
         if self._waits == 1:
-            self._release_slot()
+            self._release()
             self._pause_clock()
             self._count()
             self._on_waiting()
@@ -127,7 +134,7 @@ class Seat:
             if isinstance(error, asyncio.CancelledError) and self.on_cancelled_wait is not None:
                 self.on_cancelled_wait()
             try:
-                if self._in_use and not (cancelled and self._worker.slots.locked()):
-                    await self._take_slot()
+                if self._in_use and not (cancelled and self._slots.running.locked()):
+                    await self._acquire()
             finally:
                 self._run_clock()

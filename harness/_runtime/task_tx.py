@@ -27,7 +27,7 @@ from perdure.tasks.rules.children import drop_calls, make_tasks
 from perdure.tasks.rules.lifecycle import NewTask, decide
 from perdure.tasks.rules.ownership import mark
 from perdure.tasks.rules.signals import SignalKey
-from perdure.tasks.rules.transitions import Step
+from perdure.tasks.rules.transitions import StoredCheckpoint
 from perdure.tasks.rules.work import TaskWork
 
 R = TypeVar("R")
@@ -40,7 +40,7 @@ _EARLIEST_DEADLINE = datetime(2000, 1, 1, tzinfo=UTC)
 @frozen
 class _Next:
     call: str
-    apply: Callable[[TaskWork, TaskRow, Step], None]
+    apply: Callable[[TaskWork, TaskRow, StoredCheckpoint], None]
     phase: str = ""
     args: str = ""
 
@@ -103,7 +103,7 @@ class TaskTx(Tx, Generic[R]):
         check_ids(on, "`on`")
         members = list(dict.fromkeys(map(self._member_id, on)))
 
-        def wait(work: TaskWork, task: TaskRow, step: Step) -> None:
+        def wait(work: TaskWork, task: TaskRow, step: StoredCheckpoint) -> None:
             transitions.wait(work, task, members, policy, step)
 
         self._set_next(_Next("wait", wait, *self._encode(then)))
@@ -130,7 +130,7 @@ class TaskTx(Tx, Generic[R]):
                 raise InvalidValue("`until` must be a datetime with a time zone, such as UTC.")
             until = min(max(until, _EARLIEST_DEADLINE), _LATEST_DEADLINE).astimezone(UTC)
 
-        def sleep(work: TaskWork, task: TaskRow, step: Step) -> None:
+        def sleep(work: TaskWork, task: TaskRow, step: StoredCheckpoint) -> None:
             deadline = until if length is None else work.now() + length
             transitions.sleep(work, task, deadline, keys, step)
 
@@ -182,7 +182,7 @@ class TaskTx(Tx, Generic[R]):
             return self._attempt.encode(at)
 
     def _made_conversation(self, id: str) -> None:
-        self._attempt.maker.new_conversations.add(id)
+        self._attempt.children.new_conversations.add(id)
 
     def _member_id(self, id: object) -> str:
         parsed = try_parse_id(id)
@@ -212,9 +212,9 @@ class TaskTx(Tx, Generic[R]):
 
     def _create_task(self, new: NewTask, key: str | None, conversation_id: str) -> str:
         # A rerun makes another conversation, in which an earlier task is not to be found.
-        findable = conversation_id not in self._attempt.maker.new_conversations
+        findable = conversation_id not in self._attempt.children.new_conversations
         with self._refusals_stand():
-            earlier = self._attempt.maker.identify(new, key, findable=findable)
+            earlier = self._attempt.children.identify(new, key, findable=findable)
         if new.identity is not None:
             self._identities.append(new.identity)
         if new.child:
@@ -234,7 +234,7 @@ class TaskTx(Tx, Generic[R]):
         make_tasks(work, self._task(work), self._row(work, conversation_id), tasks)
 
     def _not_stored(self) -> None:
-        self._attempt.maker.identities.give_back(self._identities)
+        self._attempt.children.identities.give_back(self._identities)
         self._identities = []
 
     def _check(self) -> None:
@@ -248,22 +248,22 @@ class TaskTx(Tx, Generic[R]):
         if next is not None and next.call == "checkpoint" and attempt.is_at(next.phase, next.args):
             next = None
         step = (
-            Step(next.phase, next.args, attempt.maker.counts())
+            StoredCheckpoint(next.phase, next.args, attempt.children.counts())
             if next and next.phase
             else attempt.at
         )
         parks = next is not None and next.call != "checkpoint" and not self._placed_reset
 
-        notes, unreached = attempt.notes.take(), attempt.maker.unreached() if parks else []
-        births = [call.birth for call in attempt.unstored] if next else []
+        pending, unreached = attempt.pending.take(), attempt.children.unreached() if parks else []
+        eager_calls = [call.eager for call in attempt.eager] if next else []
 
         def finish(work: TaskWork) -> None:
             self._drafts.save(work)
             task = self._task(work)
-            notes.store(work, task)
+            pending.store(work, task)
             drop_calls(work, task, unreached)
-            for birth in births:
-                birth(work)
+            for eager in eager_calls:
+                eager(work)
             if parks and self._answer_id is not None:
                 runs.set_answer(work, task, self._answer_id)
             if next is not None and (parks or next.call == "checkpoint"):
@@ -279,5 +279,5 @@ class TaskTx(Tx, Generic[R]):
 
         commit = self._block.commit(finish)
         commit.add_done_callback(note)
-        attempt.track(commit, notes, parks=parks)
+        attempt.track(commit, pending, parks=parks)
         await self._block.outcome_of(commit)

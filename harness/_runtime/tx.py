@@ -117,7 +117,7 @@ class Tx:
         def create(work: TaskWork) -> None:
             if owner_id is None:
                 work.family(self._family_id)
-                family_id = work.found_family(id)
+                family_id = work.create_family(id)
             else:
                 family_id = self._family_id
                 refuse_if_closed(work.get(TaskRow, owner_id, family_id), "conversation")

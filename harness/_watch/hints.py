@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
+from perdure._watch.loops import Loops
 from perdure.storage.errors import PerdureError
 from perdure.storage.postgres.pool import RETRY_PAUSE, Database, our_errors
 
@@ -13,11 +14,11 @@ _MOST_HINTS = 800  # of 8 characters each; a NOTIFY payload is under 8,000 bytes
 
 
 class Hints:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, loops: Loops) -> None:
+        self.database, self.loops = database, loops
         self._sender = secrets.token_hex(6)
         self._receivers: list[Callable[[Collection[str], bool], None]] = []
-        self._listener: asyncio.Task[None] | None = None
+        self._listening = False
 
     def payload(self, hints: set[str], *, to_self: bool = False) -> str | None:
         """This process hears of its own commits directly, unless a caller does the committing."""
@@ -35,21 +36,21 @@ class Hints:
 
     def listen(self) -> None:
         """Start hearing other processes. One that never waits or works has no need to."""
-        if self._listener is None and not self._database.settings.pooler:
-            self._listener = self._database.spawn(self._listen())
+        if not self._listening and not self.database.settings.pooler:
+            self._listening = True
+            self.loops.start("listener", self._listen)
 
     async def _listen(self) -> None:
         while True:
             with suppress(PerdureError), our_errors():
-                async with await self._database.connect_driver() as connection:
-                    await connection.execute(f'LISTEN "{self._database.settings.schema}"')
+                connection = await self.database.connect_driver()
+                try:
+                    await connection.execute(f'LISTEN "{self.database.settings.schema}"')
                     self.deliver([EVERYTHING])  # whatever was sent while we were not listening
                     async for notice in connection.notifies():
                         sender, _, hints = notice.payload.partition(" ")
                         if sender != self._sender:
                             self.deliver(hints.split(), local=False)
+                finally:
+                    await connection.close()
             await asyncio.sleep(RETRY_PAUSE)
-
-    def close(self) -> None:
-        if self._listener is not None:
-            self._listener.cancel()

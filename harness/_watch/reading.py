@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from perdure._commit.store import Store
+from perdure._watch.lookout import Lookout
 from perdure.docs_store import entries, reading
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision, decode
@@ -83,7 +83,7 @@ async def transcript(
 class _Watcher:
     """Not a generator, which a timeout around one `anext` would finish for good."""
 
-    def __init__(self, store: Store, id: str, position: int) -> None:
+    def __init__(self, store: Lookout, id: str, position: int) -> None:
         self._store, self._id, self._position = store, id, position
         self._unseen: deque[Event] = deque()
         self._caught_up = False
@@ -103,7 +103,7 @@ class _Watcher:
         return self._unseen.popleft()
 
 
-async def open_watcher(store: Store, id: str, after: str | None) -> AsyncIterator[Event]:
+async def open_watcher(store: Lookout, id: str, after: str | None) -> AsyncIterator[Event]:
     """A watcher reads the store at its own pace, so a slow one holds nothing up."""
     start = await store.database.read(
         lambda sql: position_after(sql, sql.require(ConversationRow, id), after)
@@ -112,5 +112,5 @@ async def open_watcher(store: Store, id: str, after: str | None) -> AsyncIterato
 
 
 @asynccontextmanager
-async def watch(store: Store, id: str, after: str | None) -> AsyncIterator[AsyncIterator[Event]]:
+async def watch(store: Lookout, id: str, after: str | None) -> AsyncIterator[AsyncIterator[Event]]:
     yield await open_watcher(store, id, after)

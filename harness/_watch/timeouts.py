@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from perdure._commit.store import Store
+from perdure._watch.lookout import Lookout
 from perdure._watch.waiters import Awaited
 from perdure.storage.errors import CommitConflict, InvalidValue, Unavailable
 from perdure.storage.log import log
@@ -32,7 +32,7 @@ RUN_OF_SUBMISSION = """id = (
 class BlockedWarning:
     """Warns once if no live worker can run the tasks that `depends_on` selects for an id."""
 
-    def __init__(self, store: Store, id: str, depends_on: str) -> None:
+    def __init__(self, store: Lookout, id: str, depends_on: str) -> None:
         self._database = store.database
         self._id, self._depends_on = id, depends_on
         self._over = False
@@ -65,7 +65,7 @@ class BlockedWarning:
 
 
 async def wait_for(
-    store: Store, awaited: Awaited[T], id: str, timeout: float | None, depends_on: str
+    store: Lookout, awaited: Awaited[T], id: str, timeout: float | None, depends_on: str
 ) -> T:
     if timeout is not None and (not isinstance(timeout, int | float) or timeout != timeout):
         raise InvalidValue(f"`timeout` is {timeout!r}. Give a number of seconds, or None.")
@@ -86,7 +86,7 @@ async def wait_for(
         warning.cancel()
 
 
-async def wait_for_tasks(store: Store, ids: list[str]) -> None:
+async def wait_for_tasks(store: Lookout, ids: list[str]) -> None:
     while ids:
         await wait_for(store, store.task_ends, ids[-1], None, TASK_AND_CHILDREN)
         # Look at the next few together, rather than wait for each in turn.

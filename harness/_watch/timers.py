@@ -8,22 +8,22 @@ from typing import Any
 from perdure._watch.hints import Hints
 
 CLOCK_HINT = "clock"  # a test has moved the database's clock
-_LONGEST_NAP = 300  # this process's clock is trusted only so far
+_LONGEST_SLEEP = 300  # this process's clock is trusted only so far
 
 
-class Naps:
+class Timers:
     """Whoever wakes from one asks the database whether the deadline has really come."""
 
     def __init__(self, hints: Hints) -> None:
         self.deadlines: dict[asyncio.Timeout, float] = {}  # by the event loop's clock
         hints.subscribe(self._hear)
 
-    async def take(self, seconds: float | None, unless: asyncio.Future[Any]) -> None:
+    async def sleep(self, seconds: float | None, unless: asyncio.Future[Any]) -> None:
         if seconds is None:
             await unless
             return
         with suppress(TimeoutError):
-            async with asyncio.timeout(min(seconds, _LONGEST_NAP)) as timeout:
+            async with asyncio.timeout(min(seconds, _LONGEST_SLEEP)) as timeout:
                 self.deadlines[timeout] = asyncio.get_running_loop().time() + seconds
                 try:
                     await unless

@@ -8,13 +8,14 @@ from typing import Generic, TypeVar
 from perdure._watch.hints import EVERYTHING, Hints
 from perdure.storage.errors import CommitConflict, PerdureError, Unavailable
 from perdure.storage.ids import not_found
-from perdure.storage.postgres.pool import RETRY_PAUSE, Database, harness_closed
+from perdure.storage.postgres.pool import RETRY_PAUSE, harness_closed
 from perdure.storage.rows.sql import Sql
 from perdure.storage.rows.work import hint_for
 
 T = TypeVar("T")
 
 _IDS_PER_QUERY = 2000
+_A_DAY = 86_400
 
 
 class Alarm:
@@ -27,7 +28,8 @@ class Alarm:
         self._rung.set()
 
     async def sleep_until(self, when: float) -> None:
-        timer = asyncio.get_running_loop().call_at(when, self.ring)
+        loop = asyncio.get_running_loop()
+        timer = loop.call_at(min(when, loop.time() + _A_DAY), self.ring)
         try:
             await self._rung.wait()
         finally:
@@ -40,29 +42,29 @@ class Awaited(Generic[T]):
 
     def __init__(
         self,
-        database: Database,
         hints: Hints,
         noun: str,
+        name: str,
         look: Callable[[Sql, list[str]], Mapping[str, T | None]],
     ) -> None:
-        self._database = database
+        self._database = hints.database
         self._hints = hints
-        self._noun = noun
+        self._noun, self._name = noun, name
         self._look = look
         self._waiters: dict[str, dict[asyncio.Future[T], bool]] = {}
         self._ids_by_hint: dict[str, set[str]] = {}
         self._due: set[str] = set()
         self._alarm = Alarm()
-        self._poller: asyncio.Task[None] | None = None
-        self._closed = False
+        self._polling = self._closed = False
         hints.subscribe(self._hear)
 
     def watch(self, id: str, *, expected: bool = False) -> asyncio.Future[T]:
         """Cancel the future to stop. `expected`: this process is about to store the thing."""
         if self._closed:
-            raise harness_closed()
-        if self._poller is None:
-            self._poller = self._database.spawn(self._poll())
+            raise self._database.failure or harness_closed()
+        if not self._polling:
+            self._polling = True
+            self._hints.loops.start(f"poller of {self._name}", self._poll)
             self._hints.listen()
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         future.add_done_callback(partial(self._unwatch, id))
@@ -154,9 +156,8 @@ class Awaited(Generic[T]):
             elif (value := found[id]) is not None:
                 self.resolve(id, value)
 
-    def close(self) -> None:
+    def close(self, failure: PerdureError | None) -> None:
         self._closed = True
-        if self._poller is not None:
-            self._poller.cancel()
         for id in list(self._waiters):
-            self._fail(id, Unavailable(f"The harness closed while waiting for {self._noun} {id}."))
+            closed = Unavailable(f"The harness closed while waiting for {self._noun} {id}.")
+            self._fail(id, failure or closed)

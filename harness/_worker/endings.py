@@ -19,7 +19,7 @@ from perdure.tasks.rules.children import drop_calls
 from perdure.tasks.rules.lifecycle import decide
 from perdure.tasks.rules.work import TaskWork
 
-Ending: TypeAlias = Callable[[TaskWork, TaskRow], None]
+Transition: TypeAlias = Callable[[TaskWork, TaskRow], None]
 Interruption: TypeAlias = Literal["abort", "timeout", "handover"]
 
 _LostTransaction = Unavailable | CommitConflict | CommitUnknown
@@ -33,29 +33,29 @@ def _leaves(error: BaseException) -> list[BaseException]:
     return [error]
 
 
-def deciding(outcome: StoredOutcome) -> Ending:
+def deciding(outcome: StoredOutcome) -> Transition:
     return lambda work, task: decide(work, task, outcome)
 
 
-def cutting_off(*, delay: float = 0) -> Ending:
+def cutting_off(*, delay: float = 0) -> Transition:
     return lambda work, task: transitions.cut_off(work, task, crashed=False, delay=delay)
 
 
-def dropping(ending: Ending, unreached: list[str]) -> Ending:
+def dropping(transition: Transition, unreached: list[str]) -> Transition:
     def end(work: TaskWork, task: TaskRow) -> None:
-        ending(work, task)
+        transition(work, task)
         if task.outcome_status is not None:
             drop_calls(work, task, unreached)
 
-    return end if unreached else ending
+    return end if unreached else transition
 
 
-def ending_after(
+def transition_after(
     attempt: Attempt,
     returned: object,
     error: BaseException | None,
     interruption: Interruption | None,
-) -> Ending | None:
+) -> Transition | None:
     """What follows a phase that did not park its task. None: the next phase."""
     claim = attempt.claim
     if isinstance(returned, StoredOutcome) and error is None:
@@ -72,7 +72,7 @@ def ending_after(
     if interruption is not None:
         return cutting_off()
     if error is not None:
-        return _after_error(attempt, error, may_retry=error is not attempt.maker.doom)
+        return _after_error(attempt, error, may_retry=error is not attempt.children.doom)
     if claim.unwinding:
         return deciding(aborted())
     if returned is None and attempt.progressed:
@@ -90,7 +90,7 @@ def ending_after(
     return deciding(StoredOutcome.of(fault))
 
 
-def _after_error(attempt: Attempt, error: BaseException, *, may_retry: bool) -> Ending:
+def _after_error(attempt: Attempt, error: BaseException, *, may_retry: bool) -> Transition:
     causes = _leaves(error)
     if all(isinstance(cause, Fail | NewerDocument | _NotItsFault) for cause in causes):
         cause = next((c for c in causes if not isinstance(c, _NotItsFault)), causes[0])
@@ -109,7 +109,7 @@ def _after_error(attempt: Attempt, error: BaseException, *, may_retry: bool) -> 
         return cutting_off(delay=RETRY_PAUSE * random.uniform(0.1, 1))
     if isinstance(cause, NewerDocument):
         log_for(attempt.claim).warning("task met a newer document, and is left for a newer worker")
-        return _handing_over(attempt.host.id, message)
+        return _handing_over(attempt.scheduler.worker_id, message)
     if isinstance(cause, transitions.Superseded | transitions.Marked):
         return cutting_off()
     number = 1 if attempt.checkpoints else attempt.claim.attempt
@@ -122,7 +122,7 @@ def _after_error(attempt: Attempt, error: BaseException, *, may_retry: bool) -> 
     return deciding(StoredOutcome.of_error(error))
 
 
-def _handing_over(worker_id: str, why: str) -> Ending:
+def _handing_over(worker_id: str, why: str) -> Transition:
     def hand_over(work: TaskWork, task: TaskRow) -> None:
         transitions.cut_off(work, task, crashed=False)
         if task.outcome_status is None:

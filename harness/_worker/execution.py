@@ -8,17 +8,17 @@ from typing import Any
 
 from structlog.typing import FilteringBoundLogger
 
-from perdure._runtime.attempt import Attempt, Host
+from perdure._runtime.attempt import Attempt, Scheduler
 from perdure._runtime.context import Context
 from perdure._runtime.runtime import Runtime
-from perdure._runtime.slots import Seat
+from perdure._runtime.slots import Slot
 from perdure._worker.endings import (
-    Ending,
     Interruption,
+    Transition,
     cutting_off,
     deciding,
     dropping,
-    ending_after,
+    transition_after,
 )
 from perdure.storage import observer
 from perdure.storage.codec.json_text import load
@@ -32,7 +32,7 @@ from perdure.tasks.rules.children import drop_calls
 from perdure.tasks.rules.eager import nearest_stored
 from perdure.tasks.rules.identities import Earlier, made_in_step
 from perdure.tasks.rules.output import Output
-from perdure.tasks.rules.pending_writes import Notes
+from perdure.tasks.rules.pending_writes import PendingWrites
 from perdure.tasks.rules.work import TaskWork
 
 _CLEANUP = 0.25  # seconds that well-behaved code may take to unwind
@@ -56,18 +56,20 @@ async def _run_code(attempt: Attempt) -> object:
 
 
 class Execution:
-    def __init__(self, host: Host, claim: Claim, predecessors: list["Execution"]) -> None:
+    def __init__(self, scheduler: Scheduler, claim: Claim, predecessors: list["Execution"]) -> None:
         self.claim = claim
         self.task: asyncio.Task[None] | None = None
-        self._host = host
-        self._store = host.committer.store
+        self._scheduler = scheduler
+        self._store = scheduler.committer.store
         self._predecessors = predecessors
         self._interruption: Interruption | None = None
         self._in_user_code = False
         self._stubbornness: asyncio.TimerHandle | None = None
-        self._notes, self._output = Notes(), Output()
-        self.seat = Seat(
-            host, partial(host.cleared, claim.fence.task_id), borrowed=claim.inherits_seat
+        self._pending, self._output = PendingWrites(), Output()
+        self.slot = Slot(
+            scheduler.slots,
+            partial(scheduler.cleared, claim.fence.task_id),
+            borrowed=claim.inherits_slot,
         )
 
     @property
@@ -90,22 +92,22 @@ class Execution:
     async def run(self) -> None:
         await self._outlast_predecessors()
         try:
-            await self.seat.take()
-            ending = await self._run_phases()
+            await self.slot.take()
+            transition = await self._run_phases()
         finally:
-            self.seat.give_up()
-        if ending is not None or self._notes:
-            self.seat.offer(True)
+            self.slot.give_up()
+        if transition is not None or self._pending:
+            self.slot.offer(True)
             try:
-                await self._store_ending(ending)
+                await self._store_transition(transition)
             except Exception as error:
                 # Whatever one task's ending runs into must not take its worker down.
                 self._store.database.check_open()
-                await self._store_ending(deciding(StoredOutcome.of_error(error)))
+                await self._store_transition(deciding(StoredOutcome.of_error(error)))
 
     def abandon(self) -> asyncio.Future[None]:
         """Hand the task over without waiting for its code. The fence keeps that code out."""
-        commit = self._store_ending(cutting_off())
+        commit = self._store_transition(cutting_off())
         commit.add_done_callback(asyncio.Future.exception)
         return commit
 
@@ -117,16 +119,16 @@ class Execution:
                 earlier.interrupt("abort")
             await asyncio.wait([earlier.task for earlier in predecessors if earlier.task])
 
-    async def _run_phases(self) -> Ending | None:
+    async def _run_phases(self) -> Transition | None:
         """Returns what is left to store."""
         while True:
             claim, earlier, replay = self.claim, _NOTHING, None
             if claim.is_rerun:
                 earlier, replay = await self._store.database.read_patiently(self._recall)
-            if self._interruption is not None or self._host.stopping:
+            if self._interruption is not None or self._scheduler.stopping:
                 return transitions.release
             attempt = Attempt(
-                self._host, self.seat, self._notes, self._output, claim, earlier, replay
+                self._scheduler, self.slot, self._pending, self._output, claim, earlier, replay
             )
             call = self._call_observed if observer.current.active else self._call
             returned, error = await call(attempt)
@@ -134,18 +136,18 @@ class Execution:
             if attempt.parked:
                 self._report_late_error(error)
                 return None
-            if ending := ending_after(
-                attempt, returned, attempt.maker.doom or error, self._interruption
+            if transition := transition_after(
+                attempt, returned, attempt.children.doom or error, self._interruption
             ):
-                return dropping(ending, attempt.maker.unreached())
-            if unreached := attempt.maker.unreached():
-                await self._store_ending(partial(drop_calls, ids=unreached))
+                return dropping(transition, attempt.children.unreached())
+            if unreached := attempt.children.unreached():
+                await self._store_transition(partial(drop_calls, ids=unreached))
             try:
                 self.claim = self._next_phase(attempt)
             except InvalidValue as misfit:
                 return deciding(StoredOutcome.of_error(misfit))
             if claim.suspect:
-                self._host.cleared(claim.fence.task_id)
+                self._scheduler.cleared(claim.fence.task_id)
 
     def _recall(self, sql: Sql) -> tuple[dict[str, Earlier], Replay | None]:
         id, step = self.claim.fence.task_id, self.claim.step
@@ -175,7 +177,7 @@ class Execution:
         spec, task = attempt.claim.spec, self.task
         assert task is not None
         if spec.timeout is not None:
-            self.seat.start_clock(spec.timeout, partial(self.interrupt, "timeout"))
+            self.slot.start_clock(spec.timeout, partial(self.interrupt, "timeout"))
         self._in_user_code = True
         try:
             return await _run_code(attempt), None
@@ -185,12 +187,12 @@ class Execution:
             running = asyncio.current_task(task.get_loop())
             if running is None or running is not task:
                 raise  # the coroutine is being closed
-            if self._host.loop_is_closing:
+            if self._store.loops.cancelled:
                 self._interruption = "handover"
             return None, error
         finally:
             self._in_user_code = False
-            self.seat.stop_clock()
+            self.slot.stop_clock()
             if self._stubbornness is not None:
                 self._stubbornness.cancel()
                 self._stubbornness = None
@@ -202,7 +204,7 @@ class Execution:
         claim.input = spec.input.load(claim.input_text, f"the input of {spec.name}")
         claim.checkpoint = spec.code.phases[attempt.at.phase].decode(load(attempt.at.args))
         claim.at, claim.step, claim.wake = attempt.at, claim.step + attempt.checkpoints, "null"
-        claim.made_before = claim.made_before or claim.is_rerun or attempt.maker.made > 0
+        claim.made_before = claim.made_before or claim.is_rerun or attempt.children.made > 0
         claim.attempt, claim.restarts = 1, 0
         claim.suspect = claim.is_replay = claim.is_rerun = False
         return claim
@@ -217,8 +219,8 @@ class Execution:
                 at=f"{where.filename}:{where.lineno}",
             )
 
-    def _store_ending(self, ending: Ending | None) -> asyncio.Future[None]:
-        fence, notes = self.claim.fence, self._notes.take()
+    def _store_transition(self, transition: Transition | None) -> asyncio.Future[None]:
+        fence, pending = self.claim.fence, self._pending.take()
 
         def end(work: TaskWork) -> None:
             try:
@@ -227,10 +229,12 @@ class Execution:
                 return  # the task ended without this code, and has been removed since
             task = fence.holds(work)
             # Money that was spent counts, even if the task is no longer ours.
-            if notes:
-                notes.store(work, nearest_stored(work, fence))
-            if task is not None and ending is not None:
+            if pending:
+                pending.store(work, nearest_stored(work, fence))
+            if task is not None and transition is not None:
                 self._output.store(work, task)
-                (transitions.release if transitions.awaits_unwinding(task) else ending)(work, task)
+                (transitions.release if transitions.awaits_unwinding(task) else transition)(
+                    work, task
+                )
 
-        return self._host.committer.submit(fence.family_id, end, fence.task_id)
+        return self._scheduler.committer.submit(fence.family_id, end, fence.task_id)

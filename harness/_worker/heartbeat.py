@@ -10,8 +10,9 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any
 
+from attrs import frozen
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from perdure.storage.errors import CommitConflict, Unavailable
@@ -26,28 +27,26 @@ _LOCK = "SELECT pg_advisory_lock(:key)"
 _GRACE = 5.0  # after an outage, for every worker to reconnect before any is judged
 
 
-class Listener(Protocol):
-    """The worker. All but `loop_is_blocked` are called on its own event loop."""
+@frozen(kw_only=True)
+class Reports:
+    """What a heartbeat tells its worker. All but `loop_is_blocked` run on the worker's loop."""
 
-    def rejoined(self, id: str) -> None: ...
-
-    def found_dead_worker(self) -> None: ...
-
-    def loop_is_blocked(self, culprit: asyncio.Task[Any] | None, seconds: float) -> None: ...
-
-    def died(self, error: BaseException) -> None: ...
+    rejoined: Callable[[], None]  # it was taken for dead, and has a new id
+    found_dead_worker: Callable[[], None]
+    loop_is_blocked: Callable[[asyncio.Task[Any] | None, float], None]
+    died: Callable[[BaseException], None]
 
 
 class Heartbeat:
-    def __init__(self, database: Database, code: str, listener: Listener) -> None:
+    def __init__(self, database: Database, code: str, reports: Reports) -> None:
         self._connector, self._settings = database.connector, database.settings
-        self._code = code
-        self._listener = listener
+        self.code = code
+        self._reports = reports
         self._loop = asyncio.get_running_loop()
         self._interval = min(workers.BEAT_SECONDS, self._settings.lease / 5)
         self._gap = min(4 * workers.BEAT_SECONDS, self._settings.lease / 2)
         self._grace = min(_GRACE, self._settings.lease)
-        self._id = new_id()
+        self._id = self.worker_id = new_id()  # as the thread has it, and as the loop does
         self._registered = False
         self._alive_at = 0.0
         self._clean = True
@@ -57,10 +56,14 @@ class Heartbeat:
         self._pinged_at: float | None = None
         self._warned = False
 
-    async def start(self) -> str:
-        """Returns the worker's id, once other processes can see it."""
+    async def start(self) -> None:
+        """Returns once other processes can see the worker."""
         threading.Thread(target=self._run, name="perdure heartbeat", daemon=True).start()
-        return await asyncio.shield(asyncio.wrap_future(self._started))
+        self.worker_id = await asyncio.shield(asyncio.wrap_future(self._started))
+
+    def _rejoin(self, id: str) -> None:
+        self.worker_id = id
+        self._reports.rejoined()
 
     @property
     def is_recent(self) -> bool:
@@ -79,7 +82,7 @@ class Heartbeat:
             asyncio.run(self._keep_connected())
         except BaseException as error:
             if self._started.done():
-                self._tell(self._listener.died, error)
+                self._tell(self._reports.died, error)
             else:
                 self._started.set_exception(error)
         finally:
@@ -148,16 +151,16 @@ class Heartbeat:
                 sql, self._id, key, judging=judging, gap=self._gap, grace=self._grace
             )
             if found_dead:
-                self._tell(self._listener.found_dead_worker)
+                self._tell(self._reports.found_dead_worker)
             if alive:
                 self._alive_at = sent_at
                 return
             log.warning("this worker was taken for dead, and rejoins", worker_id=self._id)
             self._id, self._registered = new_id(), False
-        workers.register(sql, self._id, self._settings.lease, key, self._code)
+        workers.register(sql, self._id, self._settings.lease, key, self.code)
         self._registered = True
         if self._started.done():
-            self._tell(self._listener.rejoined, self._id)
+            self._tell(self._rejoin, self._id)
         else:
             self._alive_at = sent_at
             self._started.set_result(self._id)
@@ -171,7 +174,7 @@ class Heartbeat:
             self._tell(self._answer_ping)
         elif not self._warned and now - pinged_at > min(_GRACE, self._settings.lease / 2):
             self._warned = True
-            self._listener.loop_is_blocked(asyncio.current_task(self._loop), now - pinged_at)
+            self._reports.loop_is_blocked(asyncio.current_task(self._loop), now - pinged_at)
 
     def _answer_ping(self) -> None:
         self._pinged_at = None

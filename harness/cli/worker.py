@@ -114,7 +114,7 @@ async def _work(
         await harness.resume()
         log.info(
             "worker started",
-            worker_id=(worker := internals(harness).worker) and worker.id,
+            worker_id=(worker := internals(harness).worker) and worker.heartbeat.worker_id,
             schema=settings.schema,
             concurrency=settings.concurrency,
             tasks=sorted(internals(harness).store.specs),

@@ -91,6 +91,10 @@ class Portal:
             if self._opened.done():
                 raise
             self._opened.set_exception(error)
+        finally:
+            with self._entrance:
+                self._accepting = False
+            await asyncio.sleep(0)  # calls that were accepted start, and end with the loop
 
     def close(self) -> None:
         with self._entrance:

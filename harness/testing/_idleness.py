@@ -27,14 +27,14 @@ def _worker_of(harness: Harness) -> Worker:
 
 
 def _seconds_to_queue(sql: Sql, worker: Worker) -> float:
-    heads = queue_heads(sql, worker.id, worker.code, with_set_aside=True)
+    heads = queue_heads(sql, worker.heartbeat.worker_id, worker.heartbeat.code, with_set_aside=True)
     return min(heads.values(), default=math.inf)
 
 
 async def seconds_to_next_deadline(harness: Harness) -> float:
     queued = await internals(harness).read(lambda sql: _seconds_to_queue(sql, _worker_of(harness)))
     now = asyncio.get_running_loop().time()
-    napping = min(internals(harness).store.naps.deadlines.values(), default=math.inf) - now
+    napping = min(internals(harness).store.timers.deadlines.values(), default=math.inf) - now
     return max(0, min(queued, napping)) + _MARGIN
 
 
@@ -46,12 +46,18 @@ async def _is_quiet(harness: Harness) -> bool:
     )
 
     def has_work(sql: Sql) -> bool:
-        chores = find_chores(sql, worker.id, worker.code, store.settings.orphan_after)
+        chores = find_chores(
+            sql, worker.heartbeat.worker_id, worker.heartbeat.code, store.settings.orphan_after
+        )
         pending = chores.marked or chores.abandoned or chores.due_waits or chores.orphans
         return bool(pending) or _seconds_to_queue(sql, worker) <= 0
 
     def at_rest() -> bool:
-        return committer.is_idle and not worker.busy_tasks and not worker.stopping
+        return (
+            committer.is_idle
+            and not worker.dispatcher.executions.busy
+            and not worker.dispatcher.stopping
+        )
 
     commits = store.commits
     if not at_rest():
@@ -69,7 +75,7 @@ async def _is_quiet(harness: Harness) -> bool:
 
 def _refuse_mistakes(sql: Sql, harness: Harness) -> None:
     """Either would make the worker look idle while the test's tasks are not."""
-    if sql.row(_OTHER_WORKERS, id=_worker_of(harness).id):
+    if sql.row(_OTHER_WORKERS, id=_worker_of(harness).heartbeat.worker_id):
         raise DefinitionError(
             "Another worker is running on the test's schema, and the test can neither see its"
             " tasks nor wake them. Have the code under test leave out resume(), and list its tasks"
@@ -92,11 +98,14 @@ async def until_idle(supervisor: Supervisor, timeout: float | None) -> None:
                             partial(_refuse_mistakes, harness=harness)
                         )
                 except Exception:
-                    if not _worker_of(harness).stopping:  # or it crashed under the look
+                    if not _worker_of(harness).dispatcher.stopping:  # or it crashed under the look
                         raise
                 await asyncio.sleep(_PAUSE)
     except TimeoutError:
-        busy = ", ".join(_worker_of(harness).busy_tasks) or "a task that keeps starting anew"
+        busy = (
+            ", ".join(_worker_of(harness).dispatcher.executions.busy)
+            or "a task that keeps starting anew"
+        )
         raise TimeoutError(
             f"After {timeout} s there is still work going on: {busy}. Raise `timeout`, or have it"
             " wait with sleep, delay or receive, which a test can skip."

@@ -3,7 +3,7 @@
 import asyncio
 
 
-class Turnstile:
+class PatientSemaphore:
     """A semaphore whose waiters give up only when the line has stopped moving."""
 
     def __init__(self, size: int, patience: float) -> None:

@@ -15,7 +15,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from perdure.storage.errors import CommitConflict, PerdureError, Refused, Unavailable, VersionError
 from perdure.storage.postgres.connecting import Connector, DriverConnection, connect
-from perdure.storage.postgres.patient_semaphore import Turnstile
+from perdure.storage.postgres.patient_semaphore import PatientSemaphore
 from perdure.storage.rows.sql import Sql
 from perdure.storage.settings import Settings, lock_timeout
 
@@ -126,9 +126,10 @@ class Database:
         self.connector = connector
         self.settings = settings
         self.closed = False
+        self.failure: PerdureError | None = None  # why its harness has stopped, if a loop died
         self.closers: list[Callable[[], Awaitable[None]]] = []  # of connections outside the pool
         # Transactions can wait for locks and for users' code. They leave some connections free.
-        self.transaction_slots = Turnstile(
+        self.transaction_slots = PatientSemaphore(
             max(2, settings.connections - 3), 2 * lock_timeout(settings)
         )
         self._running: set[asyncio.Task[Any]] = set()
@@ -149,8 +150,8 @@ class Database:
         return await connect(self.connector, self.settings)
 
     def check_open(self) -> None:
-        if self.closed:
-            raise harness_closed()
+        if self.closed or self.failure:
+            raise self.failure or harness_closed()
 
     def spawn(self, coroutine: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Run something to its end, whatever becomes of the caller. Closing waits for it."""

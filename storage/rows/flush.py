@@ -43,8 +43,8 @@ taken AS (
 
 # An insert waits for an open transaction that holds the same handle. A batch must not, so it
 # gives up soon, and inserts in one order so that two batches do not wait for each other.
-_FOUND_FAMILIES = """
-founded AS (
+_CREATE_FAMILIES = """
+created AS (
     INSERT INTO $schema.families (id, version, handle)
     SELECT x.id, 1, x.handle
     FROM json_to_recordset(CAST(:handles AS json)) AS x(id uuid, handle uuid)
@@ -110,8 +110,8 @@ def _statement(parts: frozenset[str]) -> str:
         steps.append(_TAKE_FAMILIES)
         except_held += " EXCEPT SELECT id FROM taken"
     if "handles" in parts:
-        steps.append(_FOUND_FAMILIES)
-        except_held += " EXCEPT SELECT id FROM founded"
+        steps.append(_CREATE_FAMILIES)
+        except_held += " EXCEPT SELECT id FROM created"
     steps.append(_SKIPPED.format(except_held=except_held))
     for name, table in metadata.tables.items():
         steps += [_write(table, p) for p in (f"new_{name}", f"changed_{name}") if p in parts]
@@ -134,7 +134,7 @@ class Flush:
         self._families.append(id)
         self._parts.setdefault("versions", []).append({"id": id, "version": version})
 
-    def found_family(self, id: str, handle: str | None) -> None:
+    def create_family(self, id: str, handle: str | None) -> None:
         self._families.append(id)
         self._parts.setdefault("handles", []).append({"id": id, "handle": handle})
 

@@ -27,7 +27,7 @@ ORDER BY id FOR NO KEY UPDATE
 """
 
 # It looks first, because the conflict check waits for any open commit to the other family.
-_FOUND_FAMILY = """
+_CREATE_FAMILY = """
 INSERT INTO $schema.families (id, version, handle)
 SELECT CAST(:id AS uuid), 0, CAST(:handle AS uuid)
 WHERE (SELECT id FROM $schema.families WHERE handle = CAST(:handle AS uuid)) IS NULL
@@ -144,7 +144,7 @@ class Work:
             if family.stored:
                 flush.take_family(family.id, family.version)
             else:
-                flush.found_family(family.id, family.handle)
+                flush.create_family(family.id, family.handle)
             family.version += 1
             family.stored = True
         flush.moment = self._moment
@@ -205,7 +205,7 @@ class Work:
                 " that block's `tx`, or move this commit out of the block."
             )
 
-    def found_family(self, id: str, handle: str | None = None) -> str:
+    def create_family(self, id: str, handle: str | None = None) -> str:
         """Make a family, or find the one that has this id or handle. Returns its id."""
         if not self.connected:
             if self.families:
@@ -213,7 +213,7 @@ class Work:
             self.families[id] = Family(id, 0, stored=False, handle=handle)
             return id
         self._refuse_forbidden(id)
-        while not self.sql.row(_FOUND_FAMILY, id=id, handle=handle):
+        while not self.sql.row(_CREATE_FAMILY, id=id, handle=handle):
             # A second statement, because the first one's snapshot may not show the winner.
             winner: str | None = self.sql.value(_FAMILY_BY_HANDLE, handle=handle) if handle else id
             if winner is not None:

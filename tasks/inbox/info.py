@@ -6,6 +6,7 @@ from attrs import frozen
 
 from perdure.docs_store.entries import Entry, read_entry
 from perdure.storage.codec.json_text import Json, load
+from perdure.storage.errors import NotFound
 from perdure.storage.ids import TaskId, id_array
 from perdure.storage.rows.records import SubmissionStatus
 from perdure.storage.rows.sql import IDS, Sql
@@ -34,6 +35,10 @@ def describe_submissions(sql: Sql, ids: list[str]) -> dict[str, SubmissionInfo]:
     infos = {}
     for row in sql.rows(_DESCRIBE, ids=id_array(ids)):
         id, conversation_id, request_id, status, entry_id, run_id, answer_id, reason, detail = row
+        try:
+            answer = answer_id and read_entry(sql, answer_id)
+        except NotFound:
+            continue  # its conversation was deleted between the two statements
         infos[id] = SubmissionInfo(
             id=id,
             conversation_id=conversation_id,
@@ -41,7 +46,7 @@ def describe_submissions(sql: Sql, ids: list[str]) -> dict[str, SubmissionInfo]:
             status=status,
             entry_id=entry_id,
             run_id=run_id and TaskId(run_id),
-            answer=answer_id and read_entry(sql, answer_id),
+            answer=answer,
             reason=reason,
             detail=detail and load(detail),
         )

@@ -69,10 +69,10 @@ class Request:
         return derived_id(conversation_id, "request", self.id)
 
 
-def found_for(work: Work, conversation_id: str, request: Request | None) -> Accepted | None:
+def find_or_create(work: Work, conversation_id: str, request: Request | None) -> Accepted | None:
     """Found the family of a task that has a conversation to itself, unless this is a repeat."""
     handle = None if request is None else hashed_id("request", request.id)
-    winner = work.found_family(conversation_id, handle)
+    winner = work.create_family(conversation_id, handle)
     if request is None or winner == conversation_id:
         return None
     return request.repeat_of(work.flushed().require(RequestRow, request.row_id(winner)))

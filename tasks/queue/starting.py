@@ -20,7 +20,7 @@ from perdure.tasks.phases import FIRST_PHASE, Checkpoint
 from perdure.tasks.rules.lifecycle import NewTask, decide
 from perdure.tasks.rules.origins import Origin
 from perdure.tasks.rules.signals import resume_sleeper
-from perdure.tasks.rules.transitions import Fence, Step, begin_running, set_aside
+from perdure.tasks.rules.transitions import Fence, StoredCheckpoint, begin_running, set_aside
 from perdure.tasks.rules.waits import resume_waiter
 from perdure.tasks.rules.work import STARTING_COLUMNS, TaskWork
 
@@ -52,9 +52,9 @@ ORDER BY run_at, ordinal LIMIT :room
 """
 
 
-_FIRST_STEP = Step(FIRST_PHASE, "{}", "{}")
+_FIRST_STEP = StoredCheckpoint(FIRST_PHASE, "{}", "{}")
 _FIRST_CHECKPOINT = Checkpoint(phase=FIRST_PHASE, args={})
-DEEPEST_UNSTORED = 16  # storing a call stores its unstored owners first, by recursion
+DEEPEST_EAGER = 16  # storing a call stores its unstored owners first, by recursion
 
 
 @define(slots=False)  # so that it is quick to copy
@@ -66,7 +66,7 @@ class Claim:
     conversation_id: str
     input_text: str
     input: Any
-    at: Step
+    at: StoredCheckpoint
     checkpoint: Checkpoint
     step: int
     wake: str
@@ -79,8 +79,8 @@ class Claim:
     trace: str | None
     is_run: bool = False  # of its conversation
     is_replay: bool = False  # it is a fork, in the step that holds its cut
-    inherits_seat: bool = False  # from the owner that waits for it
-    unstored_depth: int = 0  # how many calls in a row, down to it, began unstored
+    inherits_slot: bool = False  # from the owner that waits for it
+    eager_depth: int = 0  # how many calls in a row, down to it, began unstored
 
 
 def log_for(claim: Claim) -> FilteringBoundLogger:
@@ -211,7 +211,7 @@ def start(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> Claim | 
         conversation_id=task.conversation_id,
         input_text=input_text,
         input=input,
-        at=Step(phase, args, task.body["counts"]),
+        at=StoredCheckpoint(phase, args, task.body["counts"]),
         checkpoint=checkpoint,
         step=task.step,
         wake=task.body["wake"],
@@ -227,17 +227,17 @@ def start(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> Claim | 
     )
 
 
-def claim_unstored(
+def claim_eager(
     owner: Claim,
     spec: Spec,
     new: NewTask,
-    birth: Callable[[TaskWork], None],
-    inherits_seat: bool,
+    eager: Callable[[TaskWork], None],
+    inherits_slot: bool,
 ) -> Claim:
     """The claim of a call that starts before it is stored."""
     return Claim(
         spec=spec,
-        fence=Fence(new.id, owner.fence.family_id, 1, birth),
+        fence=Fence(new.id, owner.fence.family_id, 1, eager),
         conversation_id=owner.conversation_id,
         input_text=new.input,
         input=spec.input.load(new.input, f"the input of {spec.name}"),
@@ -252,8 +252,8 @@ def claim_unstored(
         made_before=False,
         is_rerun=False,
         trace=new.trace,
-        inherits_seat=inherits_seat,
-        unstored_depth=owner.unstored_depth % DEEPEST_UNSTORED + 1,
+        inherits_slot=inherits_slot,
+        eager_depth=owner.eager_depth % DEEPEST_EAGER + 1,
     )
 
 

@@ -13,7 +13,7 @@ from perdure.tasks.rules.work import TaskWork
 
 
 @define(eq=False)
-class Birth:
+class EagerCall:
     """A call that runs before it is stored. Its first commit stores it, as running."""
 
     owner: Fence
@@ -46,8 +46,8 @@ class Birth:
 
 def nearest_stored(work: TaskWork, fence: Fence) -> TaskRow:
     """The task itself, or an owner if it is a call that was aborted before it was stored."""
-    while isinstance(birth := fence.birth, Birth) and not birth.stored:
+    while isinstance(eager := fence.eager, EagerCall) and not eager.stored:
         if fence.task_id in work.family(fence.family_id).rows:
             break
-        fence = birth.owner
+        fence = eager.owner
     return work.get(TaskRow, fence.task_id, fence.family_id)

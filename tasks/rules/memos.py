@@ -2,7 +2,7 @@
 
 from perdure.storage.ids import derived_id
 from perdure.storage.rows.records import MemoRow, TaskRow
-from perdure.tasks.rules.work import Stage, TaskWork
+from perdure.tasks.rules.work import Progress, TaskWork
 
 
 def memo_id(task_id: str, name: str) -> str:
@@ -10,24 +10,28 @@ def memo_id(task_id: str, name: str) -> str:
 
 
 def offer_memo(
-    work: TaskWork, task: TaskRow, stage: Stage, name: str, value: str, *, again: bool = False
+    work: TaskWork, task: TaskRow, progress: Progress, name: str, value: str, *, again: bool = False
 ) -> str:
     """Returns the first value offered under this name. `again`: this run has offered one before."""
     id = memo_id(task.id, name)
     if task.has_memos and (kept := work.look_up(MemoRow, id, task.family_id)):
-        if not again and kept.step == task.replays_in == stage.step and kept.after != stage.made:
-            kept.after = stage.made  # a fork numbers its calls afresh
+        if (
+            not again
+            and kept.step == task.replays_in == progress.step
+            and kept.after != progress.made
+        ):
+            kept.after = progress.made  # a fork numbers its calls afresh
             work.save(kept)
         return kept.value
     task.has_memos = True
     work.save(task)
-    work.add(MemoRow(id, task.family_id, task.id, name, value, stage.step, stage.made))
+    work.add(MemoRow(id, task.family_id, task.id, name, value, progress.step, progress.made))
     return value
 
 
 EMPTY_MAP = "\x01map"  # the control character keeps it apart from the user's memos
 
 
-def note_empty_map(work: TaskWork, task: TaskRow, stage: Stage, name: str) -> None:
+def note_empty_map(work: TaskWork, task: TaskRow, progress: Progress, name: str) -> None:
     """A map of nothing leaves no call behind, but in a fork it may have items."""
-    offer_memo(work, task, stage, f"{EMPTY_MAP}{stage.step} {name}", "null")
+    offer_memo(work, task, progress, f"{EMPTY_MAP}{progress.step} {name}", "null")

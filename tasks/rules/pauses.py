@@ -11,7 +11,7 @@ from perdure.storage.rows.records import SignalRow, TaskRow
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.rules.memos import offer_memo
 from perdure.tasks.rules.signals import SignalKey, signal_row
-from perdure.tasks.rules.work import Stage, TaskWork
+from perdure.tasks.rules.work import Progress, TaskWork
 
 _ARRIVED = f"SELECT id::text, state <> 'awaited' FROM $schema.signals WHERE id = ANY({IDS})"
 
@@ -27,45 +27,47 @@ def set_dozing(work: TaskWork, task: TaskRow, dozing: bool) -> None:
         work.save(task)
 
 
-def seconds_left(work: TaskWork, task: TaskRow, stage: Stage, name: str, seconds: float) -> float:
+def seconds_left(
+    work: TaskWork, task: TaskRow, progress: Progress, name: str, seconds: float
+) -> float:
     """Of the delay with this name, which starts now unless an earlier run started it."""
     offered = dump((work.now() + timedelta(seconds=seconds)).isoformat())
     # The control character keeps it apart from the user's memos.
-    deadline = offer_memo(work, task, stage, f"\x01delay {stage.step} {name}", offered)
+    deadline = offer_memo(work, task, progress, f"\x01delay {progress.step} {name}", offered)
     left = (datetime.fromisoformat(load(deadline)) - work.now()).total_seconds()
     set_dozing(work, task, left > 0)
     return left
 
 
 def try_receive(
-    work: TaskWork, task: TaskRow, stage: Stage, key: SignalKey, timeout: float | None
+    work: TaskWork, task: TaskRow, progress: Progress, key: SignalKey, timeout: float | None
 ) -> str | Pending | None:
     """The value's text, or None if the key has expired."""
     row = signal_row(work, task, key)
-    if row.state in ("used", "expired") and (row.step != stage.step or row.after < 0):
+    if row.state in ("used", "expired") and (row.step != progress.step or row.after < 0):
         raise Refused(
             f"{task.label} cannot receive signal {key.name}, key {key.key!r}, which is already"
             f" {row.state}. A key serves once: use a new one, such as a round number."
         )
-    if row.state == "awaited" and row.step != stage.step:
+    if row.state == "awaited" and row.step != progress.step:
         deadline = None if timeout is None else work.now() + timedelta(seconds=timeout)
-        _move(work, row, stage, deadline)
+        _move(work, row, progress, deadline)
     if row.state == "sent":
         row.state = "used"
-        _move(work, row, stage, None)
+        _move(work, row, progress, None)
     elif row.state == "awaited" and row.deadline is not None and row.deadline <= work.now():
         row.state = "expired"
-        _move(work, row, stage, None)
-    elif row.state != "awaited" and row.after != stage.made:
-        _move(work, row, stage, None)  # a fork numbers its calls afresh
+        _move(work, row, progress, None)
+    elif row.state != "awaited" and row.after != progress.made:
+        _move(work, row, progress, None)  # a fork numbers its calls afresh
     set_dozing(work, task, row.state == "awaited")
     if row.state != "awaited":
         return row.value
     return Pending(None if row.deadline is None else (row.deadline - work.now()).total_seconds())
 
 
-def _move(work: TaskWork, row: SignalRow, stage: Stage, deadline: datetime | None) -> None:
-    row.step, row.after, row.deadline = stage.step, stage.made, deadline
+def _move(work: TaskWork, row: SignalRow, progress: Progress, deadline: datetime | None) -> None:
+    row.step, row.after, row.deadline = progress.step, progress.made, deadline
     work.put(row)
 
 

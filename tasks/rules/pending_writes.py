@@ -4,29 +4,29 @@ from attrs import Factory, define, evolve
 
 from perdure.storage.rows.records import TaskRow, UsageRow
 from perdure.tasks.rules.memos import note_empty_map
-from perdure.tasks.rules.work import Stage, TaskWork
+from perdure.tasks.rules.work import Progress, TaskWork
 
 
 @define
-class Notes:
+class PendingWrites:
     """What a task has to store that can wait for its next commit."""
 
     usage: list[UsageRow] = Factory(list)
     # Inherited calls as the fork found them: their place, and whether they are stale.
     reached: dict[str, tuple[int, bool]] = Factory(dict)
-    empty_maps: list[tuple[Stage, str]] = Factory(list)
+    empty_maps: list[tuple[Progress, str]] = Factory(list)
 
     def __bool__(self) -> bool:
         return bool(self.usage or self.reached or self.empty_maps)
 
-    def take(self) -> "Notes":
+    def take(self) -> "PendingWrites":
         if not self:
-            return _NO_NOTES
-        taken = Notes(self.usage, self.reached, self.empty_maps)
+            return _NONE
+        taken = PendingWrites(self.usage, self.reached, self.empty_maps)
         self.usage, self.reached, self.empty_maps = [], {}, []
         return taken
 
-    def put_back(self, taken: "Notes") -> None:
+    def put_back(self, taken: "PendingWrites") -> None:
         self.usage += taken.usage
         self.reached = taken.reached | self.reached
         self.empty_maps += taken.empty_maps
@@ -34,8 +34,8 @@ class Notes:
     def store(self, work: TaskWork, task: TaskRow) -> None:
         for usage in self.usage:
             work.add(evolve(usage, task_id=task.id))
-        for stage, name in self.empty_maps:
-            note_empty_map(work, task, stage, name)
+        for progress, name in self.empty_maps:
+            note_empty_map(work, task, progress, name)
         if self.reached:
             for call in work.find_all(TaskRow, self.reached).values():
                 call.ordinal, stale = self.reached[call.id]
@@ -43,4 +43,4 @@ class Notes:
                 work.save(call)
 
 
-_NO_NOTES = Notes()
+_NONE = PendingWrites()

@@ -31,11 +31,11 @@ class Fence:
     task_id: str
     family_id: str
     epoch: int
-    birth: Callable[[TaskWork], None] | None = None  # for a call that runs before it is stored
+    eager: Callable[[TaskWork], None] | None = None  # for a call that runs before it is stored
 
     def holds(self, work: TaskWork) -> TaskRow | None:
-        if self.birth is not None:
-            self.birth(work)
+        if self.eager is not None:
+            self.eager(work)
         task = work.look_up(TaskRow, self.task_id, self.family_id)
         return task if task and task.status == "running" and task.epoch == self.epoch else None
 
@@ -55,7 +55,7 @@ class Fence:
 
 
 @frozen
-class Step:
+class StoredCheckpoint:
     """A checkpoint as it is stored."""
 
     phase: str
@@ -67,7 +67,7 @@ def awaits_unwinding(task: TaskRow) -> bool:
     return task.marked and not task.unwinding
 
 
-def _advance(work: TaskWork, task: TaskRow, to: Step) -> None:
+def _advance(work: TaskWork, task: TaskRow, to: StoredCheckpoint) -> None:
     task.step += 1
     task.phase, task.attempt, task.restarts = to.phase, 1, 0
     task.write("args", to.args)
@@ -76,12 +76,12 @@ def _advance(work: TaskWork, task: TaskRow, to: Step) -> None:
     work.save(task)
 
 
-def checkpoint(work: TaskWork, task: TaskRow, at: Step) -> None:
+def checkpoint(work: TaskWork, task: TaskRow, at: StoredCheckpoint) -> None:
     _advance(work, task, at)
     work.record_event(task, "checkpoint", with_checkpoint=True)
 
 
-def wait(work: TaskWork, task: TaskRow, on: list[str], policy: str, then: Step) -> None:
+def wait(work: TaskWork, task: TaskRow, on: list[str], policy: str, then: StoredCheckpoint) -> None:
     _advance(work, task, then)
     task.worker_id = None
     begin_wait(work, task, on, policy)
@@ -89,7 +89,11 @@ def wait(work: TaskWork, task: TaskRow, on: list[str], policy: str, then: Step) 
 
 
 def sleep(
-    work: TaskWork, task: TaskRow, until: datetime | None, keys: list[SignalKey], then: Step
+    work: TaskWork,
+    task: TaskRow,
+    until: datetime | None,
+    keys: list[SignalKey],
+    then: StoredCheckpoint,
 ) -> None:
     _advance(work, task, then)
     task.worker_id = None

@@ -19,7 +19,7 @@ STARTING_COLUMNS = ("input", "args", "counts", "wake")
 
 
 @frozen
-class Stage:
+class Progress:
     """How far a task has come: its step, and how many tasks it has made in that step."""
 
     step: int

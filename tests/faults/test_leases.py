@@ -172,7 +172,7 @@ async def test_when_part_of_a_worker_dies_its_host_hears_and_its_heartbeat_stops
     await stage.reached("started")
 
     await database.rows(f"ALTER TABLE $schema.{table} RENAME TO hidden")
-    with pytest.raises(PerdureError, match="worker died"):
+    with pytest.raises(PerdureError, match="died of"):
         await asyncio.wait_for(hosting, PATIENCE)
     await database.rows(f"ALTER TABLE $schema.hidden RENAME TO {table}")
 

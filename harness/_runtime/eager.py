@@ -1,0 +1,55 @@
+"""A call that starts at once in its owner's process, and is stored afterwards."""
+
+import asyncio
+from typing import Any
+
+from perdure._runtime.attempt import Attempt
+from perdure.tasks.definition import Spec
+from perdure.tasks.queue.starting import DEEPEST_EAGER, claim_eager
+from perdure.tasks.rules.eager import EagerCall
+from perdure.tasks.rules.lifecycle import NewTask
+from perdure.tasks.rules.work import TaskWork
+
+
+class EagerRun:
+    def __init__(self, attempt: Attempt, spec: Spec, new: NewTask, inherits_slot: bool) -> None:
+        eager = self.eager = EagerCall(attempt.claim.fence, new, spec, attempt.scheduler.worker_id)
+        claim = claim_eager(attempt.claim, spec, new, eager, inherits_slot)
+        self._attempt, self._fence = attempt, claim.fence
+        self._commit: asyncio.Future[Any] | None = None
+        self.ended = attempt.committer.store.task_ends.watch(new.id, expected=True)
+        eager.on_stored = self._forget
+        attempt.note_eager(self)
+        self._slot, self._stop = attempt.scheduler.start_eagerly(claim)
+        if claim.eager_depth >= DEEPEST_EAGER:
+            self.store()
+
+    def _forget(self) -> None:
+        self._attempt.eager.pop(self, None)
+
+    def store_unless_leaving(self) -> None:
+        """If it is leaving, the commit of its result is on its way."""
+        if not self._slot.is_leaving:
+            self.store()
+
+    def store(self) -> asyncio.Future[Any]:
+        if self._commit is None:
+            fence = self._fence
+            self._commit = self._attempt.committer.submit(
+                fence.family_id, self._create, fence.task_id, incidental=True
+            )
+            self._commit.add_done_callback(self._check_stored)
+        return self._commit
+
+    def _create(self, work: TaskWork) -> None:
+        self.eager(work)
+        family = work.family(self._fence.family_id)
+        if not self.eager.stored and self._fence.task_id not in family.rows:
+            self._attempt.claim.fence.check(work)  # raises the reason
+
+    def _check_stored(self, commit: asyncio.Future[Any]) -> None:
+        if (error := commit.exception()) is not None and self in self._attempt.eager:
+            self._forget()
+            self._stop()
+            if not self.ended.done():
+                self.ended.set_exception(error)

@@ -1,0 +1,50 @@
+"""All that a harness can wait for in the store."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from perdure._watch.hints import Hints
+from perdure._watch.loops import Loops
+from perdure._watch.timers import Timers
+from perdure._watch.waiters import Awaited
+from perdure.docs_store.events import read_news
+from perdure.storage.errors import PerdureError
+from perdure.storage.ids import id_array
+from perdure.storage.postgres.pool import Database
+from perdure.storage.rows.sql import IDS, Sql
+from perdure.tasks.inbox.info import read_settled
+from perdure.tasks.info import read_endings
+from perdure.tasks.rules.pauses import read_arrivals
+
+_IDLE = f"SELECT id::text, holds = 0 FROM $schema.conversations WHERE id = ANY({IDS})"
+
+
+def _read_idle(sql: Sql, ids: list[str]) -> dict[str, bool | None]:
+    return {id: idle or None for id, idle in sql.rows(_IDLE, ids=id_array(ids))}
+
+
+class Lookout:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.loops = Loops()
+        self.hints = hints = Hints(database, self.loops)
+        self.task_ends = Awaited(hints, "task", "outcomes", read_endings)
+        self.settlements = Awaited(hints, "submission", "submissions", read_settled)
+        self.idleness = Awaited(hints, "conversation", "idleness", _read_idle)
+        self.arrivals = Awaited(hints, "signal", "signals", read_arrivals)
+        self.news = Awaited(hints, "conversation", "events", read_news)
+        self.waits: Sequence[Awaited[Any]] = (
+            self.task_ends,
+            self.settlements,
+            self.idleness,
+            self.arrivals,
+            self.news,
+        )
+        self.timers = Timers(hints)
+        self.longest_wait: float | None = None  # for a client's wait that gives no timeout
+        self.loops.on_failure.append(self.stop_waiting)
+
+    def stop_waiting(self, failure: PerdureError | None = None) -> None:
+        self.database.failure = self.database.failure or failure
+        for part in self.waits:
+            part.close(failure)
