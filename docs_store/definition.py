@@ -138,9 +138,11 @@ def decode(doc: Doc[Any] | str, data: Json, version: int) -> Any:
         migrated = migrate(clone(data), version)
     except Exception as error:
         raise VersionError(
-            f"{stored}, whose `migrate` raised {type(error).__name__}. Mend that function."
+            f"{stored}, whose `migrate` raised {type(error).__name__}. Fix that function."
         ) from error
     try:
         return internals(doc).codec.from_json(migrated, what)
     except InvalidValue as error:
-        raise VersionError(f"{stored}, whose `migrate` gave a misfit. {error}") from None
+        raise VersionError(
+            f"{stored}, whose `migrate` gave a value that does not fit. {error}"
+        ) from None

@@ -15,7 +15,7 @@ _FOLLOWING = "scope_id = :id AND fork = :policy"
 def fork_conversation(
     work: Work, parent: ConversationRow, at: Position, point: str, id: str, name: str | None
 ) -> ConversationRow:
-    """`id` is a family that this commit has founded. `point` is how users name `at`."""
+    """`id` is a family that this commit has created. `point` is how users name `at`."""
     lineage = []
     for segment in segments(parent):
         if segment.conversation_id == at.conversation_id:

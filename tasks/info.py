@@ -98,6 +98,8 @@ class TaskEvent:
 
 @frozen
 class Ending:
+    """How a task ended, with what is needed to find the type of its result."""
+
     name: str
     version: int | None
     outcome: StoredOutcome

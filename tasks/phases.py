@@ -61,7 +61,7 @@ class Annotations:
 
         except (SyntaxError, TypeError, AttributeError) as error:
             raise DefinitionError(
-                f"The annotation of `{name}` in {self._label} is not a type: {error}. Mend it."
+                f"The annotation of `{name}` in {self._label} is not a type: {error}. Fix it."
             ) from None
 
     def codec_of(self, annotation: Any, what: str) -> Codec[Any]:

@@ -83,7 +83,7 @@ class Start:
     def apply(
         self, work: TaskWork, conversation: ConversationRow, *, first: bool = False
     ) -> Accepted:
-        """`first`: the conversation is new, so it cannot have seen the request."""
+        """Store the task. `first` says that the conversation is new, and has seen no request."""
         if self.request is not None:
             if not first and (earlier := self.request.earlier(work, conversation)):
                 return earlier
@@ -104,6 +104,8 @@ class Start:
 
 
 class Conversation:
+    """A transcript with its documents, its inbox and its tasks."""
+
     def __init__(self, committer: Committer, row: ConversationRow) -> None:
         self.id = row.id
         self.name = row.name

@@ -58,6 +58,8 @@ class HandleTypes:
 
 
 class TaskHandle(Generic[R]):
+    """A way to follow, signal, abort or fork one task, from any process."""
+
     def __init__(
         self,
         committer: Committer,
@@ -193,6 +195,8 @@ class TaskHandle(Generic[R]):
 
 
 class Submission:
+    """A way to follow or withdraw one submitted input, from any process."""
+
     def __init__(
         self, committer: Committer, id: str, family_id: str, *, duplicate: bool = False
     ) -> None:

@@ -59,7 +59,7 @@ class Parts:
 
 
 class Harness:
-    """Make one with `async with Harness.open(…)`."""
+    """A process's connection to the store. Make one with `async with Harness.open(…)`."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

@@ -30,7 +30,7 @@ _enclosing: ContextVar[tuple["Block", ...]] = ContextVar("perdure_blocks", defau
 
 
 def refuse_inside_block(family_id: str, call: str) -> None:
-    """Such a call would wait for the lock that its own caller holds."""
+    """Refuse a call that would wait for a lock which a commit block around it holds."""
     if any(block.covers(family_id) for block in _enclosing.get()):
         raise Refused(
             f"{call} cannot be used inside a commit block of the same conversation, whose lock it"
@@ -65,6 +65,8 @@ def _keeping_clear_of(
 
 
 class Block:
+    """Collects the operations of one commit block, and stores them when it exits."""
+
     def __init__(
         self,
         committer: Committer,
@@ -282,7 +284,7 @@ async def commit_alone(
     operation: Callable[[TaskWork], T],
     connection: HostTransaction | None = None,
 ) -> T:
-    """A commit that is one operation."""
+    """Store one operation as a commit of its own."""
     refuse_inside_block(family_id, call)
     if connection is None:
         return await committer.submit(

@@ -34,7 +34,7 @@ _SMALLEST_SPLIT = 32
 
 @define(eq=False)
 class _Member:
-    """One commit. Its operation may be run several times, and is stored at most once."""
+    """One commit in a batch. Its operation may be run several times, and is stored at most once."""
 
     family_id: str
     operation: Operation
@@ -102,6 +102,8 @@ def _turn_away(members: list[_Member]) -> None:
 
 
 class Committer:
+    """Stores this process's commits, as many as it can in each statement."""
+
     def __init__(self, store: Store) -> None:
         self.store = store
         self._database = store.database
@@ -176,7 +178,7 @@ class Committer:
             self._has_work.clear()
 
     def _next_batch(self) -> dict[str, list[_Member]]:
-        """Half of the busy families, so that the rest can run while Postgres stores this half."""
+        """Take half of the busy families, so that the rest can run while Postgres stores these."""
         size = max(_SMALLEST_SPLIT, (len(self._queue) + self._last_size + 1) // 2)
         batch = {id: self._queue.pop(id) for id in list(islice(self._queue, size))}
         self._last_size = len(batch)
@@ -220,7 +222,7 @@ class Committer:
         self._report(batch, await resolve_doubt(self.store, doubt, give_up))
 
     def _report(self, batch: list[_Decided], skipped: list[str] | None) -> None:
-        """`skipped` is None if nothing at all was stored."""
+        """Answer a batch's commits, and retry the `skipped` families. None means all of them."""
         left_out = {part.family_id for part in batch} if skipped is None else set(skipped)
         for part in batch:
             if part.family_id in left_out:
@@ -256,7 +258,10 @@ class Committer:
     async def _commit_locked(
         self, family_id: str, members: list[_Member], families: set[str]
     ) -> list[list[_Member]]:
-        """Returns the groups to try next. `families` gathers those to lock at the start."""
+        """Store one family's commits under its lock, and return the groups to try next.
+
+        `families` gathers the families that a retry must lock at its start, to avoid a deadlock.
+        """
 
         def apply(work: TaskWork) -> None:
             work.lock(families)
@@ -303,7 +308,7 @@ class Committer:
     def _after_failure(
         self, members: list[_Member], error: Exception, *, connected: bool
     ) -> list[_Member]:
-        """Returns those to try again at once."""
+        """Answer or postpone the members of a failed commit, and return those to retry at once."""
         transient = isinstance(error, Unavailable | CommitConflict)
         worth_retrying = isinstance(error, Deadlock) or (
             connected and isinstance(error, Unavailable)

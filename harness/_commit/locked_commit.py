@@ -37,7 +37,7 @@ def commit_unknown(failure: PerdureError | None = None) -> CommitUnknown:
 async def resolve_doubt(
     store: Store, doubt: InDoubt, give_up: Callable[[], None]
 ) -> list[str] | None:
-    """`give_up` tells those who will not wait that the answer is slow in coming."""
+    """Find out whether a commit whose reply was lost is stored. If slow, it calls `give_up`."""
     timer = asyncio.get_running_loop().call_later(_DOUBT_SECONDS, give_up)
     try:
         return await doubt.resolve(store.database)
@@ -49,7 +49,10 @@ async def resolve_doubt(
 
 
 class LockedCommit:
-    """Use it from tasks that `Database.spawn` made, one call at a time, and always `close` it."""
+    """One open transaction, with the families that it has locked.
+
+    Use it from tasks that `Database.spawn` made, one call at a time, and always `close` it.
+    """
 
     def __init__(
         self,

@@ -36,6 +36,8 @@ class Runner(Protocol):
 
 
 class Store(Lookout):
+    """The state that every commit of one harness reads, and the steps before and after each."""
+
     def __init__(self, database: Database, specs: dict[str, Spec]) -> None:
         super().__init__(database)
         self.settings = database.settings
@@ -49,7 +51,7 @@ class Store(Lookout):
         return result_type(self.specs, name, version)
 
     def family_lock(self, family_id: str) -> PatientSemaphore:
-        """One transaction at a time waits for a family, so a busy one cannot drain the pool."""
+        """The queue for a family's row lock, so that a busy family cannot drain the pool."""
         family_lock = self._family_locks.get(family_id)
         if family_lock is None:
             family_lock = self._family_locks[family_id] = PatientSemaphore(
@@ -58,11 +60,11 @@ class Store(Lookout):
         return family_lock
 
     def new_work(self, sql: Sql | None, *, in_callers_transaction: bool = False) -> TaskWork:
-        """In a caller's transaction it may run on another thread, and so shares no cache."""
+        """Begin a working set. One in a caller's transaction may change thread, so has no cache."""
         return TaskWork(sql, self.settings, FamilyCache() if in_callers_transaction else self.cache)
 
     def conclude(self, work: TaskWork, claims: list[Claim] | None) -> None:
-        """The last step before a commit is stored. It may add to `claims`, unless that is None."""
+        """Finish a commit's changes. It starts due tasks too, unless `claims` is None."""
         settle(work)
         record_needs(work)
         if self.runner is not None and claims is not None:

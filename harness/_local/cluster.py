@@ -148,7 +148,7 @@ class Cluster:
         quoted = "".join(f"    {line}\n" for line in last_lines)
         return Unavailable(
             f"{what} in {self._directory}:\n{quoted}"
-            f"Mend that and try again, or pass the URL of another server. The log is {self.log}."
+            f"Fix that and try again, or pass the URL of another server. The log is {self.log}."
         )
 
 

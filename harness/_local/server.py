@@ -199,7 +199,7 @@ class LocalServer:
         except OSError as error:
             raise Unavailable(
                 f"The local server cannot use {self._directory}: {error}\n"
-                "Mend that, work in another folder, or pass the URL of a server."
+                "Fix that, work in another folder, or pass the URL of a server."
             ) from error
 
 

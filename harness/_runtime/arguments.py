@@ -49,6 +49,6 @@ def responder_name(responder: Task[Any, Any] | str | None) -> str | None:
 
 
 def new_task(task: Task[Any, Any] | str, input: object, settings: Settings) -> NewTask:
-    """It has no id yet."""
+    """Encode a request for a task. Its id is chosen later."""
     name, version, text = task_and_input(task, input, settings)
     return NewTask("", name, version, text, trace=observer.current.trace_here(f"start {name}"))

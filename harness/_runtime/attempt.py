@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _OUTPUT_INTERVAL = 0.1
-_QUICKLY = 0.025  # how long a call may run unstored
+_QUICKLY = 0.025  # how long a call may run before it is stored
 
 
 class Scheduler(Protocol):
@@ -55,6 +55,8 @@ class Scheduler(Protocol):
 
 
 class Attempt:
+    """The state of one run of a phase, through which its code commits."""
+
     def __init__(
         self,
         scheduler: Scheduler,
@@ -131,7 +133,7 @@ class Attempt:
     # ---- Commits ----
 
     def refusal(self) -> Exception | None:
-        """Why it may commit no more, if it may not."""
+        """The error that a further commit would get, or None while the phase may still commit."""
         if self.parked or self.over:
             what = "committed an outcome, a wait or a sleep" if self.parked else "returned"
             return Refused(
@@ -141,13 +143,13 @@ class Attempt:
         return self.children.doom
 
     def catch_up(self, work: TaskWork, task: TaskRow) -> None:
-        """What every commit begins with. Output comes before whatever the commit appends."""
+        """Store pending output. Every commit does this first, so output precedes its entries."""
         self.output.store(work, task)
         if not self.slot.waiting:
             set_dozing(work, task, False)
 
     def store_soon(self) -> asyncio.Future[None] | None:
-        """A commit that only catches up, and that nobody need wait for."""
+        """Store pending output and writes, in a commit that nobody need wait for."""
         if self.refusal() is not None or self.committer.store.database.closed:
             return None
         return self.commit(lambda work, task: None, incidental=True)
@@ -173,7 +175,7 @@ class Attempt:
     def track(
         self, commit: asyncio.Future[Any], pending: PendingWrites, *, parks: bool = False
     ) -> None:
-        """A cancelled phase leaves its commit running, and what follows depends on how it ends."""
+        """Follow a commit to its end, even if the phase that made it is cancelled."""
 
         def landed(_: object) -> None:
             self._in_flight.discard(commit)
@@ -220,7 +222,7 @@ class Attempt:
             self._eager_timer = self._loop.call_at(due, self._store_slow_calls)
 
     def _store_slow_calls(self) -> None:
-        """One timer serves all the calls. One for each would be a twentieth of a call's cost."""
+        """Store the eager calls that have run too long. One timer serves all, which is cheaper."""
         now, self._eager_timer = self._loop.time(), None
         for call in [call for call, due in self.eager.items() if due <= now]:
             self.eager[call] = now + _QUICKLY
@@ -231,7 +233,7 @@ class Attempt:
             self._eager_timer = self._loop.call_at(due, self._store_slow_calls)
 
     async def store_calls(self) -> None:
-        """A call that is running must be on record before its owner moves on."""
+        """Store every eager call, as the owner must before it moves on."""
         if self.eager:
             await asyncio.wait([call.store() for call in list(self.eager)])
 

@@ -32,11 +32,13 @@ from perdure.tasks.rules.ownership import mark
 from perdure.tasks.rules.pauses import set_dozing
 
 _MOST_EAGER = 2000
-_TURNS_FOR_A_SLOT = 6  # of the event loop, in which quick calls ahead can finish and leave room
+_TURNS_FOR_A_SLOT = 6  # of the event loop, in which quick calls ahead can finish and free slots
 
 
 @define(eq=False)
 class Planned:
+    """A call that has its identity, with what an earlier run stored of it."""
+
     new: NewTask
     earlier: Earlier | None
     ending: Ending | None = None

@@ -22,6 +22,8 @@ from perdure.tasks.rules.work import Progress
 
 
 class Children:
+    """Gives the tasks that a phase makes their identities, and matches them with earlier runs'."""
+
     def __init__(
         self,
         claim: Claim,
@@ -83,7 +85,7 @@ class Children:
             self._replay.check(name, identity, in_batch=in_batch)
 
     def _take_identity(self, new: NewTask, key: str | None) -> str | None:
-        """None for a task that is no child and that a rerun could not find again."""
+        """The next identity, or None for a task that is no child and that no rerun could find."""
         name = self.claim.spec.name
         if new.child and self.claim.unwinding:
             raise Refused(

@@ -41,7 +41,10 @@ R = TypeVar("R")
 
 
 class Context:
-    """Code that waits in `call`, `map`, `delay` or `receive` takes no concurrency slot."""
+    """What a running task can see and do.
+
+    Code that waits in `call`, `map`, `delay` or `receive` takes no concurrency slot.
+    """
 
     def __init__(self, context: "Context | Attempt") -> None:
         """To add methods of your own, subclass this and pass the context that a task was given."""

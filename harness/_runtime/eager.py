@@ -12,6 +12,8 @@ from perdure.tasks.rules.work import TaskWork
 
 
 class EagerRun:
+    """An eager call while it runs. Storing it early is a commit of its own."""
+
     def __init__(self, attempt: Attempt, spec: Spec, new: NewTask, inherits_slot: bool) -> None:
         eager = self.eager = EagerCall(attempt.claim.fence, new, spec, attempt.scheduler.worker_id)
         claim = claim_eager(attempt.claim, spec, new, eager, inherits_slot)
@@ -28,7 +30,7 @@ class EagerRun:
         self._attempt.eager.pop(self, None)
 
     def store_unless_leaving(self) -> None:
-        """If it is leaving, the commit of its result is on its way."""
+        """Store the call now, unless the commit of its result is already on its way."""
         if not self._slot.is_leaving:
             self.store()
 

@@ -24,10 +24,10 @@ class Slots:
 
 
 class Slot:
-    """Task code holds a slot, and uses up its timeout, except inside `async with slot`."""
+    """One task's share of `Slots`. Inside `async with slot` it is free, and no timeout runs."""
 
     def __init__(self, slots: Slots, on_waiting: Callable[[], None], *, borrowed: bool) -> None:
-        """A borrowed slot goes back to the task's owner, so it is never offered early."""
+        """A `borrowed` slot goes back to the task's owner, so it is never offered to others."""
         self._borrowed = borrowed
         self._slots = slots
         self._on_waiting = on_waiting
@@ -51,7 +51,7 @@ class Slot:
         return self._waits == 1
 
     def offer(self, leaving: bool) -> None:
-        """The task is about to leave, so the commit in which it does may fill its place."""
+        """Count the slot as free while the task's last commit is in flight, which may refill it."""
         self.is_leaving = leaving
         self._count()
 
@@ -70,7 +70,7 @@ class Slot:
         await self._acquire()
 
     def give_up_soon(self) -> None:
-        """Its room has gone to another task. Code that runs on must not keep that one waiting."""
+        """Release the slot shortly, even if the phase keeps running after its last commit."""
         if self._in_use and self._eviction is None:
             self._eviction = asyncio.get_running_loop().call_later(_LINGERING, self.give_up)
 

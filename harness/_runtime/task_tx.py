@@ -39,6 +39,8 @@ _EARLIEST_DEADLINE = datetime(2000, 1, 1, tzinfo=UTC)
 
 @frozen
 class _Next:
+    """What a commit says that its task does next."""
+
     call: str
     apply: Callable[[TaskWork, TaskRow, StoredCheckpoint], None]
     phase: str = ""
@@ -165,7 +167,7 @@ class TaskTx(Tx, Generic[R]):
         return work.get(TaskRow, self._attempt.claim.fence.task_id, self._family_id)
 
     def _refuse(self, message: str) -> Refused:
-        """A refusal that stands even if the block catches it."""
+        """Make an error that refuses the whole commit, even if the block catches it."""
         self._misuse = Refused(message)
         return self._misuse
 

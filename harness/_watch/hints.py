@@ -14,6 +14,8 @@ _MOST_HINTS = 800  # of 8 characters each; a NOTIFY payload is under 8,000 bytes
 
 
 class Hints:
+    """Sends and hears the short notices by which a commit says what has changed."""
+
     def __init__(self, database: Database, loops: Loops) -> None:
         self.database, self.loops = database, loops
         self._sender = secrets.token_hex(6)
@@ -21,7 +23,7 @@ class Hints:
         self._listening = False
 
     def payload(self, hints: set[str], *, to_self: bool = False) -> str | None:
-        """This process hears of its own commits directly, unless a caller does the committing."""
+        """The text of a NOTIFY. A process ignores its own, unless it is sent `to_self`."""
         if not hints:
             return None
         sender = "-" if to_self else self._sender
@@ -35,7 +37,7 @@ class Hints:
             receiver(hints, local)
 
     def listen(self) -> None:
-        """Start hearing other processes. One that never waits or works has no need to."""
+        """Start hearing other processes. A harness does so once it waits or works."""
         if not self._listening and not self.database.settings.pooler:
             self._listening = True
             self.loops.start("listener", self._listen)

@@ -24,6 +24,8 @@ def _read_idle(sql: Sql, ids: list[str]) -> dict[str, bool | None]:
 
 
 class Lookout:
+    """One harness's loops, hints and waiters."""
+
     def __init__(self, database: Database) -> None:
         self.database = database
         self.loops = Loops()

@@ -13,6 +13,8 @@ from perdure.storage.log import log
 
 
 class Loops:
+    """Starts loops, and tells `on_failure` when one raises or is cancelled from outside."""
+
     def __init__(self) -> None:
         self.failure: PerdureError | None = None
         self.on_failure: list[Callable[[PerdureError], None]] = []

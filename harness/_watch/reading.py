@@ -22,6 +22,8 @@ _FIRST_PAGE, _LARGEST_PAGE = 32, 1024
 
 
 class Reader(Protocol):
+    """Runs a read. A client's reports an outage, and a task's waits until it is over."""
+
     def __call__(self, function: Callable[[Sql], T], /) -> Awaitable[T]: ...
 
 
@@ -49,7 +51,7 @@ async def document_history(
 async def transcript(
     read: Reader, conversation_id: str, after: str | None, newest_first: bool
 ) -> AsyncIterator[Entry]:
-    """`after` is the last entry that the reader has seen, in the order that it reads."""
+    """Yield a conversation's entries, from the one that follows `after` in the order read."""
 
     def bounds(sql: Sql) -> tuple[ConversationRow, int, int]:
         conversation = sql.require(ConversationRow, conversation_id)
@@ -81,7 +83,7 @@ async def transcript(
 
 
 class _Watcher:
-    """Not a generator, which a timeout around one `anext` would finish for good."""
+    """Iterates over events. It is no generator, which a timeout around `anext` would finish."""
 
     def __init__(self, store: Lookout, id: str, position: int) -> None:
         self._store, self._id, self._position = store, id, position
@@ -104,7 +106,7 @@ class _Watcher:
 
 
 async def open_watcher(store: Lookout, id: str, after: str | None) -> AsyncIterator[Event]:
-    """A watcher reads the store at its own pace, so a slow one holds nothing up."""
+    """Start following a conversation. Each watcher reads at its own pace, and holds up no other."""
     start = await store.database.read(
         lambda sql: position_after(sql, sql.require(ConversationRow, id), after)
     )

@@ -12,7 +12,7 @@ _LONGEST_SLEEP = 300  # this process's clock is trusted only so far
 
 
 class Timers:
-    """Whoever wakes from one asks the database whether the deadline has really come."""
+    """Sleeps on this process's clock. A sleeper then asks the database if its time has come."""
 
     def __init__(self, hints: Hints) -> None:
         self.deadlines: dict[asyncio.Timeout, float] = {}  # by the event loop's clock

@@ -38,7 +38,10 @@ class Alarm:
 
 
 class Awaited(Generic[T]):
-    """`look` gives, for each id that exists, what its waiters get, or None if they must wait on."""
+    """Everybody who waits for one kind of thing, and the loop that polls for them.
+
+    `look` gives, for each id that exists, what its waiters get, or None if they must wait on.
+    """
 
     def __init__(
         self,
@@ -59,7 +62,7 @@ class Awaited(Generic[T]):
         hints.subscribe(self._hear)
 
     def watch(self, id: str, *, expected: bool = False) -> asyncio.Future[T]:
-        """Cancel the future to stop. `expected`: this process is about to store the thing."""
+        """A future for an id's value. `expected`: this process is about to store that id."""
         if self._closed:
             raise self._database.failure or harness_closed()
         if not self._polling:

@@ -27,7 +27,7 @@ _NotItsFault = _LostTransaction | transitions.Superseded | transitions.Marked
 
 
 def _leaves(error: BaseException) -> list[BaseException]:
-    """Task groups wrap errors. Those that decide a task's fate must do so from inside one too."""
+    """The errors inside nested exception groups, which decide a task's fate as bare ones do."""
     if isinstance(error, BaseExceptionGroup):
         return [leaf for inner in error.exceptions for leaf in _leaves(inner)]
     return [error]
@@ -56,7 +56,7 @@ def transition_after(
     error: BaseException | None,
     interruption: Interruption | None,
 ) -> Transition | None:
-    """What follows a phase that did not park its task. None: the next phase."""
+    """What to store after a phase that did not park its task. None runs the next phase."""
     claim = attempt.claim
     if isinstance(returned, StoredOutcome) and error is None:
         return deciding(returned)

@@ -40,7 +40,7 @@ _NOTHING: dict[str, Earlier] = {}
 
 
 async def _run_code(attempt: Attempt) -> object:
-    """Returns what a phase returned, or the outcome of a durable function."""
+    """Run the task's code. Returns what a phase returned, or a durable function's outcome."""
     claim, spec = attempt.claim, attempt.claim.spec
     function = spec.code.phases[claim.at.phase].function
     if claim.unwinding and spec.code.abort_handler is not None:
@@ -56,6 +56,8 @@ async def _run_code(attempt: Attempt) -> object:
 
 
 class Execution:
+    """One stay of a task in this process: its phases in turn, and then its last commit."""
+
     def __init__(self, scheduler: Scheduler, claim: Claim, predecessors: list["Execution"]) -> None:
         self.claim = claim
         self.task: asyncio.Task[None] | None = None
@@ -112,7 +114,7 @@ class Execution:
         return commit
 
     async def _outlast_predecessors(self) -> None:
-        """A phase may run on after committing a wait. Its task's abort handler must not meet it."""
+        """Before an abort handler, stop any phase of the task that ran on after its last commit."""
         predecessors, self._predecessors = self._predecessors, []
         if self.claim.unwinding and predecessors:
             for earlier in predecessors:
@@ -120,7 +122,7 @@ class Execution:
             await asyncio.wait([earlier.task for earlier in predecessors if earlier.task])
 
     async def _run_phases(self) -> Transition | None:
-        """Returns what is left to store."""
+        """Run phases until the task leaves this process, and return what is left to store."""
         while True:
             claim, earlier, replay = self.claim, _NOTHING, None
             if claim.is_rerun:
@@ -144,8 +146,8 @@ class Execution:
                 await self._store_transition(partial(drop_calls, ids=unreached))
             try:
                 self.claim = self._next_phase(attempt)
-            except InvalidValue as misfit:
-                return deciding(StoredOutcome.of_error(misfit))
+            except InvalidValue as invalid:
+                return deciding(StoredOutcome.of_error(invalid))
             if claim.suspect:
                 self._scheduler.cleared(claim.fence.task_id)
 

@@ -11,6 +11,8 @@ from perdure.tasks.queue.starting import Claim
 
 
 class Executions:
+    """Launches claimed tasks, and finds them again to interrupt them."""
+
     def __init__(self, loops: Loops, on_gone: Callable[[str], None]) -> None:
         """`on_gone` gets a task's id when its newest execution has ended."""
         self._loops, self._on_gone = loops, on_gone

@@ -1,7 +1,7 @@
 """Our messages as pydantic-ai's, and back.
 
 A transcript may hold what a provider rejects, and would reject on every later turn. So it is
-mended on the way out, and always in the same way, which keeps the provider's cache warm.
+repaired on the way out, and always in the same way, which keeps the provider's cache warm.
 
 `provider_data` is None, or the response's parts in order, for the model that wrote them:
 

@@ -128,7 +128,7 @@ def _message_of(entry: Entry) -> UserMessage | AssistantMessage | None:
         try:
             response = _response_of(entry.data)
         except (TypeError, LookupError, AttributeError, ArithmeticError):
-            return None  # anyone may append an entry, and one misfit must not end the conversation
+            return None  # anyone may append an entry, and a bad one must not end the conversation
         usable = response.stop not in ("aborted", "error")
         return response if usable and (response.text or response.tool_calls) else None
     if entry.kind in ("note", "summary", "reset"):

@@ -14,7 +14,7 @@ _LONGEST_SHOWN = 2000
 
 
 def entry_text(kind: str, data: Json) -> str:
-    """The agent's entries as what was said. Anyone may append one, so a misfit is plain JSON."""
+    """The agent's entries as what was said. Anyone may append one, so a bad one is plain JSON."""
     with suppress(TypeError, LookupError):
         if kind == "assistant":
             calls = data["tool_calls"]

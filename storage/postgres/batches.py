@@ -16,6 +16,8 @@ from perdure.storage.rows.sql import Sql
 
 
 class BatchLine:
+    """The connection on which batches go out, one at a time."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._wire: Wire | None = None
@@ -40,7 +42,7 @@ class BatchLine:
             return skipped.split(",") if skipped else []
 
     def _send_pooled(self, sql: Sql, flush: Flush, hints: str | None) -> list[str]:
-        """Behind a pooler, timeouts can be set only inside a transaction."""
+        """Send a batch inside a transaction, the only place for timeouts behind a pooler."""
         receipt = next_receipt(sql)
         begin(sql, self._database)
         skipped = flush.send(sql, receipt, hints)

@@ -110,7 +110,7 @@ def _engine_connector(engine: AsyncEngine) -> Connector:
 
 
 def _disown_connections() -> None:
-    """A forked child would keep our sockets open, and with them our locks, after we have died."""
+    """Close our sockets in a forked child, which would keep our locks alive after we die."""
     with open(os.devnull) as nothing:
         for connection in list(_connections):
             if not connection.closed:

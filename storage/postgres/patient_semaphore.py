@@ -25,6 +25,6 @@ class PatientSemaphore:
             turn.cancel()
 
     def leave(self, *, served: bool = True) -> None:
-        """`served` is false for one who only waited for something else, and gave up."""
+        """Release a place. `served` is false if its holder made no progress with it."""
         self._served += served
         self._semaphore.release()

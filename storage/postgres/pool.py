@@ -98,9 +98,9 @@ def harness_closed() -> Unavailable:
 
 
 def has_hung_up(driver: DriverConnection) -> bool:
-    """An idle connection has something to read only if the server has closed it.
+    """Whether the server has closed an idle connection, which then has something to read.
 
-    Finding that out beforehand saves a commit from being sent into the void and ending in doubt.
+    Finding that out beforehand keeps a commit from ending in doubt.
     """
     if driver.closed:
         return True
@@ -174,7 +174,7 @@ class Database:
         return connection
 
     async def _reach_server(self, connection: AsyncConnection) -> None:
-        """A pooler whose server is away queues statements for minutes, and says nothing."""
+        """Check that a pooler has a server. Without one it queues statements for minutes."""
         driver: Any = (await connection.get_raw_connection()).driver_connection
         timer = asyncio.get_running_loop().call_later(_POOLER_PATIENCE, _hang_up, driver)
         try:

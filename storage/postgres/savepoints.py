@@ -78,10 +78,10 @@ class _Savepoint(Transaction):
             )
 
     def lend(self, sql: Sql) -> None:
-        """The connection is the user's already."""
+        """Do nothing, since the connection is the user's already."""
 
     def take_back(self, sql: Sql) -> None:
-        """Whatever the user did to their own transaction, the next statement reports."""
+        """Do nothing: the next statement reports whatever the user did to their transaction."""
 
     def commit(self, sql: Sql, flush: Flush | None, hints: str | None) -> None:
         if flush is not None:

@@ -97,7 +97,7 @@ def commit_or_doubt(sql: Sql, receipt: Receipt) -> None:
 
 
 class Transaction(ABC):
-    """Call these from a task that `Database.spawn` made, one at a time, and always `close`."""
+    """An open transaction. Call it from a task that `Database.spawn` made, and always `close`."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

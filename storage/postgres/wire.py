@@ -24,7 +24,7 @@ _PARAMETER = re.compile(r"(?<![:\w]):(\w+)")
 
 
 class Wire:
-    """One statement at a time. Parameters are sent as their text."""
+    """Sends prepared statements straight through libpq, one at a time, with text parameters."""
 
     def __init__(self, connection: DriverConnection, schema: str) -> None:
         self._connection, self._schema = connection, schema

@@ -53,12 +53,14 @@ class NeedsDatabase(Exception):
 
 @define(eq=False)
 class Family:
+    """The rows of one family that this process holds, as of `version`."""
+
     id: str
     version: int
     rows: dict[str, KeyedRecord] = Factory(dict)
     stored: bool = True
     handle: str | None = None
-    due: deque[str] = Factory(deque)  # ids of cached tasks that found no room when they fell due
+    due: deque[str] = Factory(deque)  # ids of cached tasks that found no slot when they fell due
 
 
 class FamilyCache:
@@ -88,6 +90,8 @@ class FamilyCache:
 
 
 class Work:
+    """The working set of one commit: the rows that it has read, added and changed."""
+
     def __init__(self, sql: Sql | None, settings: Settings, cache: FamilyCache) -> None:
         self.settings = settings
         self.families: dict[str, Family] = {}
@@ -206,7 +210,7 @@ class Work:
             )
 
     def create_family(self, id: str, handle: str | None = None) -> str:
-        """Make a family, or find the one that has this id or handle. Returns its id."""
+        """Create a family, or find the one that has this id or handle. Returns its id."""
         if not self.connected:
             if self.families:
                 raise NeedsDatabase

@@ -41,7 +41,7 @@ _NOT_REACHED = StoredOutcome.of(Aborted(reason="the fork has not reached this ca
 @frozen
 class NewFork:
     id: str
-    conversation_id: str  # a family that this commit has founded
+    conversation_id: str  # a family that this commit has created
     before: str
     on_stale: str
     input: tuple[int | None, str] | None  # its version and text, if it is not the source's

@@ -106,7 +106,7 @@ def _reused_at(node: Node, cut: Node, by_identity: bool) -> list[Node]:
 
 
 def _position(sql: Sql, levels: list[Level], reused: set[Node]) -> int:
-    """No write that the fork will make again may be inherited, or it would be there twice."""
+    """The last position that a fork inherits, which is before any write that it will repeat."""
     root, on_path = levels[0].node, {level.node for level in levels}
     rerun = (node for _, node in root.walk() if node not in reused and node not in on_path)
     seq = min(node.task.position for node in rerun)
@@ -128,7 +128,7 @@ def _position(sql: Sql, levels: list[Level], reused: set[Node]) -> int:
 
 
 def find_cut(sql: Sql, root: Node, before: str) -> Cut:
-    """A fork and its preview both go by this, so that they refuse the same cuts."""
+    """Work out what a fork at `before` reuses. Its preview uses this too, so both refuse alike."""
     if not isinstance(before, str):
         raise InvalidValue(f"`before` is a {type(before).__name__}. Give a call's `identity`.")
     if root.task.status != "terminal":

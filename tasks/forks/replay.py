@@ -15,7 +15,7 @@ FROM $schema.tasks WHERE id = :id
 
 
 class Replay:
-    """Plain calls must come in the source's order. Keyed ones and fan-outs may come and go."""
+    """Checks that a fork makes its source's plain calls in order. Keyed calls and maps may vary."""
 
     def __init__(
         self, origin: Origin, earlier: Mapping[str, Earlier], empty_maps: set[str]
@@ -37,7 +37,7 @@ class Replay:
         self._stretches.append((optional, name_in(origin.next_call)))
 
     def check(self, name: str, identity: str | None, *, in_batch: bool) -> None:
-        """`identity` is None for a map with no items."""
+        """Raise if this call leaves the source's path. `identity` is None for an empty map."""
         reused = self._reused.get(identity or "")
         if reused and ":key:" not in str(identity) and in_batch != (reused.batch is not None):
             raise DivergedRerun(

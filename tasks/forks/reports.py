@@ -72,7 +72,7 @@ def _outcome(node: Node) -> Outcome[Json] | None:
 
 
 def list_calls(root: Node, would_reuse: Container[Node] | None = None) -> list[Call]:
-    """`would_reuse` makes it a preview: it says which calls a fork would reuse."""
+    """Flatten a run's calls. With `would_reuse` it previews which of them a fork would reuse."""
     tree = list(root.walk())
     usage: dict[Node, Usage] = {}
     for _, node in reversed(tree):
@@ -131,7 +131,7 @@ def _diff(identity: str, a: Call | None, b: Call | None) -> CallDiff:
 
 
 def compare_runs(a: RunReport, b: RunReport) -> Comparison:
-    """Rows are in a's order. A call of b alone comes just before the next call that both made."""
+    """Align two runs' calls in a's order. A call of b alone precedes the next shared one."""
     in_a, in_b = ({call.identity: call for call in run.calls} for run in (a, b))
     ahead_of: dict[str | None, list[str]] = defaultdict(list)
     next_shared = None

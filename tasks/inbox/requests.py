@@ -36,7 +36,7 @@ class Request:
     def of(
         cls, id: str | None, purpose: str, *content: str, on_mismatch: Mismatch = "return"
     ) -> "Request | None":
-        """`content` is JSON text."""
+        """The request for an id and its content, as JSON text. None if there is no id."""
         check_choice(on_mismatch, "`on_mismatch`", ("return", "raise"), InvalidValue)
         if id is None:
             return None
@@ -70,7 +70,7 @@ class Request:
 
 
 def find_or_create(work: Work, conversation_id: str, request: Request | None) -> Accepted | None:
-    """Found the family of a task that has a conversation to itself, unless this is a repeat."""
+    """Create the family for a top-level task, or return what an earlier request made."""
     handle = None if request is None else hashed_id("request", request.id)
     winner = work.create_family(conversation_id, handle)
     if request is None or winner == conversation_id:

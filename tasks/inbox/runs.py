@@ -204,7 +204,7 @@ def _place_write(work: TaskWork, conversation: ConversationRow, write: Submissio
 
 
 def _place_writes(work: TaskWork, conversation: ConversationRow) -> bool:
-    """Returns whether a reset was among them."""
+    """Append the queued writes to the transcript, and return whether one was a reset."""
     writes = _queued(work, conversation, "write")
     for write in writes:
         _place_write(work, conversation, write)
@@ -212,7 +212,7 @@ def _place_writes(work: TaskWork, conversation: ConversationRow) -> bool:
 
 
 def _join_run(work: TaskWork, conversation: ConversationRow, inputs: list[SubmissionRow]) -> str:
-    """Returns their contents, as a JSON array."""
+    """Give inputs to the run, and return their contents as a JSON array."""
     for submission in inputs:
         if submission.mode != "proceed":
             _add_entry(work, conversation, submission)
@@ -256,7 +256,7 @@ def conversation_answered_by(work: TaskWork, task: TaskRow, call: str) -> Conver
 
 
 def boundary(work: TaskWork, run: TaskRow) -> str | None:
-    """The steers' contents as a JSON array, or None after a reset, when the run must be marked."""
+    """Place queued writes and steers. Returns the steers as a JSON array, or None after a reset."""
     conversation = conversation_answered_by(work, run, "boundary()")
     if _place_writes(work, conversation):
         conversation.run_stop = "reset"
@@ -327,7 +327,7 @@ def abort_submission(
 def abort_conversation(
     work: TaskWork, conversation: ConversationRow, background: bool
 ) -> list[str]:
-    """Returns the tasks whose end means that all which was marked has ended."""
+    """Mark a conversation's tasks, and return those to wait for until all have ended."""
     withdraw_inputs(work, conversation)
     roots = [t for t in active_roots(work, [conversation]) if background or not t.background]
     marked = {task.id: task for task in mark(work, roots)}

@@ -43,18 +43,18 @@ WITH due AS MATERIALIZED (
             SELECT id, version FROM $schema.families WHERE id = t.family_id
             FOR NO KEY UPDATE SKIP LOCKED
         ) f
-        LIMIT :room
+        LIMIT :count
     ) head
     WHERE (SELECT state FROM $schema.workers WHERE id = CAST(:worker_id AS uuid)) = 'live'
 )
 SELECT id::text, family_id::text, version, $schema.now() FROM due
-ORDER BY run_at, ordinal LIMIT :room
+ORDER BY run_at, ordinal LIMIT :count
 """
 
 
 _FIRST_STEP = StoredCheckpoint(FIRST_PHASE, "{}", "{}")
 _FIRST_CHECKPOINT = Checkpoint(phase=FIRST_PHASE, args={})
-DEEPEST_EAGER = 16  # storing a call stores its unstored owners first, by recursion
+DEEPEST_EAGER = 16  # storing a call stores its eager owners first, by recursion
 
 
 @define(slots=False)  # so that it is quick to copy
@@ -80,7 +80,7 @@ class Claim:
     is_run: bool = False  # of its conversation
     is_replay: bool = False  # it is a fork, in the step that holds its cut
     inherits_slot: bool = False  # from the owner that waits for it
-    eager_depth: int = 0  # how many calls in a row, down to it, began unstored
+    eager_depth: int = 0  # how many calls in a row, down to it, began eagerly
 
 
 def log_for(claim: Claim) -> FilteringBoundLogger:
@@ -101,11 +101,11 @@ def lock_due_tasks(
     worker_id: str,
     specs: Mapping[str, Spec],
     lanes: Iterable[tuple[str, int]],
-    room: int,
+    count: int,
 ) -> list[TaskRow]:
     """The tasks that have been due longest in these lanes, in families that nobody holds."""
     asked = [{"name": n, "lane": lane, "version": specs[n].version} for n, lane in lanes]
-    rows = work.sql.rows(_LOCK_DUE, lanes=json.dumps(asked), worker_id=worker_id, room=room)
+    rows = work.sql.rows(_LOCK_DUE, lanes=json.dumps(asked), worker_id=worker_id, count=count)
     for _, family_id, version, _ in rows:
         work.locked(family_id, version)
     work.preload(TaskRow, [(id, family_id) for id, family_id, _, _ in rows])
@@ -167,7 +167,7 @@ def start(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> Claim | 
     """Make a due task run here. None if it was ended or set aside instead."""
     work.load_bodies([task], STARTING_COLUMNS)
     replaced, limit = _replaced_input(work, task), work.settings.max_value_bytes
-    # An input that no code has vouched for is at fault itself. Other misfits wait for other code.
+    # An input that no code has vouched for is at fault itself. Anything else waits for other code.
     input_at_fault = task.version is None
     try:
         input_text, phase, args = _migrate(task, replaced or task.body["input"], spec, limit)

@@ -140,7 +140,7 @@ def register(sql: Sql, id: str, lease: float, lock_key: int | None, code: str) -
 def beat(
     sql: Sql, id: str, lock_key: int | None, *, judging: bool, gap: float, grace: float
 ) -> tuple[bool, bool]:
-    """Returns whether this worker still counts as alive, and whether it found another dead."""
+    """Renew a worker's lease. Returns whether it still counts as alive, and found another dead."""
     ((alive, found_dead),) = sql.rows(
         _BEAT, id=id, lock_key=lock_key, judging=judging, gap=float(gap), grace=float(grace)
     )
@@ -148,7 +148,7 @@ def beat(
 
 
 def retire(sql: Sql, id: str, *, clean: bool) -> None:
-    """Whatever it still has is taken over, and counts as crashed unless the stop was clean."""
+    """End a worker. Its tasks are taken over, and count as crashed unless the stop was clean."""
     state = "stopped" if clean else "dead"
     sql.run(_RETIRE, id=id, state=state, channel=sql.schema, hint=f"- {CHORES_HINT}")
 
@@ -160,7 +160,7 @@ def sweep_workers(sql: Sql, orphan_after: float) -> None:
 def capabilities(
     sql: Sql, names: Iterable[str], *, seen_within: float | None = None
 ) -> dict[str, list[Capability]]:
-    """Of the live workers, and of those seen within this many seconds."""
+    """What code the live workers have for these names, and those seen `seen_within` seconds."""
     found: dict[str, list[Capability]] = {name: [] for name in names}
     if found:
         statement = _OF_LIVE_WORKERS if seen_within is None else _OF_RECENT_WORKERS

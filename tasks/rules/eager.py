@@ -14,7 +14,7 @@ from perdure.tasks.rules.work import TaskWork
 
 @define(eq=False)
 class EagerCall:
-    """A call that runs before it is stored. Its first commit stores it, as running."""
+    """A call that runs before it has a row. Calling this in a commit stores it, as running."""
 
     owner: Fence
     new: NewTask

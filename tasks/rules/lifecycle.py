@@ -12,6 +12,8 @@ from perdure.tasks.rules.work import TaskWork
 
 @define
 class NewTask:
+    """All that is needed to store a new task."""
+
     id: str
     name: str
     version: int | None

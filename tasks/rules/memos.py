@@ -12,7 +12,7 @@ def memo_id(task_id: str, name: str) -> str:
 def offer_memo(
     work: TaskWork, task: TaskRow, progress: Progress, name: str, value: str, *, again: bool = False
 ) -> str:
-    """Returns the first value offered under this name. `again`: this run has offered one before."""
+    """Keep the first value offered under a name, and return it. `again`: not this run's first."""
     id = memo_id(task.id, name)
     if task.has_memos and (kept := work.look_up(MemoRow, id, task.family_id)):
         if (
@@ -33,5 +33,5 @@ EMPTY_MAP = "\x01map"  # the control character keeps it apart from the user's me
 
 
 def note_empty_map(work: TaskWork, task: TaskRow, progress: Progress, name: str) -> None:
-    """A map of nothing leaves no call behind, but in a fork it may have items."""
+    """Record a map of no items, which leaves no call behind but may have items in a fork."""
     offer_memo(work, task, progress, f"{EMPTY_MAP}{progress.step} {name}", "null")

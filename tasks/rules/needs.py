@@ -12,7 +12,7 @@ ON CONFLICT DO NOTHING
 
 
 def record_needs(work: TaskWork) -> None:
-    """Their locks are held, so none of them is being removed meanwhile."""
+    """Note the other families that a task's commit has locked, so that pruning keeps them."""
     if len(work.families) == 1 or not work.written:
         return
     for task_id, own_id in work.committing.items():

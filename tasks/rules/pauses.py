@@ -30,7 +30,7 @@ def set_dozing(work: TaskWork, task: TaskRow, dozing: bool) -> None:
 def seconds_left(
     work: TaskWork, task: TaskRow, progress: Progress, name: str, seconds: float
 ) -> float:
-    """Of the delay with this name, which starts now unless an earlier run started it."""
+    """The time left of a named delay, which starts now unless an earlier run started it."""
     offered = dump((work.now() + timedelta(seconds=seconds)).isoformat())
     # The control character keeps it apart from the user's memos.
     deadline = offer_memo(work, task, progress, f"\x01delay {progress.step} {name}", offered)
@@ -42,7 +42,7 @@ def seconds_left(
 def try_receive(
     work: TaskWork, task: TaskRow, progress: Progress, key: SignalKey, timeout: float | None
 ) -> str | Pending | None:
-    """The value's text, or None if the key has expired."""
+    """Take a signal's value as text, or say how long to wait. None if the key has expired."""
     row = signal_row(work, task, key)
     if row.state in ("used", "expired") and (row.step != progress.step or row.after < 0):
         raise Refused(

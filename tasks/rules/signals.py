@@ -165,7 +165,7 @@ def send_signal(work: TaskWork, task_id: str, key: SignalKey, value: str) -> Del
 
 
 def resume_sleeper(work: TaskWork, task: TaskRow) -> None:
-    """Decide why it woke. That is done as it starts, so that the first listed key can win."""
+    """Record why a sleeping task woke. Deciding as it starts lets the first listed key win."""
     keys, _ = sleep_terms(load(task.body["wake"]))
     wake: Json = {"reason": "expired" if keys else "time"}
     rows = _rows(work, task, keys)

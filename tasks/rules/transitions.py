@@ -28,6 +28,8 @@ class Marked(Refused):
 
 @frozen
 class Fence:
+    """Proof that an execution still has its task. Every claim raises the task's `epoch`."""
+
     task_id: str
     family_id: str
     epoch: int

@@ -47,7 +47,7 @@ _TERMINAL = f"SELECT id::text FROM $schema.tasks WHERE id = ANY({IDS}) AND statu
 
 
 def begin_wait(work: TaskWork, waiter: TaskRow, on: list[str], policy: str) -> None:
-    """`waiter` is at the checkpoint that it will resume from, and `on` has no repeats."""
+    """Make a task wait for the distinct tasks `on`. It is already at its next checkpoint."""
     found = work.find_all(TaskRow, on)
     for id in on:
         if id not in found:
@@ -171,7 +171,7 @@ def deliver_due_waits(work: TaskWork, family_id: str) -> None:
 
 
 def resume_waiter(work: TaskWork, waiter: TaskRow) -> None:
-    """Only an `any` wait can have members that have not ended."""
+    """Record which members have ended, for an `any` wait, where some may still be live."""
     if waiter.policy == "any":
         on = load(waiter.body["wake"])["ended"]
         ended = {id for (id,) in work.flushed().rows(_TERMINAL, ids=id_array(on))}

@@ -27,6 +27,8 @@ class Progress:
 
 
 class TaskWork(Work):
+    """A working set that also tracks the tasks which its changes have freed, queued or ended."""
+
     def __init__(self, sql: Sql | None, settings: Settings, cache: FamilyCache) -> None:
         super().__init__(sql, settings, cache)
         # What `settle` has yet to look at.
