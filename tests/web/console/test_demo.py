@@ -4,9 +4,9 @@ import asyncio
 import os
 import sys
 
+from tests.manual.test_examples import EXAMPLES
 from tests.support.harness_fixtures import until
 from tests.support.programs import run_program, scratch_database
-from tests.test_examples import EXAMPLES
 from tests.web.conftest import client_of
 from tests.web.console.reading import Reader
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.programs import run_program, scratch_database
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 import perdure
 from perdure.agent import Model
 
-PAGE = Path(__file__).parent.parent / "docs" / "reference.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference.md"
 MODULES = [
     "perdure",
     "perdure.agent",

@@ -9,7 +9,7 @@ import pytest
 from perdure import Settings
 from tests.support.programs import run_program, scratch_database
 
-REPOSITORY = Path(__file__).parent.parent
+REPOSITORY = Path(__file__).parents[2]
 PAGES = [
     REPOSITORY / "README.md",
     REPOSITORY / "CONTRIBUTING.md",

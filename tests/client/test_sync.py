@@ -250,7 +250,7 @@ FORKING_SERVER = """
 import os, signal, sys, threading, warnings
 from perdure import Settings
 from perdure.sync import Harness
-from tests.test_sync import Echo, asking, echo, go, responder
+from tests.client.test_sync import Echo, asking, echo, go, responder
 
 warnings.simplefilter("ignore", DeprecationWarning)  # of fork() in a process with threads
 harness = Harness.open(sys.argv[1], settings=Settings(schema=sys.argv[2]))
@@ -278,7 +278,7 @@ print(waiting.result().text, sorted(e.data for e in chat.entries() if e.kind == 
 
 def test_a_harness_and_its_handles_outlive_a_fork_and_a_ctrl_c(harness, database_url, schema):
     command = [sys.executable, "-c", FORKING_SERVER, database_url, schema]
-    finished = run_program(*command, cwd=Path(__file__).parent.parent)
+    finished = run_program(*command, cwd=Path(__file__).parents[2])
     assert (finished.stdout, finished.stderr) == ("ab ['CHILD 1', 'CHILD 2']\n", "")
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.programs import run_program, scratch_database
 
-REPOSITORY = Path(__file__).parent.parent
+REPOSITORY = Path(__file__).parents[2]
 OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation", "--disable-pip-version-check"]
 FOLDERS = {
     "harness": "perdure",

@@ -14,7 +14,7 @@ from tests.support.processes import python_process
 from tests.support.programs import run_program, scratch_database
 
 PERDURE = Path(sys.executable).with_name("perdure")
-SERVICES = Path(__file__).parent.parent / "examples" / "services"
+SERVICES = Path(__file__).parents[2] / "examples" / "services"
 SERVERS = {
     "flask": "gunicorn --preload --workers 2 --no-control-socket --bind fd://{fd}"
     " flask_service:create_app()",
