@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from perdure.agent import Agent, ScriptedModel
-from tests.agent.kit import AT_ONCE
+from tests.agent.helpers import AT_ONCE
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from perdure.agent import (
     tool,
     usage,
 )
-from tests.agent.kit import (
+from tests.agent.helpers import (
     call,
     calling,
     double,

@@ -11,7 +11,7 @@ from perdure.agent import (
     _transcript,
     tool,
 )
-from tests.agent.kit import call, calling, double, entries, override, responses, say, texts
+from tests.agent.helpers import call, calling, double, entries, override, responses, say, texts
 
 
 async def test_the_model_sees_inputs_responses_and_notes_but_no_other_writes(open_chat):

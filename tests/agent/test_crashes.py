@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from perdure.agent import pending_approvals
-from tests.agent.doomed import agents
-from tests.agent.kit import entries, responses, results, say, tasks_named, until_output
+from tests.agent.crashing import agents
+from tests.agent.helpers import entries, responses, results, say, tasks_named, until_output
 from tests.support.harness_fixtures import until
 from tests.support.processes import read_until, worker_process
 
@@ -16,7 +16,7 @@ def killed_after(database_url, schema, open_client):
     @asynccontextmanager
     async def killed_after(**settings):
         harness = await open_client(*agents(doomed=False), **settings)
-        tasks = "tests.agent.doomed:DOOMED"
+        tasks = "tests.agent.crashing:DOOMED"
         async with worker_process(tasks, database_url, schema, **settings) as process:
             yield harness, process
         await harness.resume()

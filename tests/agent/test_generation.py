@@ -7,7 +7,7 @@ import pytest
 
 from perdure import Context, Retry, TaskError, durable
 from perdure.agent import Agent, AssistantMessage, ModelError, ModelUsage, ScriptedModel, usage
-from tests.agent.kit import (
+from tests.agent.helpers import (
     call,
     calling,
     double,

@@ -10,7 +10,7 @@ from attrs import evolve
 from perdure import DefinitionError
 from perdure.agent import Agent, ContextOverflow, ModelError, ModelUsage, ToolCall, ToolSpec, usage
 from perdure.agent._providers import resolve_model
-from tests.agent.kit import AT_ONCE, double, responses, results, say
+from tests.agent.helpers import AT_ONCE, double, responses, results, say
 from tests.agent.providers import anthropic, ask, openai, provider  # noqa: F401
 from tests.support.mock_provider import API_KEY, Rejection, Reply
 from tests.support.programs import run_program

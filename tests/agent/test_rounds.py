@@ -18,7 +18,7 @@ from perdure.agent import (
     pending_approvals,
     tool,
 )
-from tests.agent.kit import (
+from tests.agent.helpers import (
     call,
     calling,
     double,

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from perdure import durable
-from tests.calls.kit import note
+from tests.calls.helpers import note
 from tests.tasks.crashing import die
-from tests.tasks.kit import order
+from tests.tasks.helpers import order
 
 
 @durable("test.page")

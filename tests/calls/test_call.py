@@ -19,9 +19,9 @@ from perdure import (
     task,
     transaction,
 )
-from tests.calls.kit import AT_ONCE, identities, note, rerun_once, spy
+from tests.calls.helpers import AT_ONCE, identities, note, rerun_once, spy
 from tests.support.harness_fixtures import until_status
-from tests.tasks.kit import Gate, echo, home, kinds, order, outcome, result, sleeper
+from tests.tasks.helpers import Gate, echo, home, kinds, order, outcome, result, sleeper
 
 
 @frozen

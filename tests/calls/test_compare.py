@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 
 from perdure import Fail, TaskError, durable
-from tests.calls.kit import ended
+from tests.calls.helpers import ended
 
 
 @durable("step")

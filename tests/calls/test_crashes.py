@@ -8,10 +8,10 @@ import pytest
 
 from perdure import durable
 from tests.calls import crashing
-from tests.calls.kit import ended, reuse
+from tests.calls.helpers import ended, reuse
 from tests.support.harness_fixtures import until
 from tests.support.processes import python_process, worker_process
-from tests.tasks.kit import PATIENCE, children, kinds, listed, order, result
+from tests.tasks.helpers import PATIENCE, children, kinds, listed, order, result
 
 WRITTEN = ["begun", *(f"page {n}" for n in range(4))]
 FORKER = """

@@ -4,8 +4,8 @@ import pytest
 from attrs import evolve
 
 from perdure import Refused, Runtime, TaskId, durable, task
-from tests.calls.kit import ended, reuse, spy
-from tests.tasks.kit import echo, kinds, result
+from tests.calls.helpers import ended, reuse, spy
+from tests.tasks.helpers import echo, kinds, result
 
 CARDS = ["a", "b", "c", "d"]
 

@@ -4,8 +4,8 @@ import psycopg
 import pytest
 
 from perdure import Doc, NotFound, Refused, durable, transaction
-from tests.calls.kit import ended, identities, note, reuse, spy
-from tests.tasks.kit import Gate, echo, ending, home, kinds, order, outcome, result
+from tests.calls.helpers import ended, identities, note, reuse, spy
+from tests.tasks.helpers import Gate, echo, ending, home, kinds, order, outcome, result
 
 first, second, item = (spy(name, []) for name in ("first", "second", "item"))
 CALLEES = {function.name: function for function in (first, second, item)}

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from sqlalchemy import Engine, event
 
 from perdure import durable
-from tests.calls.kit import spy
+from tests.calls.helpers import spy
 
 WIDTH = 10_000
 

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from perdure import Fail, InvalidValue, TaskError, durable, task
-from tests.calls.kit import AT_ONCE, identities, rerun_once, spy
-from tests.tasks.kit import Gate, echo, ending, result
+from tests.calls.helpers import AT_ONCE, identities, rerun_once, spy
+from tests.tasks.helpers import Gate, echo, ending, result
 
 
 async def test_results_come_in_input_order_with_no_more_at_once_than_the_limit(launch):

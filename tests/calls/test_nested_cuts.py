@@ -3,8 +3,8 @@
 import pytest
 
 from perdure import Refused, durable, task
-from tests.calls.kit import ended, identities, note, reuse, spy
-from tests.tasks.kit import Gate, ending, kinds, listed, result
+from tests.calls.helpers import ended, identities, note, reuse, spy
+from tests.tasks.helpers import Gate, ending, kinds, listed, result
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from attrs import evolve, frozen
 from structlog.testing import capture_logs
 
 from perdure import InvalidValue, NotFound, Usage, durable
-from tests.calls.kit import ended, reuse
-from tests.tasks.kit import UNKNOWN_ID, listed, outcome, result
+from tests.calls.helpers import ended, reuse
+from tests.tasks.helpers import UNKNOWN_ID, listed, outcome, result
 
 TOPICS = ["refunds", "shipping", "returns", "warranty"]
 LOOK_UPS = [f"look_up:key:{topic}" for topic in TOPICS]

@@ -7,8 +7,8 @@ from decimal import Decimal
 import pytest
 
 from perdure import InvalidValue, Usage, durable
-from tests.calls.kit import AT_ONCE, rerun_once
-from tests.tasks.kit import Gate, ending, result
+from tests.calls.helpers import AT_ONCE, rerun_once
+from tests.tasks.helpers import Gate, ending, result
 
 
 async def test_an_owners_total_includes_its_subtree_and_failed_attempts(launch):

@@ -5,9 +5,9 @@ import asyncio
 import pytest
 
 from perdure import Refused, durable, task
-from tests.calls.kit import AT_ONCE, rerun_once
+from tests.calls.helpers import AT_ONCE, rerun_once
 from tests.support.harness_fixtures import until
-from tests.tasks.kit import (
+from tests.tasks.helpers import (
     PATIENCE,
     Gate,
     echo,

@@ -8,7 +8,7 @@ import structlog
 from attrs import frozen
 
 from perdure.cli import main
-from tests.cli.cast import TASKS, Order, order
+from tests.cli.helpers import TASKS, Order, order
 
 PERDURE = Path(sys.executable).with_name("perdure")
 

@@ -10,8 +10,8 @@ import pytest
 
 from perdure.agent import Agent, ScriptedModel
 from perdure.cli.transcripts import entry_text
-from tests.cli.cast import go, notes, reply
 from tests.cli.conftest import PERDURE
+from tests.cli.helpers import go, notes, reply
 from tests.support.processes import python_process, read_until
 
 HOSTILE = "[red]x[/b] \x1b]0;title\x07 \x9b2J \r \u202e \ud800"

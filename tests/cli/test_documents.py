@@ -3,7 +3,7 @@ from datetime import timedelta, timezone
 import pytest
 
 from perdure.docs_store import revisions
-from tests.cli.cast import gate, notes, rates, scratch
+from tests.cli.helpers import gate, notes, rates, scratch
 
 NOTES = ["notes", "--of", "chat"]
 

@@ -9,7 +9,7 @@ import pytest
 from perdure import Harness, Settings
 from perdure._local.binaries import find_binaries
 from perdure._local.server import LocalServer
-from tests.cli.cast import echo
+from tests.cli.helpers import echo
 from tests.support.programs import run_program
 
 

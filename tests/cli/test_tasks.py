@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from tests.cli.cast import Order, gate, order, pay, reply, wire
 from tests.cli.conftest import PERDURE
+from tests.cli.helpers import Order, gate, order, pay, reply, wire
 from tests.support.harness_fixtures import until
 from tests.support.programs import run_program
 

@@ -28,11 +28,11 @@ async def client(open_client, database):
 
 @pytest.fixture
 async def spawn_worker(database_url, schema):
-    """Starts a process with every task of the cast. Keywords are Settings."""
+    """Starts a process with every task of helpers.py. Keywords are Settings."""
     async with AsyncExitStack() as stack:
 
         async def spawn_worker(url=database_url, **settings):
-            process = worker_process("tests.faults.cast:TASKS", url, schema, **settings)
+            process = worker_process("tests.faults.helpers:TASKS", url, schema, **settings)
             return await stack.enter_async_context(process)
 
         yield spawn_worker

@@ -2,7 +2,7 @@
 
 import psycopg
 
-from tests.faults.cast import account
+from tests.faults.helpers import account
 from tests.support.harness_fixtures import until
 
 

@@ -8,7 +8,7 @@ import anyio
 import pytest
 
 from perdure import CommitConflict, Doc, Runtime, task
-from tests.faults.cast import Account, account, echo, pay
+from tests.faults.helpers import Account, account, echo, pay
 from tests.faults.inspection import kinds_of_entries, restarts_of
 from tests.faults.stage import PATIENCE, Stage
 

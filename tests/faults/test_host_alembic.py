@@ -11,7 +11,7 @@ from sqlalchemy import Column, Integer, MetaData, Table, create_engine, make_url
 
 from perdure import Harness, Settings
 from perdure.migrations import include_name, include_name_for
-from tests.faults.cast import echo
+from tests.faults.helpers import echo
 from tests.faults.stage import PATIENCE
 
 ENV = """

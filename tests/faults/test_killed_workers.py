@@ -4,7 +4,7 @@ import signal
 from datetime import timedelta
 
 from perdure import Failed
-from tests.faults.cast import (
+from tests.faults.helpers import (
     TASKS,
     blocker,
     exiter,

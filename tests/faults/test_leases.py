@@ -11,7 +11,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from perdure import Failed, PerdureError
-from tests.faults.cast import (
+from tests.faults.helpers import (
     STUBBORN_WRITES,
     TASKS,
     blocker,

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from perdure import CommitUnknown, Runtime, Unavailable, task
-from tests.faults.cast import echo, held, pay
+from tests.faults.helpers import echo, held, pay
 from tests.faults.inspection import kinds_of_entries, restarts_of
 from tests.faults.stage import PATIENCE, Stage
 

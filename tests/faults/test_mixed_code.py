@@ -6,7 +6,7 @@ import pytest
 from attrs import define, evolve
 
 from perdure import Doc, Runtime, task
-from tests.faults.cast import echo
+from tests.faults.helpers import echo
 from tests.faults.inspection import restarts_of
 from tests.faults.stage import PATIENCE, Stage
 from tests.support.harness_fixtures import until

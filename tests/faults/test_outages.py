@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from perdure import Failed, Runtime, Unavailable, task
-from tests.faults.cast import TASKS, echo, held, pay, payer, payer_unsafe
+from tests.faults.helpers import TASKS, echo, held, pay, payer, payer_unsafe
 from tests.faults.inspection import restarts_of
 from tests.faults.stage import LEASE, PATIENCE, Stage
 from tests.support.harness_fixtures import until_status

@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 from perdure import Runtime, Signal, task
-from tests.faults.cast import account, echo, held, payer
+from tests.faults.helpers import account, echo, held, payer
 from tests.faults.inspection import kinds_of_entries, restarts_of
 from tests.faults.stage import LEASE, PATIENCE
 from tests.support.pgbouncer import PgBouncer

@@ -9,7 +9,7 @@ import pytest
 from attrs import define
 
 from perdure import Fail, Retry, Runtime, task
-from tests.faults.cast import account, echo, held, payer
+from tests.faults.helpers import account, echo, held, payer
 from tests.faults.stage import PATIENCE, Stage
 from tests.support.harness_fixtures import until
 

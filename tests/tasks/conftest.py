@@ -1,6 +1,6 @@
 import pytest
 
-from tests.tasks.kit import COMMON
+from tests.tasks.helpers import COMMON
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import signal
 from contextlib import suppress
 
 from perdure import task
-from tests.tasks.kit import order
+from tests.tasks.helpers import order
 
 
 def die():

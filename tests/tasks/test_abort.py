@@ -7,7 +7,7 @@ import pytest
 
 from perdure import Completed, Failed, Refused, Retry, task
 from tests.support.harness_fixtures import until, until_status
-from tests.tasks.kit import (
+from tests.tasks.helpers import (
     COMMON,
     Gate,
     add_last_phase,

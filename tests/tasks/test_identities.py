@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from perdure import Refused, Retry, task
-from tests.tasks.kit import (
+from tests.tasks.helpers import (
     add_last_phase,
     echo,
     listed,

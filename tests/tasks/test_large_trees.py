@@ -3,7 +3,7 @@
 import pytest
 
 from perdure import task
-from tests.tasks.kit import Gate, add_last_phase, echo, listed
+from tests.tasks.helpers import Gate, add_last_phase, echo, listed
 
 WIDTH, DEPTH = 10_000, 1100  # deeper than Python recurses
 

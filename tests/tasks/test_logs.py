@@ -5,7 +5,7 @@ from structlog.testing import capture_logs
 
 from perdure import Retry, task
 from tests.support.harness_fixtures import until
-from tests.tasks.kit import outcome
+from tests.tasks.helpers import outcome
 
 SECRET = "4111-1111"
 

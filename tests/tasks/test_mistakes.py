@@ -18,7 +18,7 @@ from perdure import (
     Signal,
     task,
 )
-from tests.tasks.kit import UNKNOWN_ID, echo, obey, order, outcome
+from tests.tasks.helpers import UNKNOWN_ID, echo, obey, order, outcome
 
 
 async def plain(rt): ...

@@ -6,7 +6,7 @@ import pytest
 
 from perdure import Completed, Refused, task
 from tests.support.harness_fixtures import until_status
-from tests.tasks.kit import (
+from tests.tasks.helpers import (
     COMMON,
     PATIENCE,
     children,

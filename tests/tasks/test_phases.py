@@ -8,7 +8,7 @@ import pytest
 
 from perdure import Checkpoint, Completed, Fail, Failed, Refused, Retry, TaskError, task
 from tests.support.harness_fixtures import until_status
-from tests.tasks.kit import (
+from tests.tasks.helpers import (
     Gate,
     add_last_phase,
     echo,

@@ -7,7 +7,7 @@ import pytest
 
 from perdure import task
 from tests.support.harness_fixtures import until
-from tests.tasks.kit import echo, ending, listed, order, result, sleeper
+from tests.tasks.helpers import echo, ending, listed, order, result, sleeper
 
 RACES = 1000
 # With polling out of reach, a lost wake shows as a hang.

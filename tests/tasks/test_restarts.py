@@ -7,7 +7,7 @@ import pytest
 from perdure import Failed, task
 from tests.support.processes import read_until, worker_process
 from tests.tasks import crashing
-from tests.tasks.kit import (
+from tests.tasks.helpers import (
     PATIENCE,
     Gate,
     children,

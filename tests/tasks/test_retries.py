@@ -7,7 +7,7 @@ import pytest
 
 from perdure import Retry, task
 from tests.support.harness_fixtures import until
-from tests.tasks.kit import ending, let_worker_catch_up, outcome, result, status
+from tests.tasks.helpers import ending, let_worker_catch_up, outcome, result, status
 
 
 async def retries(handle):

@@ -9,7 +9,7 @@ from psycopg import sql
 
 from perdure import Expired, InvalidValue, NotFound, Received, Refused, Wake, task
 from tests.support.harness_fixtures import until_status
-from tests.tasks.kit import (
+from tests.tasks.helpers import (
     UNKNOWN_ID,
     Gate,
     add_last_phase,

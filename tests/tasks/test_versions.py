@@ -5,7 +5,7 @@ from attrs import evolve, frozen
 
 from perdure import Orphaned, Runtime, task
 from tests.support.harness_fixtures import until, until_status
-from tests.tasks.kit import (
+from tests.tasks.helpers import (
     children,
     echo,
     ending,

@@ -4,7 +4,7 @@ import pytest
 
 from perdure import Completed, Refused, Runtime, task
 from tests.support.harness_fixtures import until_status
-from tests.tasks.kit import (
+from tests.tasks.helpers import (
     COMMON,
     UNKNOWN_ID,
     Gate,

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.web.cast import TASKS
+from tests.web.helpers import TASKS
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 from tests.support.harness_fixtures import until_status
 from tests.web.api.conftest import all_pages, ok
-from tests.web.cast import GO, LATEST, NOTES, PRICES, scribble, write
 from tests.web.conftest import problem_of
+from tests.web.helpers import GO, LATEST, NOTES, PRICES, scribble, write
 
 NOTES_PATH = "/conversations/chat/docs/notes"
 

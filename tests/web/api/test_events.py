@@ -7,8 +7,8 @@ import psycopg
 
 from perdure.web.api import events
 from tests.support.harness_fixtures import until
-from tests.web.cast import NOTES, write
 from tests.web.conftest import client_of, problem_of
+from tests.web.helpers import NOTES, write
 
 EVENTS = "/conversations/chat/events"
 

@@ -10,11 +10,11 @@ from perdure import Unavailable
 from perdure.web import create_app
 from perdure.web._server import serving
 from perdure.web.api import events, parameters
-from tests.cli.cast import Order, order
+from tests.cli.helpers import Order, order
 from tests.support.harness_fixtures import until_status
 from tests.support.processes import python_process
-from tests.web.cast import NOTES, PRICES, scribble, write
 from tests.web.conftest import BEARER, TOKEN, client_of
+from tests.web.helpers import NOTES, PRICES, scribble, write
 
 EXAMPLES = int(os.environ.get("PERDURE_FUZZ_EXAMPLES", 5))
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance"

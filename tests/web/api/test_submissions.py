@@ -8,8 +8,8 @@ from perdure.storage.codec.json_text import dump, identical, load
 from perdure.web.api import parameters
 from tests.support.harness_fixtures import until
 from tests.web.api.conftest import all_pages, ok
-from tests.web.cast import TASKS
 from tests.web.conftest import problem_of
+from tests.web.helpers import TASKS
 
 SUBMISSIONS = "/conversations/chat/submissions"
 

@@ -3,13 +3,13 @@ from contextlib import AsyncExitStack
 import pytest
 
 from tests.web.conftest import client_of
-from tests.web.console.cast import CAST
+from tests.web.console.helpers import TASKS
 from tests.web.console.reading import Reader
 
 
 @pytest.fixture
 async def harness(open_worker):
-    return await open_worker(*CAST)
+    return await open_worker(*TASKS)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from perdure.web._server import serving
 from perdure.web._stopping import Stopping
 from tests.support.harness_fixtures import until_status
 from tests.web.conftest import TOKEN
-from tests.web.console.cast import Essay, essay, finished, gate, go, note
+from tests.web.console.helpers import Essay, essay, finished, gate, go, note
 
 expect.set_options(timeout=30_000)
 

@@ -2,7 +2,7 @@ import asyncio
 
 from perdure.agent import Agent, AskApproval, AssistantMessage, Hooks, ScriptedModel, ToolCall, tool
 from tests.support.harness_fixtures import until
-from tests.web.console.cast import gate, go, note, notes
+from tests.web.console.helpers import gate, go, note, notes
 
 
 def entries(page):

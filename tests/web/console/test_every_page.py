@@ -14,7 +14,7 @@ from perdure.agent import Agent, AskApproval, AssistantMessage, Hooks, ScriptedM
 from perdure.web import create_app
 from tests.support.harness_fixtures import until, until_status
 from tests.web.conftest import TOKEN, client_of
-from tests.web.console.cast import flaky
+from tests.web.console.helpers import flaky
 from tests.web.console.reading import Reader, parse
 
 PREFIX = "/ops/perdure"

@@ -2,7 +2,7 @@ import asyncio
 import re
 
 from perdure import Context, Faulted, durable
-from tests.web.console.cast import CAST, Essay, essay, finished, order, research, wide
+from tests.web.console.helpers import TASKS, Essay, essay, finished, order, research, wide
 
 BEES = Essay("bees", "pompous")
 
@@ -125,7 +125,7 @@ async def test_the_rows_that_changed_are_those_that_the_library_finds(open_worke
 async def test_a_fork_that_no_worker_can_run_says_so_and_stays_live(
     harness_on_schema, open_client, open_console
 ):
-    async with harness_on_schema(*CAST) as worker:
+    async with harness_on_schema(*TASKS) as worker:
         await worker.resume()
         source = await finished(worker, essay, BEES)
     console = await open_console(await open_client())

@@ -4,7 +4,7 @@ import pytest
 
 from perdure import Aborted
 from tests.support.harness_fixtures import until_status
-from tests.web.console.cast import Essay, book, essay, finished, flaky, gate, research, wide
+from tests.web.console.helpers import Essay, book, essay, finished, flaky, gate, research, wide
 
 
 def names(page):

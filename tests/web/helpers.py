@@ -3,7 +3,7 @@
 from attrs import frozen
 
 from perdure import Context, Doc, Runtime, Signal, durable, task
-from tests.cli.cast import charge, letter, order, pay, price, quote
+from tests.cli.helpers import charge, letter, order, pay, price, quote
 
 GO = Signal("go", int)
 NOTES = Doc("notes", dict, version=3, history="rewindable", fork="as_of")

@@ -78,7 +78,7 @@ async def answer(rt: Runtime[list, str], asked: list) -> None:
     await rt.complete((await rt.signal_value(go)).value)
 
 
-CAST = [research, write, essay, book, charge, order, half, wide, flaky, gate]
+TASKS = [research, write, essay, book, charge, order, half, wide, flaky, gate]
 
 
 async def finished(harness, definition, input):

@@ -13,7 +13,7 @@ from perdure.agent import (
     ToolResult,
     tool,
 )
-from tests.agent.kit import call, calling, double, forever, is_for_summary, saying
+from tests.agent.helpers import call, calling, double, forever, is_for_summary, saying
 
 
 def agents(*, doomed):
