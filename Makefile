@@ -2,7 +2,8 @@
 #
 #   make demo      take the tour
 #   make console   open the web console on the tour's data; ARGS="--port 8001"
-#   make test      run the tests; ARGS="-k abort -n0" goes to pytest
+#   make test      run the quick tests; ARGS="-k abort -n0" goes to pytest
+#   make test-slow run all the others, which also use PgBouncer and Chromium; ARGS= too
 #   make chaos     run under faults, then audit; SEED=, and the minimums SECONDS=, FAULTS=, TASKS=
 #   make mutants   remove each safeguard from a copy of the source, and see the tests notice
 #   make bench     measure perdure beside its peers; ARGS=--help lists the options
@@ -25,11 +26,12 @@ unexport PYTHONDONTWRITEBYTECODE
 VENV := .venv
 BIN := $(VENV)/bin
 PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --no-compile
+PYTEST := $(BIN)/pytest --numprocesses=4 --dist=loadfile --no-loadscope-reorder
 
 PACKAGE_FOLDERS := harness tasks docs_store migrations storage
 LIST_PACKAGE_FILES := find $(PACKAGE_FOLDERS) -name __pycache__ -prune -o -type f ! -name '.*' -print | sort
 
-.PHONY: install demo console test chaos mutants bench surface store check format always
+.PHONY: install demo console test test-slow chaos mutants bench surface store check format always
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -42,7 +44,10 @@ console: $(VENV)/package.stamp $(VENV)/web.stamp
 	@$(BIN)/python examples/tour_console.py $(ARGS)
 
 test: install
-	$(BIN)/pytest --numprocesses=4 --dist=loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: install
+	$(PYTEST) -m slow $(ARGS)
 
 chaos: install
 	@$(BIN)/python -m tests.chaos --seed $(SEED) --seconds $(SECONDS) \

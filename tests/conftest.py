@@ -16,6 +16,7 @@ pytest_plugins = ["tests.support.harness_fixtures"]
 REPOSITORY = Path(__file__).parent.parent
 DATABASE_URL = pytest.StashKey[str]()
 FOLDERS_OF_SHORT_FILES = {"agent", "calls", "documents", "submissions"}
+SLOW_FOLDERS = [REPOSITORY / "tests" / name for name in ("faults", "model", "package")]
 
 settings.register_profile(
     "quick",
@@ -33,6 +34,11 @@ def pytest_configure():
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     # A run in the background of a shell ignores SIGINT, and every child would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_itemcollected(item):
+    if any(item.path.is_relative_to(folder) for folder in SLOW_FOLDERS):
+        item.add_marker("slow")
 
 
 def pytest_collection_modifyitems(items):

@@ -10,6 +10,8 @@ from tests.agent.helpers import entries, responses, results, say, tasks_named, u
 from tests.support.harness_fixtures import until
 from tests.support.processes import read_until, worker_process
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def killed_after(database_url, schema, open_client):

@@ -15,7 +15,7 @@ from tests.agent.providers import anthropic, ask, openai, provider  # noqa: F401
 from tests.support.mock_provider import API_KEY, Rejection, Reply
 from tests.support.programs import run_program
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::UserWarning")]
 
 SCHEMA = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
 READ = ToolSpec(name="read", description="Read a file.", parameters=SCHEMA)

@@ -10,6 +10,8 @@ from tests.support.mock_anthropic import MockAnthropic, signature_of
 from tests.support.mock_openai import MockOpenAI
 from tests.support.mock_provider import API_KEY, Rejection, Reply
 
+pytestmark = pytest.mark.slow
+
 UNSENDABLE = "a\0b\ud800c"
 THOUGHT = Reply("Reading.", reasoning="I should look.", calls=[("a", "read", "{}")])
 

@@ -13,6 +13,8 @@ from tests.support.harness_fixtures import until
 from tests.support.processes import python_process, worker_process
 from tests.tasks.helpers import PATIENCE, children, kinds, listed, order, result
 
+pytestmark = pytest.mark.slow
+
 WRITTEN = ["begun", *(f"page {n}" for n in range(4))]
 FORKER = """
 import asyncio, sys

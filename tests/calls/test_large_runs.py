@@ -2,10 +2,13 @@
 
 from contextlib import contextmanager
 
+import pytest
 from sqlalchemy import Engine, event
 
 from perdure import durable
 from tests.calls.helpers import spy
+
+pytestmark = pytest.mark.slow
 
 WIDTH = 10_000
 

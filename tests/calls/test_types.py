@@ -3,7 +3,11 @@
 import re
 import sys
 
+import pytest
+
 from tests.support.programs import run_program
+
+pytestmark = pytest.mark.slow
 
 PROGRAM = """
 from typing import assert_type

@@ -2,6 +2,8 @@ import pytest
 
 from tests.chaos.run import run_chaos
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.timeout(300)
 async def test_nothing_is_lost_doubled_or_stuck_under_constant_faults(tmp_path):

@@ -12,6 +12,8 @@ from perdure.cli.loading import load_tasks
 from tests.cli.conftest import PERDURE
 from tests.support.processes import python_process, read_until
 
+pytestmark = pytest.mark.slow
+
 JOBS = """
 import asyncio, sys
 from perdure import durable

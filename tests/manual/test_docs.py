@@ -44,12 +44,14 @@ def url(database_url):
         yield url
 
 
+@pytest.mark.slow
 @pages_where(is_program)
 def test_the_python_blocks_of_a_page_run_as_one_program(page, url, tmp_path):
     (tmp_path / "page.py").write_text(blocks_of(page, "python"))
     assert run_program(sys.executable, "page.py", cwd=tmp_path, url=url).stderr == ""
 
 
+@pytest.mark.slow
 @pages_where(defined_tests)
 def test_the_tests_on_a_page_pass_under_pytest(page, url, tmp_path, monkeypatch):
     (tmp_path / "test_page.py").write_text(blocks_of(page, "python"))
@@ -58,6 +60,7 @@ def test_the_tests_on_a_page_pass_under_pytest(page, url, tmp_path, monkeypatch)
     assert f" {len(defined_tests(page))} passed in " in finished.stdout
 
 
+@pytest.mark.slow
 @pages_where(lambda page: blocks_of(page, "console"))
 def test_the_commands_on_a_page_print_what_it_shows(page, url, tmp_path, monkeypatch):
     name = re.search(r"Save this as `(.*?)`", page.read_text())[1]

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.programs import run_program, scratch_database
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 

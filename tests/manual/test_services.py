@@ -13,6 +13,8 @@ from perdure import Harness
 from tests.support.processes import python_process
 from tests.support.programs import run_program, scratch_database
 
+pytestmark = pytest.mark.slow
+
 PERDURE = Path(sys.executable).with_name("perdure")
 SERVICES = Path(__file__).parents[2] / "examples" / "services"
 SERVERS = {

@@ -20,6 +20,8 @@ from perdure._local.server import LocalServer
 from perdure.storage.errors import Unavailable
 from tests.support.postgres import kill_postgres
 
+pytestmark = pytest.mark.slow
+
 USER_PROGRAM = """
 import sys
 from pathlib import Path

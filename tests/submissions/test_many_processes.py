@@ -1,8 +1,12 @@
 from contextlib import AsyncExitStack
 
+import pytest
+
 from tests.documents.helpers import Count, counter, listed
 from tests.submissions import submitter
 from tests.support.processes import python_process, read_until
+
+pytestmark = pytest.mark.slow
 
 
 async def test_eight_processes_lose_no_update_and_get_each_request_answered_once_in_order(

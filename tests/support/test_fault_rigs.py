@@ -103,6 +103,7 @@ def test_a_cut_after_the_reply_is_not_set_off_by_an_early_notice(proxy, table):
     assert fetch(proxy.url, f"SELECT count(*) FROM {table}") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(PGBOUNCER is None, reason="PgBouncer is not installed")
 def test_pgbouncer_lends_one_server_connection_to_two_clients(database_url):
     with (

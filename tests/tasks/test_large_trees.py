@@ -5,6 +5,8 @@ import pytest
 from perdure import task
 from tests.tasks.helpers import Gate, add_last_phase, echo, listed
 
+pytestmark = pytest.mark.slow
+
 WIDTH, DEPTH = 10_000, 1100  # deeper than Python recurses
 
 

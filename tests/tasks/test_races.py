@@ -9,6 +9,8 @@ from perdure import task
 from tests.support.harness_fixtures import until
 from tests.tasks.helpers import echo, ending, listed, order, result, sleeper
 
+pytestmark = pytest.mark.slow
+
 RACES = 1000
 # With polling out of reach, a lost wake shows as a hang.
 NO_POLLING = {"poll": 3600}

@@ -19,6 +19,8 @@ from tests.tasks.helpers import (
     status,
 )
 
+pytestmark = pytest.mark.slow
+
 TASKS = "tests.tasks.crashing:TASKS"
 
 

@@ -238,6 +238,7 @@ async def test_a_ring_of_waits_is_refused_and_named(open_worker, place, length):
     assert all(handle.id in refusal for handle in ring)
 
 
+@pytest.mark.slow
 async def test_of_two_tasks_that_wait_on_each_other_at_once_one_is_refused(open_worker, client):
     await open_worker(told_whom)
     await open_worker(told_whom)

@@ -15,6 +15,8 @@ from tests.support.processes import python_process, read_until
 from tests.support.proxy import Proxy
 from tests.web.conftest import BEARER, TOKEN, client_of, problem_of
 
+pytestmark = pytest.mark.slow
+
 PERDURE = ["-c", "from perdure.cli import main; main()"]
 
 

@@ -16,6 +16,8 @@ from tests.support.processes import python_process
 from tests.web.conftest import BEARER, TOKEN, client_of
 from tests.web.helpers import NOTES, PRICES, scribble, write
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = int(os.environ.get("PERDURE_FUZZ_EXAMPLES", 5))
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance"
 

@@ -15,6 +15,8 @@ from tests.support.harness_fixtures import until_status
 from tests.web.conftest import TOKEN
 from tests.web.console.helpers import Essay, essay, finished, gate, go, note
 
+pytestmark = pytest.mark.slow
+
 expect.set_options(timeout=30_000)
 
 

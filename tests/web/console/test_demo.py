@@ -4,11 +4,15 @@ import asyncio
 import os
 import sys
 
+import pytest
+
 from tests.manual.test_examples import EXAMPLES
 from tests.support.harness_fixtures import until
 from tests.support.programs import run_program, scratch_database
 from tests.web.conftest import client_of
 from tests.web.console.reading import Reader
+
+pytestmark = pytest.mark.slow
 
 
 async def link_printed_by(process):
