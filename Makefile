@@ -54,7 +54,7 @@ chaos: install
 		--min-faults $(FAULTS) --min-tasks $(TASKS)
 
 mutants: install
-	@PERDURE_MODEL_EXAMPLES=10 $(BIN)/python -m tests.chaos.mutants $(ARGS)
+	@$(BIN)/python -m tests.chaos.mutants $(ARGS)
 
 bench: install
 	@$(BIN)/python -m benchmarks $(ARGS)

@@ -16,7 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 from tests.model.documents import CONVERSATION_KINDS
 from tests.model.lockstep import Lockstep
 
-EXAMPLES = int(os.environ.get("PERDURE_MODEL_EXAMPLES", "5"))
+EXAMPLES = int(os.environ.get("PERDURE_MODEL_EXAMPLES", "10"))
 SEED = int(os.environ.get("PERDURE_MODEL_SEED", "0"))
 STEPS = 70
 MOST_CONVERSATIONS = 5

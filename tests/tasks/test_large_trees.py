@@ -7,7 +7,7 @@ from tests.tasks.helpers import Gate, add_last_phase, echo, listed
 
 pytestmark = pytest.mark.slow
 
-WIDTH, DEPTH = 10_000, 1100  # deeper than Python recurses
+WIDTH, DEPTH = 10_000, 1500  # deeper than Python recurses
 
 
 async def test_one_commit_creates_ten_thousand_children_and_their_owner_collects_them(launch):
