@@ -2,16 +2,14 @@
 
 import hashlib
 import os
-import re
 import time
 from collections.abc import Iterable
 from typing import Generic, TypeVar
+from uuid import UUID
 
 from perdure.storage.errors import NotFound
 
 R = TypeVar("R")
-
-_HEX_ID = re.compile(r"[0-9a-f]{32}")
 
 
 class TaskId(str, Generic[R]):
@@ -57,10 +55,13 @@ def derived_id(parent_id: str, *parts: str) -> str:
 
 def try_parse_id(text: object) -> str | None:
     """An id in its stored spelling, from any spelling of a UUID. None if it is not one."""
-    digits = str(text)[:80].strip().strip("{}").replace("-", "").lower()
-    if not _HEX_ID.fullmatch(digits):
+    spelled = str(text)[:80].strip().lower()
+    try:
+        id = UUID(spelled)
+    except ValueError:
         return None
-    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
+    # UUID reads its digits with `int`, which also takes a sign, an underscore or "0x".
+    return str(id) if id.hex in spelled.replace("-", "") else None
 
 
 def parse_id(text: object, noun: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from typing import Any
 
 from dateutil import parser
 
@@ -27,8 +28,6 @@ _UNEVEN_UNIT = re.compile(r"M|(?i:mos?|mons?|months?|y|yrs?|years?)")
 _TERM = re.compile(r"(\d+(?:\.\d+)?|an?(?= )) ?([a-z]+)(?:,? and |,? )?", re.IGNORECASE)
 _DAYS_BACK = {"TODAY": 0, "YESTERDAY": 1}
 _CLOCK = re.compile(r"(?<![-+:\d])\d\d?:\d\d|(?<![:\d])\d\d? ?[AP]\.?M\b")
-# What a text leaves out is what differs when it is read against each of these.
-_UNLIKE_DAYS = datetime(2000, 1, 1), datetime(2004, 3, 3)
 _EXAMPLES = "Write one like '2026-03-14 09:30', '2026-03-14T09:30+01:00' or '10m ago'."
 
 
@@ -93,25 +92,28 @@ def _parse_date_and_time(text: str, now: datetime) -> datetime:
         raise InvalidValue(
             f"{text!r} has two times of day. Give an offset its sign, and in a URL write + as %2B."
         )
-    one, other = (parser.parse(spelled, default=day, tzinfos=zone) for day in _UNLIKE_DAYS)
-    given = {
-        part for part in ("year", "month", "day") if getattr(one, part) == getattr(other, part)
-    }
-    if not given and clocks and one.date() == _UNLIKE_DAYS[0].date():
-        return one.replace(year=now.year, month=now.month, day=now.day)
-    if not given >= {"month", "day"}:
-        raise ValueError("it names no day")
-    if "year" not in given:
-        one = one.replace(year=now.year)
-    elif f"{one.year:04}" not in spelled:
-        raise InvalidValue(f"{text!r} is ambiguous without a year of 4 digits. {_EXAMPLES}")
-    swapped = parser.parse(spelled, default=_UNLIKE_DAYS[0], tzinfos=zone, dayfirst=True)
-    if swapped.month != one.month and not re.search(rf"{one.year:04}[-/.]?\d", spelled):
-        raise InvalidValue(
-            f"{text!r} is ambiguous: it may be {one.day} {one:%B} or {swapped.day} {swapped:%B}."
-            f" Put the year first, as in {one:%Y-%m-%d}, or name the month."
-        )
-    return one
+
+    class Strict(parser.parserinfo):
+        def validate(self, found: Any) -> bool:
+            """Refuse what dateutil would guess. Here a part that the text lacks is still None."""
+            super().validate(found)  # gives a year of 2 digits its century
+            year, month, day = found.year, found.month, found.day
+            if not (month and day):  # only a time of day stands alone, and it means today
+                return bool(clocks) and (year, month, day, found.weekday) == (None,) * 4
+            if year is not None and f"{year:04}" not in spelled:
+                raise InvalidValue(f"{text!r} is ambiguous without a year of 4 digits. {_EXAMPLES}")
+            named = any(map(self.month, re.findall("[A-Z]+", spelled)))
+            year_first = year and re.search(rf"{year:04}[-/.]?\d", spelled)
+            if day != month and max(day, month) <= 12 and not named and not year_first:
+                one, other = datetime(year or now.year, month, day), datetime(2000, day, month)
+                raise InvalidValue(
+                    f"{text!r} is ambiguous: it may be {day} {one:%B} or {month} {other:%B}."
+                    f" Put the year first, as in {one:%Y-%m-%d}, or name the month."
+                )
+            return True
+
+    today = datetime(now.year, now.month, now.day)
+    return parser.parse(spelled, Strict(), default=today, tzinfos=zone)
 
 
 async def resolve_moment(harness: Harness, text: str) -> datetime:

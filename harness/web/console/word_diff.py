@@ -1,14 +1,12 @@
-"""What changed between two values, word by word, in time that grows as their size does.
+"""What changed between two values, word by word.
 
-Words that both sides hold equally often are lined up first. Only the short gaps between them get
-an exact comparison, which is quadratic.
+difflib takes quadratic time or worse, so it gets a capped stretch at a time, from a change on.
 """
 
 import re
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import islice
 from typing import Literal, TypeAlias
 
 from attrs import frozen
@@ -17,9 +15,9 @@ from perdure.storage.codec.json_text import Json
 from perdure.web.console.texts import indented, one_line
 
 _WORDS = re.compile(r"\w{1,100}|\s+|.", re.DOTALL)
-_MOST_COMPARED = 100_000  # characters, between the common start and the common end
-_MOST_EXACT = 120  # words in a gap
-_MOST_LEVELS = 3
+_MOST_COMPARED = 1000  # words, spaces and marks at a time
+_IN_STEP = 20  # this many alike in a row show that the two sides are lined up
+_MOST_INDENTED = 100_000  # characters
 _MOST_SHOWN = 6000
 _LONGEST_CHANGE = 2000
 _CONTEXT = 160
@@ -41,75 +39,16 @@ class WordDiff:
     is_cut: bool  # some of what changed is not shown
 
 
-def _common_length(a: Sequence[str], b: Sequence[str]) -> int:
-    low, high = 0, min(len(a), len(b))
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if a[low:middle] == b[low:middle] else (low, middle - 1)
-    return low
-
-
 def _common_words(a: str, b: str) -> int:
     """The length of the common start, less a word that it would split."""
-    length = _common_length(a, b)
+    length, most = 0, min(len(a), len(b))
+    while length < most:  # a binary search, since comparing slices is far faster than a loop
+        middle = (length + most + 1) // 2
+        alike = a[length:middle] == b[length:middle]
+        length, most = (middle, most) if alike else (length, middle - 1)
     split = re.match(r"\w{0,100}", a[max(0, length - 100) : length][::-1])
     goes_on = re.search(r"\w", a[length : length + 1] + b[length : length + 1])
     return length - split.end() if split and goes_on else length
-
-
-def _places(words: list[str]) -> dict[str, list[int]]:
-    places = defaultdict(list)
-    for index, word in enumerate(words):
-        if not word.isspace():
-            places[word].append(index)
-    return places
-
-
-def _anchors(a: list[str], b: list[str]) -> list[tuple[int, int]]:
-    """The longest run of matching places that rises on both sides."""
-    in_b = _places(b)
-    matches = sorted(
-        match
-        for word, places in _places(a).items()
-        if len(places) == len(in_b.get(word, ()))
-        for match in zip(places, in_b[word], strict=True)
-    )
-    ends: list[int] = []
-    lengths = []
-    for _, j in matches:
-        lengths.append(length := bisect_left(ends, j))
-        ends[length : length + 1] = [j]
-    run, wanted = [], len(ends) - 1
-    for match, length in zip(reversed(matches), reversed(lengths), strict=True):
-        if length == wanted:
-            run.append(match)
-            wanted -= 1
-    return run[::-1]
-
-
-def _align(a: list[str], b: list[str], level: int = 0) -> Iterator[_Pair]:
-    start = _common_length(a, b)
-    end = _common_length(a[start:][::-1], b[start:][::-1])
-    yield "".join(a[:start]), "".join(a[:start])
-    yield from _align_middles(a[start : len(a) - end], b[start : len(b) - end], level)
-    yield "".join(a[len(a) - end :]), "".join(a[len(a) - end :])
-
-
-def _align_middles(a: list[str], b: list[str], level: int) -> Iterator[_Pair]:
-    if not a or not b:
-        yield "".join(a), "".join(b)
-    elif max(len(a), len(b)) <= _MOST_EXACT:
-        for _, i, i_end, j, j_end in SequenceMatcher(str.isspace, a, b, False).get_opcodes():
-            yield "".join(a[i:i_end]), "".join(b[j:j_end])
-    elif level < _MOST_LEVELS and (anchors := _anchors(a, b)):
-        i = j = 0
-        for i_end, j_end in anchors:
-            yield from _align(a[i:i_end], b[j:j_end], level + 1)
-            yield a[i_end], b[j_end]
-            i, j = i_end + 1, j_end + 1
-        yield from _align(a[i:], b[j:], level + 1)
-    else:
-        yield "".join(a), "".join(b)
 
 
 def _stretches(pairs: Iterator[_Pair]) -> Iterator[_Pair]:
@@ -141,22 +80,34 @@ def _folded(kind: _Kind, text: str, kept: int) -> list[Piece]:
     return [Piece(kind, text[:kept]), Piece(kind, None), Piece(kind, text[-kept:])]
 
 
-def diff_texts(a: str, b: str) -> WordDiff:
+def _align(a: str, b: str) -> Iterator[_Pair]:
+    """Both texts in matching stretches. It stops early if it cannot line them up again."""
     start = _common_words(a, b)
     end = _common_words(a[start:][::-1], b[start:][::-1])
-    middles = [text[start : len(text) - end] for text in (a, b)]
-    is_cut = max(map(len, middles)) > _MOST_COMPARED
+    a, b, tail = a[: len(a) - end], b[: len(b) - end], a[len(a) - end :]
+    while a or b:
+        start = _common_words(a, b)
+        x, y = (
+            [word[0] for word in islice(_WORDS.finditer(text, start), _MOST_COMPARED)]
+            for text in (a, b)
+        )
+        steps = SequenceMatcher(None, x, y).get_opcodes()
+        pairs = [("".join(x[i:i_end]), "".join(y[j:j_end])) for _, i, i_end, j, j_end in steps]
+        # The cap blurs what follows the last long match, so the next round begins there.
+        ends = [n for n, s in enumerate(steps, 1) if s[0] == "equal" and s[2] - s[1] >= _IN_STEP]
+        kept = [(a[:start], a[:start]), *(pairs[: ends[-1]] if ends else pairs)]
+        yield from kept
+        a, b = a[sum(len(old) for old, _ in kept) :], b[sum(len(new) for _, new in kept) :]
+        if not ends and (a or b):
+            return
+    yield tail, tail
 
-    def pairs() -> Iterator[_Pair]:
-        yield a[:start], a[:start]
-        old, new = (_WORDS.findall(middle[:_MOST_COMPARED]) for middle in middles)
-        yield from _align(old, new)
-        if not is_cut:
-            yield a[len(a) - end :], a[len(a) - end :]
 
+def diff_texts(a: str, b: str) -> WordDiff:
     pieces: list[Piece] = []
-    shown, hides_changes = 0, is_cut
-    for old, new in _stretches(pairs()):
+    shown, compared, hides_changes = 0, 0, False
+    for old, new in _stretches(_align(a, b)):
+        compared += len(old) + len(new)
         if old == new:
             more = _folded("same", old, _CONTEXT)
         elif shown > _MOST_SHOWN:
@@ -167,13 +118,13 @@ def diff_texts(a: str, b: str) -> WordDiff:
             hides_changes |= any(piece.text is None for piece in more)
         pieces += more
         shown += sum(len(piece.text or "") + _MARKUP_COST for piece in more)
-    return WordDiff(pieces, hides_changes)
+    return WordDiff(pieces, hides_changes or compared < len(a) + len(b))
 
 
 def diff_values(a: Json, b: Json) -> WordDiff:
     if isinstance(a, str) and isinstance(b, str):
         return diff_texts(a, b)
-    old, new = indented(a, _MOST_COMPARED), indented(b, _MOST_COMPARED)
+    old, new = indented(a, _MOST_INDENTED), indented(b, _MOST_INDENTED)
     if old.is_cut or new.is_cut:
         return diff_texts(one_line(a), one_line(b))
     return diff_texts(old.text, new.text)

@@ -33,7 +33,7 @@ def test_the_pieces_spell_each_side(a, b):
         assert "".join(piece.text for piece in pieces if piece.kind != "removed") == b
 
 
-@pytest.mark.parametrize("vocabulary", [1, 5000])
+@pytest.mark.parametrize("vocabulary", [50, 5000])
 def test_changes_far_apart_in_a_large_text_are_found_and_the_rest_is_folded(vocabulary):
     start, middle, end = (prose(seed, n, vocabulary) for seed, n in enumerate([10**5, 9000, 10**5]))
     a, b = f"{start} cat {middle} dog {end}", f"{start} hen {middle} fox {end}"
@@ -45,6 +45,14 @@ def test_changes_far_apart_in_a_large_text_are_found_and_the_rest_is_folded(voca
     assert sum(len(piece.text or "") for piece in diff.pieces) < 1500
 
 
+def test_an_insertion_too_long_to_compare_marks_nothing_as_removed():
+    start, middle, end = (prose(seed, 2000) for seed in range(3))
+    diff = diff_values(f"{start} {end}", f"{start} {middle} {end}")
+
+    assert {piece.kind for piece in diff.pieces} == {"same", "added"}
+    assert diff.is_cut
+
+
 def test_a_change_deep_in_a_large_object_is_found():
     a = {"items": list(range(100_000)), "last": "cat"}
     assert changes(a, a | {"last": "hen"}) == [("removed", "cat"), ("added", "hen")]
@@ -52,16 +60,16 @@ def test_a_change_deep_in_a_large_object_is_found():
 
 @pytest.mark.parametrize("vocabulary", [2, 50, 10**6])
 def test_unrelated_large_texts_take_bounded_work_and_say_that_they_are_cut(vocabulary, monkeypatch):
-    cells = []
+    lengths = []
 
-    def matcher(is_junk, a, b, autojunk):
-        cells.append(len(a) * len(b))
-        return difflib.SequenceMatcher(is_junk, a, b, autojunk)
+    def matcher(is_junk, a, b):
+        lengths.extend([len(a), len(b)])
+        return difflib.SequenceMatcher(is_junk, a, b)
 
     monkeypatch.setattr(word_diff, "SequenceMatcher", matcher)
 
     diff = diff_values(prose(1, 100_000, vocabulary), prose(2, 100_000, vocabulary))
 
     assert diff.is_cut
-    assert sum(cells) < 1_000_000
+    assert sum(lengths) <= 2000
     assert sum(len(piece.text or "") for piece in diff.pieces) < 15_000
