@@ -101,6 +101,14 @@ def read_revision(sql: Sql, document: DocumentRow, number: int) -> NumberedRevis
     return NumberedRevision(document, number, id, version, at.astimezone(UTC), by_task_id, stored)
 
 
+def read_revision_or_newest(sql: Sql, id: str, number: int | None) -> NumberedRevision:
+    """A document's revision: its newest, if no number is given or no history is kept."""
+    document = sql.require(DocumentRow, id)
+    if number is None or document.history != "rewindable":
+        number = document.number
+    return read_revision(sql, document, number)
+
+
 def _rewindable(sql: Sql, address: Address) -> DocumentRow | None:
     document = sql.record(DocumentRow, address.id)
     reading.require_rewindable(sql, address.kind, document)

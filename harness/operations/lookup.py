@@ -13,6 +13,7 @@ from perdure.storage.internals import internals
 from perdure.storage.rows.sql import Sql
 
 Noun: TypeAlias = Literal["task", "conversation", "submission", "entry", "revision"]
+Payload: TypeAlias = Literal["input", "args", "outcome", "content"]
 
 _PREFIX = re.compile(r"[0-9a-f]{4,31}")
 _AS_PRINTED = re.compile(r"\s*[0-9a-fA-F]{8}-[0-9a-fA-F]")
@@ -102,3 +103,9 @@ async def find_conversation(harness: Harness, text: str, *, cautious: bool = Fal
             f" {start}, and check that this is the right database and schema."
         )
     return await harness.conversation(id=only_id(ids, "conversation", text))
+
+
+def read_payload(sql: Sql, noun: Noun, column: Payload, id: str) -> str | None:
+    """The JSON text in one column of a task or a submission. None if it has none yet."""
+    text: str | None = sql.value(f"SELECT {column} FROM $schema.{noun}s WHERE id = :id", id=id)
+    return text

@@ -11,6 +11,7 @@ from perdure.docs_store.definition import Point
 from perdure.operations.lookup import id_range, ids_starting_with, only_id
 from perdure.storage.errors import InvalidValue, NotFound
 from perdure.storage.internals import internals
+from perdure.storage.rows.sql import Sql
 
 _LONGEST = 100  # characters
 _SECONDS_IN = {
@@ -116,11 +117,14 @@ def _parse_date_and_time(text: str, now: datetime) -> datetime:
     return parser.parse(spelled, Strict(), default=today, tzinfos=zone)
 
 
+def read_clock(sql: Sql) -> datetime:
+    now: datetime = sql.value("SELECT $schema.now()")
+    return now
+
+
 async def resolve_moment(harness: Harness, text: str) -> datetime:
     """By the database's clock, so that `now` is never in its future."""
-    return parse_moment(
-        text, await internals(harness).read(lambda sql: sql.value("SELECT $schema.now()"))
-    )
+    return parse_moment(text, await internals(harness).read(read_clock))
 
 
 async def resolve_point(harness: Harness, text: str) -> Point:

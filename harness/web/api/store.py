@@ -8,6 +8,7 @@ from attrs import frozen
 from fastapi import Response
 
 from perdure.operations.invariants import Violation, find_violations
+from perdure.operations.moments import read_clock
 from perdure.operations.status import StoreStatus, read_status
 from perdure.storage.errors import PerdureError, Unavailable
 from perdure.storage.internals import internals
@@ -38,7 +39,7 @@ async def show_health(harness: Opened) -> Response:
     """Whether the database answers. It needs no token."""
     try:
         async with asyncio.timeout(_PATIENCE):
-            await internals(harness).read(lambda sql: sql.value("SELECT $schema.now()"))
+            await internals(harness).read(read_clock)
     except (PerdureError, TimeoutError):
         # Anybody may ask, and the driver's message names the database's host and user.
         raise Unavailable("The database does not answer. /api/status says why.") from None

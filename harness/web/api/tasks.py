@@ -16,13 +16,12 @@ from perdure.operations.pages import DEFAULT_LIMIT
 from perdure.operations.task_list import StatusFilter, TaskFilter
 from perdure.operations.task_list import list_tasks as search_tasks
 from perdure.operations.task_summaries import TaskSummary
-from perdure.storage.codec import JSON
+from perdure.operations.timeline import read_info
 from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue
-from perdure.storage.ids import not_found
 from perdure.storage.internals import internals
 from perdure.tasks.forks.reports import CallDiff, RunReport
-from perdure.tasks.info import TaskEvent, TaskInfo, describe_tasks
+from perdure.tasks.info import TaskEvent, TaskInfo
 from perdure.tasks.rules.signals import Delivery
 from perdure.web.api.bodies import Body, reply
 from perdure.web.api.openapi import model_of, page_model
@@ -93,12 +92,9 @@ class TaskComparison:
 async def _reply_with(harness: Harness, task: TaskHandle[Any]) -> Response:
     """Its info, with the result as JSON even in a host that has the task's code and types."""
     id = str(task.id)
-    found = await internals(harness).read(
-        lambda sql: describe_tasks(sql, lambda *_: JSON, "id = :id", id=id)
+    return reply(
+        await internals(harness).read(lambda sql: read_info(sql, id)), replayed=task.duplicate
     )
-    if not found:
-        raise not_found("task", id)
-    return reply(found[0], replayed=task.duplicate)
 
 
 @router.post("/tasks", response_model=model_of(TaskInfo))

@@ -2,25 +2,15 @@
 
 from starlette.responses import Response
 
-from perdure.operations.documents import NumberedRevision, read_revision
+from perdure.operations.documents import NumberedRevision, read_revision_or_newest
 from perdure.storage.ids import parse_id
 from perdure.storage.internals import internals
-from perdure.storage.rows.records import DocumentRow
-from perdure.storage.rows.sql import Sql
 from perdure.web.console.visits import Action, View, Visit
 
 
-def _read_revision(sql: Sql, id: str, number: int | None) -> NumberedRevision:
-    document = sql.require(DocumentRow, id)
-    if number is None or document.history != "rewindable":
-        number = document.number
-    return read_revision(sql, document, number)
-
-
 async def find_revision(visit: Visit, number: int | None) -> NumberedRevision:
-    """The newest, if no number is given or no history is kept."""
     id = parse_id(visit.path("id"), "document")
-    return await internals(visit.harness).read(lambda sql: _read_revision(sql, id, number))
+    return await internals(visit.harness).read(lambda sql: read_revision_or_newest(sql, id, number))
 
 
 async def show_document(visit: Visit) -> Response:

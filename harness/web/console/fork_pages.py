@@ -9,6 +9,7 @@ from attrs import evolve
 from starlette.responses import Response
 
 from perdure._client.handles import TaskHandle
+from perdure.operations.comparing import compare_in_outline, read_run, with_payloads
 from perdure.operations.forks import preview_of, read_cut, typed_input
 from perdure.operations.lookup import find_task, resolve_id
 from perdure.storage.codec.json_text import identical, load, same
@@ -16,7 +17,6 @@ from perdure.storage.errors import Refused
 from perdure.storage.internals import internals
 from perdure.tasks.forks.reports import CallDiff
 from perdure.tasks.rules.usage import total
-from perdure.web.console.comparing import compare_in_outline, read_run, with_payloads
 from perdure.web.console.slices import slice_of
 from perdure.web.console.texts import indented
 from perdure.web.console.visits import Action, View, Visit

@@ -2,6 +2,7 @@
 
 from typing import Any, cast
 
+from attrs import asdict
 from starlette.responses import Response
 
 from perdure.operations.conversation_list import list_documents
@@ -13,18 +14,9 @@ from perdure.operations.task_list import (
     list_forks,
     list_tasks,
 )
-from perdure.operations.task_summaries import summarize
+from perdure.operations.timeline import cut_in_run, read_input_starts, read_overview
 from perdure.storage.internals import internals
-from perdure.storage.rows.sql import Sql
-from perdure.web.console.activity import read_tail
 from perdure.web.console.slices import slice_of
-from perdure.web.console.timeline import (
-    cut_in_run,
-    read_info,
-    read_input_starts,
-    read_line,
-    read_timeline,
-)
 from perdure.web.console.visits import Action, View, Visit
 
 _FILTERS = ("q", "status", "name", "conversation", "children")
@@ -62,25 +54,14 @@ async def show_task(visit: Visit) -> Response:
     harness = visit.harness
     handle = await find_task(harness, visit.path("id"))
     id = str(handle.id)
-
-    def read(sql: Sql) -> dict[str, Any]:
-        # The task is read first: if it has ended, so has all else that this page shows.
-        return {
-            "task": read_info(sql, id),
-            "summary": summarize(sql, [id])[0],
-            "timeline": read_timeline(sql, id),
-            "line": read_line(sql, id),
-            "output": read_tail(sql, id),
-        }
-
-    stored = await internals(harness).read(read)
+    stored = await internals(harness).read(lambda sql: read_overview(sql, id))
     state, history = visit.query("state"), await handle.history()
-    spans = [span for span in stored["timeline"].spans if state in ("", span.state)]
+    spans = [span for span in stored.timeline.spans if state in ("", span.state)]
     shown = slice_of(spans, visit.number("page"))
     ids = [span.id for span in shown.rows]
     return visit.page(
         "task",
-        **stored,
+        **asdict(stored, recurse=False),
         state=state,
         spans=shown,
         inputs=await internals(harness).read(lambda sql: read_input_starts(sql, ids)),
@@ -88,7 +69,7 @@ async def show_task(visit: Visit) -> Response:
         events=visit.number("events"),
         retries=sum(event.type == "retry" for event in history),
         restarts=sum(event.type == "restart" for event in history),
-        cut=cut_in_run(stored["line"]),
+        cut=cut_in_run(stored.line),
         forks=await list_forks(harness, id),
         documents=(await list_documents(harness, id)).items,
     )

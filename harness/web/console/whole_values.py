@@ -3,17 +3,16 @@
 from starlette.responses import PlainTextResponse, Response
 
 from perdure.docs_store.entries import read_entry
-from perdure.operations.lookup import Noun, find_task, resolve_id
+from perdure.operations.activity import read_output
+from perdure.operations.lookup import Noun, Payload, find_task, read_payload, resolve_id
 from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import NotFound
 from perdure.storage.internals import internals
-from perdure.web.console.activity import read_output
 from perdure.web.console.document_pages import find_revision
 from perdure.web.console.texts import excerpt, one_line, visible
 from perdure.web.console.visits import Action, View, Visit
 
 _MOST_INDENTED = 2_000_000  # characters
-_COLUMN = "SELECT {column} FROM $schema.{noun}s WHERE id = :id"
 
 
 def _send(value: Json) -> Response:
@@ -22,12 +21,10 @@ def _send(value: Json) -> Response:
     return PlainTextResponse(visible(text), headers={"X-Content-Type-Options": "nosniff"})
 
 
-def _stored(noun: Noun, column: str) -> View:
-    statement = _COLUMN.format(column=column, noun=noun)
-
+def _stored(noun: Noun, column: Payload) -> View:
     async def send(visit: Visit) -> Response:
         id = await resolve_id(visit.harness, noun, visit.path("id"))
-        text = await internals(visit.harness).read(lambda sql: sql.value(statement, id=id))
+        text = await internals(visit.harness).read(lambda sql: read_payload(sql, noun, column, id))
         if text is None:
             raise NotFound(f"The {noun} {id} has no {column} yet. Look again when it has ended.")
         return _send(load(text))

@@ -8,6 +8,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from perdure.operations.timeline import Span, Timeline, read_info, read_timeline
 from perdure.storage.codec import JSON
 from perdure.storage.codec.json_text import differences, load
 from perdure.storage.ids import TaskId, id_array
@@ -17,7 +18,6 @@ from perdure.tasks.info import TaskInfo
 from perdure.tasks.outcomes import Outcome, StoredOutcome
 from perdure.tasks.rules.origins import Origin
 from perdure.tasks.rules.usage import Usage
-from perdure.web.console.timeline import Span, Timeline, read_info, read_timeline
 
 _ORIGIN = "SELECT origin FROM $schema.tasks WHERE id = :id"
 _INPUTS = f"SELECT id::text, input FROM $schema.tasks WHERE id = ANY({IDS})"

@@ -6,14 +6,15 @@ from typing import Any
 
 from attrs import define, frozen
 
+from perdure.operations.activity import Tail, read_tail
+from perdure.operations.task_summaries import TaskSummary, summarize
 from perdure.storage.codec import JSON
-from perdure.storage.codec.json_text import load
+from perdure.storage.codec.json_text import Json, load
 from perdure.storage.ids import id_array, not_found
 from perdure.storage.rows.records import Status
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.info import NOT_DORMANT, TaskInfo, describe_tasks
 from perdure.tasks.rules.usage import Usage, total
-from perdure.web.console.texts import brief
 
 _MOST_TASKS = 50_000
 _MOST_OWNERS = 50
@@ -110,6 +111,21 @@ class Link:
     has_ended: bool
 
 
+@frozen
+class Overview:
+    task: TaskInfo[Any]
+    summary: TaskSummary
+    timeline: Timeline
+    line: list[Link]
+    output: Tail
+
+
+def read_overview(sql: Sql, id: str) -> Overview:
+    # The task is read first: if it has ended, so has all else that is read here.
+    task, (summary,) = read_info(sql, id), summarize(sql, [id])
+    return Overview(task, summary, read_timeline(sql, id), read_line(sql, id), read_tail(sql, id))
+
+
 def read_info(sql: Sql, id: str) -> TaskInfo[Any]:
     """Its result is JSON, even in a process that knows its type."""
     infos = describe_tasks(sql, lambda name, version: JSON, "id = :id", id=id)
@@ -149,9 +165,10 @@ def read_timeline(sql: Sql, id: str, *, to_compare: bool = False) -> Timeline:
     return Timeline(root, spans[1:], spent, inherited, len(rows) == most, states)
 
 
-def read_input_starts(sql: Sql, ids: list[str]) -> dict[str, str]:
+def read_input_starts(sql: Sql, ids: list[str]) -> dict[str, Json]:
+    """Each task's input, or for a long one the start of its JSON text."""
     return {
-        id: brief(load(text) if len(text) < _MOST_READ else text)
+        id: load(text) if len(text) < _MOST_READ else text
         for id, text in sql.rows(_INPUTS, ids=id_array(ids))
     }
 

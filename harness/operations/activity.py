@@ -3,8 +3,8 @@
 from attrs import frozen
 
 from perdure.storage.codec.json_text import load
+from perdure.storage.rows.records import ConversationRow
 from perdure.storage.rows.sql import Sql
-from perdure.web.console.texts import Excerpt
 
 _MOST_LIVE = 200
 _MOST_STREAMS = 8
@@ -56,9 +56,19 @@ class LiveTask:
 
 
 @frozen
+class Tail:
+    text: str
+    is_cut: bool
+
+
+@frozen
 class Stream:
     task: LiveTask
-    tail: Excerpt
+    tail: Tail
+
+
+def read_conversation(sql: Sql, id: str) -> ConversationRow:
+    return sql.require(ConversationRow, id)
 
 
 def read_output(sql: Sql, id: str, *, after: int = 0, most: int = 2**62) -> str:
@@ -66,9 +76,9 @@ def read_output(sql: Sql, id: str, *, after: int = 0, most: int = 2**62) -> str:
     return "".join(load(data) for (data,) in sql.rows(_OUTPUT, id=id, after=after, most=most))
 
 
-def read_tail(sql: Sql, id: str, *, after: int = 0) -> Excerpt:
+def read_tail(sql: Sql, id: str, *, after: int = 0) -> Tail:
     text = read_output(sql, id, after=after, most=_MOST_ESCAPED)
-    return Excerpt(text[-_TAIL:], len(text) > _TAIL)
+    return Tail(text[-_TAIL:], len(text) > _TAIL)
 
 
 def read_live_tasks(sql: Sql, conversation_id: str) -> list[LiveTask]:
