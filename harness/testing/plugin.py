@@ -1,4 +1,9 @@
-"""The pytest fixtures. They are synchronous, so that they suit any plugin for async tests."""
+"""The pytest fixtures. They are synchronous, so that they suit any plugin for async tests.
+
+pytest loads this module in every run, so only a fixture's body may use a name of `testing`.
+"""
+
+from __future__ import annotations
 
 import os
 import tempfile
@@ -9,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from perdure.testing import CrashPoint, TestHarness, crash_at_every_commit, fresh_harness
+from perdure import testing
 
 
 @pytest.fixture(scope="session")
@@ -31,12 +36,12 @@ def perdure_database() -> Iterator[str]:
 @pytest.fixture
 def perdure_harness(
     perdure_database: str,
-) -> Callable[..., AbstractAsyncContextManager[TestHarness]]:
+) -> Callable[..., AbstractAsyncContextManager[testing.TestHarness]]:
     """`async with perdure_harness(tasks=[…]) as harness`: a worker on a fresh schema."""
-    return partial(fresh_harness, perdure_database)
+    return partial(testing.fresh_harness, perdure_database)
 
 
 @pytest.fixture
-def perdure_crashes(perdure_database: str) -> Callable[..., Awaitable[list[CrashPoint]]]:
+def perdure_crashes(perdure_database: str) -> Callable[..., Awaitable[list[testing.CrashPoint]]]:
     """`await perdure_crashes(scenario, tasks=[…])`: a run for a crash at each commit."""
-    return partial(crash_at_every_commit, perdure_database)
+    return partial(testing.crash_at_every_commit, perdure_database)

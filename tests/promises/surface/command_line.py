@@ -2,7 +2,7 @@
 
 from typer.main import get_command
 
-from perdure.cli import app
+from perdure.cli.commands import app
 from tests.promises.surface.outline import item
 
 
