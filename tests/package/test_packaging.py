@@ -67,6 +67,15 @@ def environment_with(requirement, folder):
     return folder / "bin"
 
 
+def test_building_the_wheel_warns_of_nothing(git_url, tmp_path):
+    # pip shows what setuptools says only when it is verbose.
+    build = run_program(sys.executable, "-m", "pip", "wheel", "-v", *OFFLINE, git_url, cwd=tmp_path)
+    said = (build.stdout + build.stderr).splitlines()
+
+    assert any("console.js" in line for line in said)
+    assert [line for line in said if "Warning" in line] == []
+
+
 def test_the_wheel_installs_one_top_level_name(wheel):
     tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
     assert {top for top in tops if not top.endswith(".dist-info")} == {"perdure"}
