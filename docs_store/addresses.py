@@ -6,7 +6,7 @@ from attrs import frozen
 
 from perdure.docs_store.definition import Doc, check_policies, kind_of
 from perdure.storage.checks import check_name
-from perdure.storage.errors import Refused
+from perdure.storage.errors import Advice, Refused
 from perdure.storage.ids import derived_id, hashed_id, parse_id
 from perdure.storage.rows.records import ConversationRow, DocumentRow
 from perdure.storage.rows.sql import Sql
@@ -61,12 +61,18 @@ def address_of(
     if scope == "global":
         if of is not None:
             check_scope(sql, doc)
-            raise Refused(f"Document {kind} is global, so it has no `of`. Leave that out.")
+            raise Refused(
+                f"Document {kind} is global, so it has no `of`.",
+                advice=Advice.named("leave_out_of", "Leave that out."),
+            )
         return Address(kind, key, scope, None)
     if of is not None:
         return Address(kind, key, scope, parse_id(of, scope))
     scope_id = home.task_id if scope == "task" else home.conversation_id
     if scope_id is None:
         check_scope(sql, doc)
-        raise Refused(f"Document {kind} belongs to a {scope}. Say which one with of=<its id>.")
+        raise Refused(
+            f"Document {kind} belongs to a {scope}.",
+            advice=Advice.named("give_of", "Say which one with of=<its id>."),
+        )
     return Address(kind, key, scope, scope_id)

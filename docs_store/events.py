@@ -7,7 +7,7 @@ from attrs import frozen
 
 from perdure.docs_store.entries import locate_entry, segments
 from perdure.storage.codec.json_text import Json, dump, load
-from perdure.storage.errors import InvalidValue
+from perdure.storage.errors import Advice, InvalidValue
 from perdure.storage.ids import id_array, try_parse_id
 from perdure.storage.rows.records import ConversationRow, EventRow, TaskRow
 from perdure.storage.rows.sql import IDS, Sql
@@ -68,8 +68,12 @@ def position_after(sql: Sql, conversation: ConversationRow, after: str | None) -
     seq = int(digits) if digits.isascii() and digits.isdigit() else -1
     if not 0 <= seq <= conversation.last_seq or text != _cursor(conversation.id, seq):
         raise InvalidValue(
-            f"{text!r} is not a cursor of conversation {conversation.id}. Pass the `cursor` of one"
-            ' of its events, an entry\'s id, "now", or None to begin at its start.'
+            f"{text!r} is not a cursor of conversation {conversation.id}.",
+            advice=Advice.named(
+                "give_cursor",
+                "Pass the `cursor` of one of its events, an entry's id,"
+                ' "now", or None to begin at its start.',
+            ),
         )
     return seq
 

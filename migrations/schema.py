@@ -4,7 +4,7 @@ import shlex
 
 import anyio
 
-from perdure.storage.errors import DefinitionError, VersionError
+from perdure.storage.errors import Advice, DefinitionError, VersionError
 from perdure.storage.postgres.pool import Database
 from perdure.storage.rows.sql import Sql
 
@@ -54,8 +54,12 @@ async def ensure_schema(database: Database, *, migrate: bool) -> bool:
         state = "has no perdure tables" if revision is None else f"is at revision {revision}"
         option = "" if schema == "perdure" else f" --schema {shlex.quote(schema)}"
         raise VersionError(
-            f"Schema {schema!r} {state}, and this perdure needs revision {HEAD}."
-            f" Run `perdure migrate{option}`, or open the harness with migrate=True."
+            f"Schema {schema!r} {state}, and this perdure needs revision {HEAD}.",
+            advice=Advice.named(
+                "migrate",
+                f"Run `perdure migrate{option}`, or open the harness with migrate=True.",
+                option=option,
+            ),
         )
     from perdure.migrations.runner import upgrade
 

@@ -3,7 +3,7 @@
 import math
 import re
 
-from perdure.storage.errors import DefinitionError, InvalidValue
+from perdure.storage.errors import DefinitionError, InvalidValue, PerdureError
 
 MAX_NAME_LENGTH = 512
 _LONGEST_SLEEP = 5000 * 365 * 86_400
@@ -42,7 +42,7 @@ def check_number(
     if isinstance(value, bool) or not isinstance(value, kinds) or not least <= value <= most:
         noun = "a whole number" if whole else "a number"
         bounds = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
-        raise DefinitionError(f"{what} is {value!r}. Give {noun} {bounds}.")
+        raise DefinitionError(f"{what} is {value!r}.", advice=f"Give {noun} {bounds}.")
 
 
 def check_version(value: object, what: str) -> None:
@@ -50,11 +50,11 @@ def check_version(value: object, what: str) -> None:
 
 
 def check_choice(
-    value: object, what: str, choices: tuple[str, ...], error: type[Exception] = DefinitionError
+    value: object, what: str, choices: tuple[str, ...], error: type[PerdureError] = DefinitionError
 ) -> None:
     if value not in choices:
         listed = ", ".join(repr(choice) for choice in choices)
-        raise error(f"{what} is {value!r}. Use one of {listed}.")
+        raise error(f"{what} is {value!r}.", advice=f"Use one of {listed}.")
 
 
 def check_seconds(seconds: object, what: str) -> float:

@@ -32,8 +32,9 @@ def _one_of(*choices: Any) -> Any:
 def _schema_name(_: object, __: object, value: object) -> None:
     if not isinstance(value, str) or not _SCHEMA_NAME.fullmatch(value):
         raise DefinitionError(
-            f"Settings.schema is {value!r}. Use at most 63 ASCII letters, digits, hyphens and"
-            " underscores, beginning with a letter or an underscore, and not with 'pg_'."
+            f"Settings.schema is {value!r}.",
+            advice="Use at most 63 ASCII letters, digits, hyphens and underscores, beginning"
+            " with a letter or an underscore, and not with 'pg_'.",
         )
 
 

@@ -23,7 +23,7 @@ from perdure.docs_store.forks import fork_conversation
 from perdure.docs_store.points import parse_point, position_of
 from perdure.retention.pruning import delete_conversation
 from perdure.storage.checks import check_name
-from perdure.storage.errors import InvalidValue, Refused
+from perdure.storage.errors import Advice, InvalidValue, Refused
 from perdure.storage.ids import hashed_id, new_id
 from perdure.storage.internals import internals
 from perdure.storage.postgres.savepoints import HostTransaction
@@ -232,8 +232,12 @@ class Conversation:
             position = position_of(sql, parent, point)
             if work.create_family(id, handle) != id:
                 raise Refused(
-                    f"There is already a conversation named {name!r}. Give the fork another name,"
-                    " or open that one with harness.conversation(name)."
+                    f"There is already a conversation named {name!r}.",
+                    advice=Advice.named(
+                        "rename_fork",
+                        "Give the fork another name, or open that one with"
+                        " harness.conversation(name).",
+                    ),
                 )
             label = point.astimezone(UTC).isoformat() if isinstance(point, datetime) else point
             return fork_conversation(work, parent, position, label, id, name)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from perdure.cli.output import Cell, shorten
-from perdure.cli.wording import reword
 from perdure.storage.codec.json_text import Json, dump
 
 MOST_PATHS = 5
@@ -47,5 +46,7 @@ def paths(pointers: Sequence[str]) -> str:
     return f"{shown} and {more} more" if more > 0 else shown
 
 
-def blockage(reason: str, detail: str | None) -> str:
-    return f"{reason}: {shorten(reword(detail), 1000)}" if detail else reason
+def blockage(task_name: str, reason: str, detail: str | None) -> str:
+    if reason == "missing_task":  # the library's detail says what to do in Python
+        detail = f"No live worker has {task_name}. Start one with `perdure worker`."
+    return f"{reason}: {shorten(detail, 1000)}" if detail else reason

@@ -20,7 +20,7 @@ from perdure.cli.options import (
 from perdure.cli.output import print_json, say
 from perdure.cli.runs import print_comparison, print_preview
 from perdure.cli.values import assign, read_json_file
-from perdure.cli.wording import reword
+from perdure.cli.wording import WORDING
 from perdure.operations.forks import preview_of, read_cut
 from perdure.operations.json_form import as_json
 from perdure.operations.lookup import find_task
@@ -73,9 +73,9 @@ def fork(
         input_paths = [] if new is ... else differences(old, new)
         plan = {"forked_from": source.id, "cut": before, "input_paths": input_paths}
         if preview:
-            found = preview_of(await read_cut(harness, source.id, before))
+            found = preview_of(await read_cut(harness, source.id, before), WORDING)
             calls = found.calls
-            refusal = reword(found.refusal) if found.refusal and not repeat_effects else None
+            refusal = None if repeat_effects else found.refusal
             if json:
                 print_json(plan | {"calls": calls, "refusal": refusal})
             else:

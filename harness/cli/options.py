@@ -15,7 +15,7 @@ from perdure._client.harness import Harness
 from perdure._client.opening import URL_VARIABLE, open_database
 from perdure.operations.moments import parse_age
 from perdure.storage.checks import check_choice
-from perdure.storage.errors import InvalidValue, Unavailable
+from perdure.storage.errors import DefinitionError, InvalidValue, Unavailable
 from perdure.storage.postgres.pool import Database
 from perdure.storage.settings import Settings
 
@@ -80,7 +80,14 @@ class Target:
     pooler: bool
 
     def settings(self, **more: Any) -> Settings:
-        return Settings(schema=self.schema, pooler=self.pooler, **more)
+        given = {"schema": self.schema, "pooler": self.pooler, **more}
+        for name, value in given.items():  # one at a time, so that an error can name its flag
+            try:
+                Settings(**{name: value})
+            except DefinitionError as error:
+                flag = f"--{name.replace('_', '-')}"
+                raise DefinitionError(f"{flag} is {value!r}.", advice=error.advice) from None
+        return Settings(**given)
 
     def require_server(self) -> None:
         """A command in the wrong folder should not leave a new, empty Postgres there."""

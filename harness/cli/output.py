@@ -12,10 +12,10 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from perdure.cli.wording import reword
+from perdure.cli.wording import WORDING
 from perdure.operations.json_form import as_json
 from perdure.storage.codec.json_text import dump
-from perdure.storage.errors import Unavailable
+from perdure.storage.errors import Unavailable, message_of
 
 Cell: TypeAlias = str | tuple[str, str]  # text, or text and its style
 
@@ -92,7 +92,7 @@ def remark(line: str) -> None:
 
 
 def print_error(error: Exception) -> None:
-    message = f"{type(error).__name__}: {reword(str(error))}"
+    message = f"{type(error).__name__}: {message_of(error, WORDING)}"
     # Only the local server's errors have lines of their own, which quote its log.
     for line in message.split("\n") if isinstance(error, Unavailable) else [message]:
         remark(line)

@@ -35,7 +35,7 @@ def print_run(info: TaskInfo[Any], report: RunReport) -> None:
     if info.restarts:
         facts.append(["restarts", str(info.restarts)])
     if info.blocked:
-        facts.append(["blocked", cells.blockage(info.blocked, info.blocked_detail)])
+        facts.append(["blocked", cells.blockage(info.name, info.blocked, info.blocked_detail)])
     if info.ended_at:
         facts.append(["took", _duration(info.created_at, info.ended_at)])
     if report.forked_from:

@@ -113,5 +113,5 @@ def _worker_row(worker: WorkerInfo) -> list[Cell]:
 
 
 def _blocked_row(group: BlockedTasks) -> list[Cell]:
-    why = cells.blockage(group.reason, group.detail)
+    why = cells.blockage(group.name, group.reason, group.detail)
     return [group.name, str(group.version or "-"), str(group.count), group.task_ids[0], why]

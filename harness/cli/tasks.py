@@ -157,7 +157,8 @@ def start(
         else:
             say(f"{'Already started' if task.duplicate else 'Started'} as {task.id}.")
             if info.blocked:
-                remark(f"It is blocked by {cells.blockage(info.blocked, info.blocked_detail)}")
+                why = cells.blockage(info.name, info.blocked, info.blocked_detail)
+                remark(f"It is blocked by {why}")
         if waits and not isinstance(info.outcome, Completed):
             raise typer.Exit(1)
 

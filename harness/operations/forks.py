@@ -8,7 +8,7 @@ from attrs import frozen
 from perdure._client.handles import TaskHandle
 from perdure._client.harness import Harness
 from perdure.storage.codec.json_text import Json
-from perdure.storage.errors import Refused
+from perdure.storage.errors import Refused, Wording, message_of
 from perdure.storage.internals import internals
 from perdure.storage.rows.sql import Sql
 from perdure.tasks.forks.cuts import Cut, find_cut, refuse_repeated_effects
@@ -33,12 +33,12 @@ async def read_cut(harness: Harness, task_id: str, before: str | None) -> Cut:
     return await internals(harness).read(read)
 
 
-def preview_of(cut: Cut) -> ForkPreview:
+def preview_of(cut: Cut, wording: Wording) -> ForkPreview:
     calls = list_calls(cut.root, cut.reused)
     try:
         refuse_repeated_effects(cut)
     except Refused as refusal:
-        return ForkPreview(calls, str(refusal))
+        return ForkPreview(calls, message_of(refusal, wording))
     return ForkPreview(calls, None)
 
 

@@ -35,11 +35,11 @@ def problem(
     return Response(dump(body), status, headers, PROBLEM_TYPE)
 
 
-def problem_for(error: Exception) -> Response:
+def problem_for(error: Exception, wording: errors.Wording | None = None) -> Response:
     for kind, status, code in _KINDS:
         if isinstance(error, kind):
             retry = {"Retry-After": "1"} if status == 503 else None
-            return problem(status, code, str(error), retry)
+            return problem(status, code, errors.message_of(error, wording or {}), retry)
     # The message may quote a payload, so only the place is logged.
     where = "".join(traceback.format_tb(error.__traceback__))
     log.error("a request has failed", error_type=type(error).__name__, stack=where)

@@ -120,7 +120,7 @@ def _write(write: Hook, value: object, what: str, survey: Survey) -> Json:
 
 def _invalid(verb: str, what: str, misfit: Misfit) -> InvalidValue:
     where = f"at {misfit.path}, " if misfit.steps else ""
-    return InvalidValue(f"Cannot {verb} {what}: {where}{misfit.problem}. {misfit.advice}")
+    return InvalidValue(f"Cannot {verb} {what}: {where}{misfit.problem}.", advice=misfit.advice)
 
 
 _cached_codec = lru_cache(maxsize=4096)(Codec[Any])

@@ -18,7 +18,7 @@ import attrs
 
 from perdure.storage.codec.json_text import Json, clone, dump, fingerprint
 from perdure.storage.codec.misfit import Hook, Misfit, WrongType, type_name
-from perdure.storage.errors import DefinitionError
+from perdure.storage.errors import Advice, DefinitionError
 
 JSON_KINDS = frozenset({NoneType, bool, int, float, str, list, dict})
 _SCHEMA_KINDS: dict[str, type] = {"string": str, "integer": int, "array": list, "object": dict}
@@ -57,7 +57,10 @@ def _check_float(value: Any, _: Any = None) -> float:
 
 
 def _not_finite() -> Misfit:
-    return Misfit("expected a finite number, got NaN or infinity", "Use None or a string for it.")
+    return Misfit(
+        "expected a finite number, got NaN or infinity",
+        Advice.named("replace_nan", "Use None or a string for it."),
+    )
 
 
 def str_subclass(cls: type[str]) -> Scalar:

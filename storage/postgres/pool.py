@@ -13,7 +13,14 @@ import psycopg
 from sqlalchemy import Connection, event, exc
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
-from perdure.storage.errors import CommitConflict, PerdureError, Refused, Unavailable, VersionError
+from perdure.storage.errors import (
+    Advice,
+    CommitConflict,
+    PerdureError,
+    Refused,
+    Unavailable,
+    VersionError,
+)
 from perdure.storage.postgres.connecting import Connector, DriverConnection, connect
 from perdure.storage.postgres.patient_semaphore import PatientSemaphore
 from perdure.storage.rows.sql import Sql
@@ -86,8 +93,10 @@ def our_errors() -> Iterator[None]:
         raise translate(error) from None
     except exc.TimeoutError:
         raise Unavailable(
-            "All of this process's database connections are busy. Raise Settings.connections,"
-            " or keep commit blocks shorter."
+            "All of this process's database connections are busy.",
+            advice=Advice.named(
+                "raise_connections", "Raise Settings.connections, or keep commit blocks shorter."
+            ),
         ) from None
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, event, exc
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from perdure.storage.errors import (
+    Advice,
     CommitConflict,
     PerdureError,
     Refused,
@@ -157,8 +158,11 @@ class OwnTransaction(Transaction):
             if not self._has_slot:
                 raise CommitConflict(
                     "This process has as many commits open as it has connections, and none ended"
-                    " in time. Nothing was stored. Keep commit blocks short, or raise"
-                    " Settings.connections."
+                    " in time. Nothing was stored.",
+                    advice=Advice.named(
+                        "shorten_commits",
+                        "Keep commit blocks short, or raise Settings.connections.",
+                    ),
                 )
         self._connection = await self._database.check_out()
         await self.run(lambda sql: begin(sql, self._database))

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from attrs import frozen
 
 from perdure.docs_store.entries import segments
-from perdure.storage.errors import InvalidValue, NotFound, Refused
+from perdure.storage.errors import Advice, InvalidValue, NotFound, Refused
 from perdure.storage.ids import id_array
 from perdure.storage.rows.records import ConversationRow
 from perdure.storage.rows.sql import IDS, Sql
@@ -155,5 +155,6 @@ def refuse_repeated_effects(cut: Cut) -> None:
     if repeats:
         raise Refused(
             "A fork has new ids, so idempotency keys would not keep it from repeating the outside"
-            f" effects of: {_listing(repeats)}. Cut after those, or pass repeat_effects=True."
+            f" effects of: {_listing(repeats)}.",
+            advice=Advice.named("repeat_effects", "Cut after those, or pass repeat_effects=True."),
         )

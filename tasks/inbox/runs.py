@@ -10,7 +10,7 @@ from perdure.storage import observer
 from perdure.storage.checks import check_choice, check_name
 from perdure.storage.codec import JSON, untyped_text
 from perdure.storage.codec.json_text import MAX_DEPTH, dump, load
-from perdure.storage.errors import ConversationBusy, ConversationIdle, InvalidValue, Refused
+from perdure.storage.errors import Advice, ConversationBusy, ConversationIdle, InvalidValue, Refused
 from perdure.storage.ids import new_id
 from perdure.storage.rows.records import ConversationRow, SubmissionRow, TaskRow
 from perdure.storage.rows.work import hint_for
@@ -117,17 +117,25 @@ def _check_acceptable(work: TaskWork, conversation: ConversationRow, new: NewSub
     busy = conversation.run_id is not None
     if busy and new.reject_when_busy:
         raise ConversationBusy(
-            f"Conversation {conversation.id} has a run. Try again after wait_idle(), or submit"
-            ' with when_busy="follow_up" to queue.'
+            f"Conversation {conversation.id} has a run.",
+            advice=Advice.named(
+                "queue_when_busy",
+                'Try again after wait_idle(), or submit with when_busy="follow_up" to queue.',
+            ),
         )
     if not busy and new.reject_when_idle:
         raise ConversationIdle(
-            f'Conversation {conversation.id} has no run. Use when_idle="start" to begin one.'
+            f"Conversation {conversation.id} has no run.",
+            advice=Advice.named("start_when_idle", 'Use when_idle="start" to begin one.'),
         )
     if new.mode != "write" and conversation.responder is None:
         raise Refused(
-            f"Conversation {conversation.id} has no responder to answer its inputs. Set one with"
-            " harness.conversation(id=…, responder=…), or harness.root(responder=…)."
+            f"Conversation {conversation.id} has no responder to answer its inputs.",
+            advice=Advice.named(
+                "set_responder",
+                "Set one with harness.conversation(id=…, responder=…), or"
+                " harness.root(responder=…).",
+            ),
         )
     if new.head is not None and new.head != "self":
         entries.locate_entry(work.flushed(), conversation, new.head)

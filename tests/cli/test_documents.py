@@ -74,7 +74,7 @@ async def test_global_and_task_documents_are_found_by_their_kind(perdure, harnes
         len((await perdure("docs", "history", "rates", "--key=eu", "--as-of", first.id)).lines) == 2
     )
     assert '"one"' in (await perdure("docs", "show", "scratch", "--of", task.id[:-4])).out
-    assert "has no --of" in (await perdure("docs", "show", "rates", "--of=x")).error
+    assert "Leave out --of" in (await perdure("docs", "show", "rates", "--of=x")).error
     assert "only its latest" in (await perdure("docs", "history", "scratch", "--of", task.id)).error
 
 

@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
 from perdure.storage.codec.json_text import Json
-from perdure.storage.errors import InvalidValue, Refused
+from perdure.storage.errors import InvalidValue, Wording
 from perdure.web._problems import problem, problem_for
 from perdure.web.api.bodies import NotJson, parse_body
 from perdure.web.api.openapi import ERRORS
@@ -18,14 +18,15 @@ _MOST_MISTAKES = 5
 _PLACES = {"body": "the body", "query": "the query", "header": "the headers", "path": "the path"}
 
 # The library's advice is in Python, and the caller may have none.
-_ADVICE = {
-    "harness.conversation(id=…, responder=…), or harness.root(responder=…)": (
-        'PATCH /api/conversations/{c} and {"responder": "TASK"}'
+WORDING: Wording = {
+    "give_cursor": (
+        "Pass the `cursor` of one of its events, an entry's id,"
+        ' "now", or nothing to begin at its start.'
     ),
-    "Try again after wait_idle()": "Try again when it is idle",
-    ", or open that one with harness.conversation(name)": "",
-    "repeat_effects=True": '"repeat_effects": true',
-    "or None to begin": "or nothing to begin",
+    "queue_when_busy": 'Try again when it is idle, or submit with when_busy="follow_up" to queue.',
+    "rename_fork": "Give the fork another name.",
+    "repeat_effects": 'Cut after those, or pass "repeat_effects": true.',
+    "set_responder": 'Set one with PATCH /api/conversations/{{c}} and {{"responder": "TASK"}}.',
 }
 
 
@@ -72,12 +73,6 @@ def _invalid(error: RequestValidationError) -> InvalidValue:
     return InvalidValue(f"{' '.join(sentences)} /api/openapi.json describes the route.")
 
 
-def in_terms_of_http(message: str) -> str:
-    for python, http in _ADVICE.items():
-        message = message.replace(python, http)
-    return message
-
-
 class _Route(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle, known = super().get_route_handler(), _query_names(self.dependant)
@@ -92,10 +87,8 @@ class _Route(APIRoute):
                 return problem(400, "not_json", str(error))
             except RequestValidationError as error:
                 return problem_for(_invalid(error))
-            except (Refused, InvalidValue) as error:
-                return problem_for(type(error)(in_terms_of_http(str(error))))
             except Exception as error:
-                return problem_for(error)
+                return problem_for(error, WORDING)
 
         return handle_or_explain
 

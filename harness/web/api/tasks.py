@@ -36,7 +36,7 @@ from perdure.web.api.parameters import (
     Wait,
     wait_a_while,
 )
-from perdure.web.api.routing import in_terms_of_http, new_router
+from perdure.web.api.routing import WORDING, new_router
 
 router = new_router("tasks")
 
@@ -181,8 +181,7 @@ async def preview_fork(
     harness: Opened, task: NamedTask, before: Annotated[str, Query(description=_CUT)]
 ) -> Response:
     """Which calls a fork would reuse, and the refusal that it gets without `repeat_effects`."""
-    found = preview_of(await read_cut(harness, task.id, before))
-    return reply(ForkPreview(found.calls, found.refusal and in_terms_of_http(found.refusal)))
+    return reply(preview_of(await read_cut(harness, task.id, before), WORDING))
 
 
 @router.post("/tasks/{id}/forks", response_model=model_of(TaskInfo))

@@ -13,23 +13,21 @@ from perdure.operations.comparing import compare_in_outline, read_run, with_payl
 from perdure.operations.forks import preview_of, read_cut, typed_input
 from perdure.operations.lookup import find_task, resolve_id
 from perdure.storage.codec.json_text import identical, load, same
-from perdure.storage.errors import Refused
 from perdure.storage.internals import internals
 from perdure.tasks.forks.reports import CallDiff
 from perdure.tasks.rules.usage import total
 from perdure.web.console.slices import slice_of
 from perdure.web.console.texts import indented
-from perdure.web.console.visits import Action, View, Visit
+from perdure.web.console.visits import WORDING, Action, View, Visit
 
 _MOST_EDITED = 200_000  # characters
-_ADVICE = ("pass repeat_effects=True", 'tick "Repeat outside effects"')
 
 
 async def show_fork(visit: Visit) -> Response:
     id = await resolve_id(visit.harness, "task", visit.path("id"))
     before = visit.field("before") or visit.query("before")
     cut = await read_cut(visit.harness, id, before or None)
-    root, preview = cut.root, preview_of(cut)
+    root, preview = cut.root, preview_of(cut, WORDING)
     calls = preview.calls
     path = "/".join(level.next_call.identity for level in cut.levels)
     nodes = [root, *(node for _, node in root.walk())]
@@ -60,16 +58,13 @@ async def _new_input(visit: Visit, source: TaskHandle[Any]) -> object:
 
 async def fork(visit: Visit) -> Response:
     source = await find_task(visit.harness, visit.path("id"))
-    try:
-        new = await source.fork(
-            before=visit.field("before"),
-            input=await _new_input(visit, source),
-            repeat_effects=bool(visit.field("repeat_effects")),
-            on_stale="fault" if visit.field("fault_if_stale") else "reuse",
-            request_id=visit.request_id(),
-        )
-    except Refused as error:
-        raise Refused(str(error).replace(*_ADVICE)) from None
+    new = await source.fork(
+        before=visit.field("before"),
+        input=await _new_input(visit, source),
+        repeat_effects=bool(visit.field("repeat_effects")),
+        on_stale="fault" if visit.field("fault_if_stale") else "reuse",
+        request_id=visit.request_id(),
+    )
     return visit.redirect("compare", source.id, new.id)
 
 

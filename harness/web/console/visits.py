@@ -13,12 +13,13 @@ from starlette.routing import Route
 
 from perdure._client.harness import Harness
 from perdure.storage.codec.json_text import Json, load
-from perdure.storage.errors import InvalidValue, PerdureError
+from perdure.storage.errors import InvalidValue, PerdureError, Wording
 from perdure.storage.ids import hashed_id, new_id
 from perdure.web._problems import problem_for
 from perdure.web.console.rendering import templates
 
 _MOST_FIELDS = 20
+WORDING: Wording = {"repeat_effects": 'Cut after those, or tick "Repeat outside effects".'}
 
 # A redirect names one of these, so that no link can put words of its own on a page.
 NOTICES = {
@@ -84,8 +85,8 @@ class Visit:
         return RedirectResponse(self.url(*parts, **query), 303)
 
     def failed(self, error: Exception) -> "Visit":
-        """With the status and the words that the API would give."""
-        problem = problem_for(error)
+        """With the status that the API would give, and advice in the console's words."""
+        problem = problem_for(error, WORDING)
         detail = load(bytes(problem.body).decode())["detail"]
         return evolve(self, error=detail, status=problem.status_code)
 

@@ -39,6 +39,7 @@ GIVEN = {
     perdure.Entry,
     perdure.Event,
     perdure.Harness,
+    perdure.PerdureError,
     perdure.PruneReport,
     perdure.Revision,
     perdure.RunReport,
