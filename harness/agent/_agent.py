@@ -12,7 +12,7 @@ from perdure.agent._model import Model
 from perdure.agent._providers import resolve_model
 from perdure.agent._run import Run
 from perdure.agent._tool_context import ToolContext
-from perdure.agent._tools import Tool
+from perdure.agent._tools import FunctionTool, Tool
 
 _COMPACTION = Compaction()
 _RETRY = Retry(4, delay=2)
@@ -81,14 +81,14 @@ class Agent(Task[list[Any], str]):
         super().__init__(name, run.start)
         run.add_phases(self)
         self.compact = run.compacting.compact
-        self.requires = [*self.requires, *(t._agent for t in tools if isinstance(t, _Subagent))]
+        self.requires = [*self.requires, *(t.agent for t in tools if isinstance(t, _Subagent))]
 
     def as_tool(self, name: str, description: str) -> Tool:
         """A tool for another agent. Each call gets a new conversation with this one."""
         return _Subagent(self, name, description)
 
 
-class _Subagent(Tool):
+class _Subagent(FunctionTool):
     def __init__(self, agent: Agent, name: str, description: str) -> None:
         async def delegate(context: ToolContext, prompt: str) -> str:
             """
@@ -104,13 +104,13 @@ class _Subagent(Tool):
         # Safe, because a rerun finds the same call again.
         super().__init__(delegate, name=name, replay="safe", sequential=False, keep="head")
         self.spec = evolve(self.spec, description=description)
-        self._agent = agent
+        self.agent = agent
 
 
-def _by_name(agent_name: str, tools: Sequence[Tool]) -> dict[str, Tool]:
-    by_name: dict[str, Tool] = {}
+def _by_name(agent_name: str, tools: Sequence[Tool]) -> dict[str, FunctionTool]:
+    by_name: dict[str, FunctionTool] = {}
     for tool in tools:
-        if not isinstance(tool, Tool):
+        if not isinstance(tool, FunctionTool):
             raise DefinitionError(
                 f"Agent {agent_name} lists {tool!r}, which is not a tool. Decorate a function with"
                 " @tool(), or call as_tool() on an agent."

@@ -22,8 +22,8 @@ from perdure.agent._capping import CappedText, Keep, cap_again
 from perdure.agent._configuration import Configuration
 from perdure.agent._hooks import AskApproval, Block, call_hook, try_hook
 from perdure.agent._model import ToolCall, ToolResult
-from perdure.agent._tool_context import ToolContext
-from perdure.agent._tools import InvalidArguments, Tool
+from perdure.agent._tool_context import ToolContext, ToolOutput
+from perdure.agent._tools import FunctionTool, InvalidArguments
 from perdure.agent._transcript import result_of
 
 _CallRuntime: TypeAlias = Runtime[ToolCall, str]
@@ -100,7 +100,7 @@ class Calling:
             code, why = "tool_error", f"{outcome.error_type}: {outcome.message}"
         return self._cut_short(call, await rt.stored_output(of=id), code, why)
 
-    async def _offered_tool(self, rt: _CallRuntime) -> Tool:
+    async def _offered_tool(self, rt: _CallRuntime) -> FunctionTool:
         tools = await self._configuration.tools_of_conversation(rt)
         if rt.input.name not in tools:
             known = f"The tools are: {', '.join(tools)}." if tools else "There are no tools."
@@ -112,10 +112,10 @@ class Calling:
 
     def _keep(self, call: ToolCall) -> Keep:
         tool = self._configuration.tools.get(call.name)
-        return "head" if tool is None else tool._keep
+        return "head" if tool is None else tool.keep
 
 
-async def _may_run(rt: _CallRuntime, tool: Tool, stored_policy: str) -> bool:
+async def _may_run(rt: _CallRuntime, tool: FunctionTool, stored_policy: str) -> bool:
     if stored_policy == "safe":
         return tool.replay == "safe"
     # `restarts` would not tell of a run that a clean shutdown cut off.
@@ -123,19 +123,21 @@ async def _may_run(rt: _CallRuntime, tool: Tool, stored_policy: str) -> bool:
     return await rt.memo("agent.first_run", this_run) == this_run
 
 
-async def _run(rt: _CallRuntime, tool: Tool, call: ToolCall) -> ToolResult:
-    context = ToolContext(rt)
-    context.call_id = call.id
+async def _run(rt: _CallRuntime, tool: FunctionTool, call: ToolCall) -> ToolResult:
+    output = ToolOutput(rt.output, tool.keep)
+    context = ToolContext(rt, output, call.id)
     try:
-        text, code = await tool._run(context, call.arguments), None
+        text, code = await tool.run(context, call.arguments), None
     except (Exception, SystemExit) as error:  # argparse and click exit on a model's bad arguments
         text, code = _described(error), "tool_error"
-    return result_of(call, context._result(text), code)
+    finally:
+        output.flush()
+    return result_of(call, output.followed_by(text), code)
 
 
-def _validated(tool: Tool, arguments: Json) -> Json:
+def _validated(tool: FunctionTool, arguments: Json) -> Json:
     try:
-        return tool._validate(arguments)
+        return tool.validate(arguments)
     except InvalidArguments as error:
         raise Fail(str(error), "invalid_arguments") from None
 

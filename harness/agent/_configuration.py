@@ -8,7 +8,7 @@ from perdure import Context, DefinitionError, Doc, Retry
 from perdure.agent._hooks import Hooks
 from perdure.agent._model import Model
 from perdure.agent._providers import resolve_model
-from perdure.agent._tools import Tool
+from perdure.agent._tools import FunctionTool
 
 
 def check_count(value: object, what: str, *, least: int) -> None:
@@ -56,7 +56,7 @@ class Configuration:
     other_models: Sequence[Model]
     context_window: int | None
     instructions: str
-    tools: Mapping[str, Tool]
+    tools: Mapping[str, FunctionTool]
     compaction: Compaction
     retry: Retry
     max_turns: int | None
@@ -80,10 +80,10 @@ class Configuration:
             compaction=_fitted(own.compaction or self.compaction, window),
         )
 
-    async def tools_of_conversation(self, context: Context) -> Mapping[str, Tool]:
+    async def tools_of_conversation(self, context: Context) -> Mapping[str, FunctionTool]:
         return self._offered(await context.read(overrides) or Overrides())
 
-    def _offered(self, own: Overrides) -> Mapping[str, Tool]:
+    def _offered(self, own: Overrides) -> Mapping[str, FunctionTool]:
         names = self.tools if own.tools is None else own.tools
         return {name: tool for name, tool in self.tools.items() if name in names}
 

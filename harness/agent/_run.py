@@ -149,7 +149,7 @@ class Run:
             await count_usage(rt, tx, model, response.usage)
             if response.stop == "tool_use":
                 called = (configuration.tools.get(call.name) for call in response.tool_calls)
-                sequential = any(tool._sequential for tool in called if tool is not None)
+                sequential = any(tool.sequential for tool in called if tool is not None)
                 round = Round(number=turn.rounds + 1, response=id, sequential=sequential, live={})
                 tx.checkpoint(self._to_call_tools(round))
             else:

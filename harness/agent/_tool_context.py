@@ -18,13 +18,11 @@ _FIRST_INTERVAL = 0.25
 class ToolContext(Context):
     """The context of the task that makes one call of a tool."""
 
-    def __init__(self, rt: Runtime[Any, Any]) -> None:
+    def __init__(self, rt: Runtime[Any, Any], output: "ToolOutput", call_id: str) -> None:
         super().__init__(rt)
-        self.call_id = ""  # the model's id for this call
+        self.call_id = call_id  # the model's id for this call
         self._rt = rt
-        self._lock = threading.Lock()
-        self._captured = CappedText("head")
-        self._progress = _Progress(rt.output, self._lock)
+        self._output = output
 
     def commit(self) -> AbstractAsyncContextManager[Tx]:
         """A block whose writes are stored as one unit when it exits."""
@@ -34,23 +32,35 @@ class ToolContext(Context):
         """Report progress, from any thread. Past 128 KiB, only excerpts of it are stored."""
         if not isinstance(text, str):
             raise InvalidValue(f"`output` takes text, and this is a {type(text).__name__}.")
+        self._output.write(text)
+
+    def captured(self) -> str:
+        """All that the tool has passed to `output`, capped as the model would be sent it."""
+        return self._output.text()
+
+
+class ToolOutput:
+    """What one call of a tool has written: capped for the model, and stored for watchers."""
+
+    def __init__(self, store: Callable[[str], None], keep: Keep) -> None:
+        self._lock = threading.Lock()
+        self._captured = CappedText(keep)
+        self._progress = _Progress(store, self._lock)
+
+    def write(self, text: str) -> None:
         with self._lock:
             self._captured.write(text)
             self._progress.write(text)
 
-    def captured(self) -> str:
-        """All that the tool has passed to `output`, capped as the model would be sent it."""
+    def text(self) -> str:
         with self._lock:
             return self._captured.text()
 
-    def _result(self, ending: str) -> str:
+    def followed_by(self, ending: str) -> str:
         with self._lock:
             return self._captured.followed_by(ending)
 
-    def _begin(self, keep: Keep) -> None:
-        self._captured = CappedText(keep)
-
-    def _end(self) -> None:
+    def flush(self) -> None:
         self._progress.store_excerpt()
 
 

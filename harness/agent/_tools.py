@@ -41,11 +41,26 @@ def tool(
     off runs again only if `replay` is "safe". A round that calls a `sequential` tool makes its
     calls one at a time. `keep` is the end of a long output that the model is sent.
     """
-    return partial(Tool, name=name, replay=replay, sequential=sequential, keep=keep)
+    return partial(FunctionTool, name=name, replay=replay, sequential=sequential, keep=keep)
 
 
 class Tool:
     """What `@tool()` makes."""
+
+    def __init__(
+        self, function: Callable[..., Any], replay: Literal["safe", "unsafe"], spec: ToolSpec
+    ) -> None:
+        self.function = function
+        self.name = spec.name
+        self.replay = replay
+        self.spec = spec
+
+    def __repr__(self) -> str:
+        return f"<Tool {self.name}>"
+
+
+class FunctionTool(Tool):
+    """A tool as the agent sees it. Every Tool is one, but users are promised only Tool's names."""
 
     def __init__(
         self,
@@ -57,31 +72,25 @@ class Tool:
         keep: Keep,
     ) -> None:
         _check_function(function)
-        self.name = _check_name(function.__name__ if name is None else name)
+        name = _check_name(function.__name__ if name is None else name)
         if replay not in ("safe", "unsafe"):
-            raise DefinitionError(
-                f'Tool {self.name} has replay={replay!r}. Use "safe" or "unsafe".'
-            )
+            raise DefinitionError(f'Tool {name} has replay={replay!r}. Use "safe" or "unsafe".')
         if keep not in ("head", "tail"):
-            raise DefinitionError(f'Tool {self.name} has keep={keep!r}. Use "head" or "tail".')
-        self.replay = replay
-        self._sequential = sequential
-        self._keep = keep
-        self.function = function
-        self._takes_context, self._parameters = _read_signature(function, self.name)
+            raise DefinitionError(f'Tool {name} has keep={keep!r}. Use "head" or "tail".')
+        self.sequential = sequential
+        self.keep = keep
+        self._takes_context, self._parameters = _read_signature(function, name)
         try:
             self._arguments = _arguments_model(self._parameters)
-            self.spec = _describe(self.name, function, self._arguments)
+            spec = _describe(name, function, self._arguments)
         except Exception as error:
             raise DefinitionError(
-                f"The parameters of tool {self.name} have no JSON Schema. Use JSON's types, enums,"
+                f"The parameters of tool {name} have no JSON Schema. Use JSON's types, enums,"
                 f" dataclasses or pydantic models. ({str(error).partition('. ')[0]})"
             ) from error
+        super().__init__(function, replay, spec)
 
-    def __repr__(self) -> str:
-        return f"<Tool {self.name}>"
-
-    def _validate(self, arguments: Json) -> Json:
+    def validate(self, arguments: Json) -> Json:
         """The arguments as plain JSON of the declared types. Raises InvalidArguments."""
         parsed = self._parse(arguments)
         try:
@@ -90,26 +99,22 @@ class Tool:
                 return plain
         except (InvalidArguments, ValueError):
             pass
-        # `_run` parses them again, and some types do not survive that: a secret dumps as stars.
+        # `run` parses them again, and some types do not survive that: a secret dumps as stars.
         return arguments
 
-    async def _run(self, context: ToolContext, arguments: Json) -> str:
+    async def run(self, context: ToolContext, arguments: Json) -> str:
         """Call the function, and return its result as text."""
         values = dict(zip(self._parameters, dict(self._parse(arguments)).values(), strict=True))
         call = partial(self.function, *([context] if self._takes_context else []), **values)
-        context._begin(self._keep)
-        try:
-            if inspect.iscoroutinefunction(self.function):
-                result = await call()
-            else:
-                # The worker limits how many tasks run, so the threads need no shared limit.
-                result = await anyio.to_thread.run_sync(
-                    call, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
-                )
-                if inspect.isawaitable(result):  # an async function, behind a plain decorator
-                    result = await result
-        finally:
-            context._end()
+        if inspect.iscoroutinefunction(self.function):
+            result = await call()
+        else:
+            # The worker limits how many tasks run, so the threads need no shared limit.
+            result = await anyio.to_thread.run_sync(
+                call, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
+            )
+            if inspect.isawaitable(result):  # an async function, behind a plain decorator
+                result = await result
         if result is None:
             return ""
         return result if isinstance(result, str) else to_json(result, fallback=str).decode()

@@ -46,7 +46,7 @@ def ship(context: ToolContext, count: int, to: Address, on: date | None = None, 
 
 def test_the_model_is_offered_the_docstring_and_the_parameters_but_not_the_context():
     schema = ship.spec.parameters
-    assert (ship.spec.name, ship.replay, ship._keep) == ("ship", "unsafe", "head")
+    assert (ship.spec.name, ship.replay, ship.keep) == ("ship", "unsafe", "head")
     assert ship.spec.description.split("\n\n") == [
         "Ship an order.",
         "It cannot be called back.",
@@ -76,7 +76,7 @@ print(json.dumps(tool()(tag).spec.parameters))
 
 def test_validated_arguments_are_plain_json_of_the_declared_types():
     given = {"count": "5", "to": {"city": "Oslo"}, "on": "2030-01-01"}
-    assert ship._validate(given) == {**given, "count": 5}
+    assert ship.validate(given) == {**given, "count": 5}
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_validated_arguments_are_plain_json_of_the_declared_types():
 )
 def test_bad_arguments_get_a_short_message_that_says_what_is_wrong(arguments, said):
     with pytest.raises(InvalidArguments, match=said) as raised:
-        ship._validate(arguments)
+        ship.validate(arguments)
     assert len(str(raised.value)) < 500
 
 

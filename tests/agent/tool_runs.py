@@ -4,6 +4,7 @@ from typing import Any
 
 from perdure import Fail, Runtime, task
 from perdure.agent import ToolContext
+from perdure.agent._tool_context import ToolOutput
 from perdure.agent.tools import bash
 
 
@@ -12,11 +13,14 @@ def task_for(tool):
 
     @task(f"tools.{tool.name}", replay=tool.replay)
     async def call(rt: Runtime[dict[str, Any], list[str]]):
-        context = ToolContext(rt)
+        output = ToolOutput(rt.output, tool.keep)
+        context = ToolContext(rt, output, "")
         try:
-            result = await tool._run(context, tool._validate(rt.input))
+            result = await tool.run(context, tool.validate(rt.input))
         except Fail as failure:
             result = f"Fail: {failure.message}"
+        finally:
+            output.flush()
         await rt.complete([context.captured(), result])
 
     return call
