@@ -1,7 +1,7 @@
 """How single values read in a terminal."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
 from perdure.cli.output import Cell, shorten
@@ -40,8 +40,8 @@ def prose(value: Json) -> str:
     return value if isinstance(value, str) else literal(value)
 
 
-def paths(pointers: Sequence[str]) -> str:
-    shown = ", ".join(shorten(pointer) or "its top" for pointer in pointers[:MOST_PATHS])
+def paths(pointers: Sequence[str], show: Callable[[str], str] = shorten) -> str:
+    shown = ", ".join(show(pointer) or "its top" for pointer in pointers[:MOST_PATHS])
     more = len(pointers) - MOST_PATHS
     return f"{shown} and {more} more" if more > 0 else shown
 

@@ -3,16 +3,18 @@
 import sys
 from collections.abc import Sequence
 
-from perdure.cli import conversations, db, docs, prune, serve, store, submissions, tasks, worker
+from perdure.cli import conversations, db, docs, services, store, submissions, tasks
 from perdure.cli.outline import new_app
 from perdure.cli.output import log_to_stderr, print_error
 
 app = new_app()
-app.add_typer(worker.app)
-app.add_typer(store.app)
-app.add_typer(serve.app)
 app.command()(submissions.submit)
-app.command()(prune.prune)
+app.command()(store.prune)
+app.command()(services.worker)
+app.command()(store.migrate)
+app.command()(store.check)
+app.command()(store.status)
+app.command()(services.serve)
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(submissions.app, name="submissions")
 app.add_typer(conversations.app, name="conversations")

@@ -8,9 +8,15 @@ import typer
 
 from perdure._client.harness import Harness
 from perdure.cli import cells, submissions
-from perdure.cli.lists import AfterOption, LimitOption, gather, print_page
-from perdure.cli.options import ConversationArgument, JsonOption, QuietOption, on_harness
-from perdure.cli.output import Cell, print_json, print_section, print_table, remark, say
+from perdure.cli.options import (
+    AfterOption,
+    ConversationArgument,
+    JsonOption,
+    LimitOption,
+    QuietOption,
+    on_harness,
+)
+from perdure.cli.output import Cell, print_json, print_page, print_section, print_table, remark, say
 from perdure.cli.transcripts import EventPrinter, print_entry
 from perdure.operations.conversation_list import (
     ConversationSummary,
@@ -23,7 +29,7 @@ from perdure.operations.entry_list import list_entries
 from perdure.operations.json_form import as_json
 from perdure.operations.lookup import find_conversation, resolve_cursor
 from perdure.operations.moments import resolve_point
-from perdure.operations.pages import DEFAULT_LIMIT
+from perdure.operations.pages import DEFAULT_LIMIT, gather
 from perdure.operations.submission_list import list_submissions
 
 app = typer.Typer(help="List, show, watch and fork conversations.", no_args_is_help=True)

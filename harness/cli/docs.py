@@ -7,7 +7,6 @@ import typer
 
 from perdure._client.harness import Harness
 from perdure.cli import cells
-from perdure.cli.lists import gather
 from perdure.cli.options import JsonOption, on_harness
 from perdure.cli.output import Cell, print_json, print_table, remark, say_lines, shorten
 from perdure.cli.values import steps_of, value_at
@@ -22,7 +21,7 @@ from perdure.operations.documents import (
 )
 from perdure.operations.lookup import find_conversation, resolve_id
 from perdure.operations.moments import resolve_point
-from perdure.operations.pages import DEFAULT_LIMIT
+from perdure.operations.pages import DEFAULT_LIMIT, gather
 from perdure.storage.codec.json_text import Json, differences
 
 app = typer.Typer(help="Read documents and their history.", no_args_is_help=True)
@@ -127,6 +126,4 @@ def _change(old: Json, new: Json) -> str:
     pointers = differences(old, new)
     if pointers == [""]:
         return cells.literal(new)
-    more = len(pointers) - cells.MOST_PATHS
-    shown = ", ".join(map(at, pointers[: cells.MOST_PATHS]))
-    return f"{shown} and {more} more" if more > 0 else shown or "none"
+    return cells.paths(pointers, at) or "none"

@@ -51,6 +51,10 @@ PoolerOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object, in full.")]
 QuietOption = Annotated[bool, typer.Option("--quiet", "-q", help="Print its id, and no more.")]
+LimitOption = Annotated[int, typer.Option(metavar="N", min=1, help="The most to list.")]
+AfterOption = Annotated[
+    str | None, typer.Option(metavar="CURSOR", help="Go on from where an earlier list stopped.")
+]
 TaskArgument = Annotated[str, typer.Argument(metavar="ID", help="A task's id, or its start.")]
 ConversationArgument = Annotated[
     str, typer.Argument(metavar="CONVERSATION", help="Its name, its id or the start of that.")

@@ -4,8 +4,8 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from typing import TypeAlias, TypeVar
 
 import structlog
 import typer
@@ -14,9 +14,11 @@ from rich.text import Text
 
 from perdure.cli.wording import WORDING
 from perdure.operations.json_form import as_json
+from perdure.operations.pages import Page
 from perdure.storage.codec.json_text import dump
 from perdure.storage.errors import Unavailable, message_of
 
+T = TypeVar("T")
 Cell: TypeAlias = str | tuple[str, str]  # text, or text and its style
 
 _UNSAFE = re.compile(
@@ -127,6 +129,20 @@ def print_section(title: str, rows: Sequence[Sequence[Cell]], header: Sequence[s
         say()
         say(f"{title}:")
         print_table(rows, header)
+
+
+def print_page(
+    page: Page[T], json: bool, header: Sequence[str], row: Callable[[T], list[Cell]], none: str
+) -> None:
+    if json:
+        print_json(page)
+        return
+    if page.items:
+        print_table([row(item) for item in page.items], header)
+    else:
+        remark(none)
+    if page.next:
+        remark(f"There may be more. Raise --limit, or go on with --after {page.next}")
 
 
 def _text(cell: Cell) -> Text:

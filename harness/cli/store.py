@@ -1,22 +1,34 @@
-"""Commands on the store as a whole: `migrate`, `check` and `status`."""
+"""Commands on the store as a whole: `migrate`, `check`, `status` and `prune`."""
 
+import time
 from typing import Annotated
 
 import typer
+from attrs import asdict
 
 from perdure._client.harness import Harness
 from perdure.cli import cells
 from perdure.cli.options import JsonOption, Target, on_harness, with_target
-from perdure.cli.output import Cell, print_json, print_section, print_table, say, shorten, write
+from perdure.cli.output import (
+    Cell,
+    print_json,
+    print_section,
+    print_table,
+    remark,
+    say,
+    shorten,
+    write,
+)
 from perdure.migrations.schema import HEAD, ensure_schema
 from perdure.operations.invariants import Violation, find_violations
+from perdure.operations.moments import parse_age
 from perdure.operations.status import BlockedTasks, StoreStatus, WorkerInfo, read_status
+from perdure.retention.pruning import PruneReport
 from perdure.storage.postgres.pool import Database
 
-app = typer.Typer()
+_PROGRESS_INTERVAL = 1.0
 
 
-@app.command()
 @with_target
 def migrate(
     target: Target,
@@ -35,7 +47,6 @@ def migrate(
         say(f"Schema {target.schema} is up to date.")
 
 
-@app.command()
 @with_target
 def check(target: Target, json: JsonOption = False) -> None:
     """Report any broken invariant, and exit with 1 if there is one. Workers may keep running."""
@@ -57,7 +68,6 @@ def check(target: Target, json: JsonOption = False) -> None:
         raise typer.Exit(1)
 
 
-@app.command()
 @on_harness
 async def status(harness: Harness, json: JsonOption = False) -> None:
     """Show the workers, the backlog, and the tasks that no worker can run."""
@@ -115,3 +125,44 @@ def _worker_row(worker: WorkerInfo) -> list[Cell]:
 def _blocked_row(group: BlockedTasks) -> list[Cell]:
     why = cells.blockage(group.name, group.reason, group.detail)
     return [group.name, str(group.version or "-"), str(group.count), group.task_ids[0], why]
+
+
+def _counts(report: PruneReport) -> str:
+    return (
+        f"conversations: {report.conversations:,}, tasks: {report.tasks:,},"
+        f" entries: {report.entries:,}"
+    )
+
+
+@on_harness
+async def prune(
+    harness: Harness,
+    older_than: Annotated[
+        str, typer.Option(metavar="AGE", help="How long nothing has happened in it: 30d or 12h.")
+    ],
+    named: Annotated[
+        bool, typer.Option("--named", help="Also remove conversations that have a name.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Count what would go, and remove nothing.")
+    ] = False,
+    json: JsonOption = False,
+) -> None:
+    """Remove ended tasks and their conversations, in small batches. Workers may keep running."""
+    shown_at = time.monotonic()
+
+    def show_progress(report: PruneReport) -> None:
+        nonlocal shown_at
+        if time.monotonic() >= shown_at + _PROGRESS_INTERVAL:
+            shown_at = time.monotonic()
+            remark(f"So far, {_counts(report)}")
+
+    report = await harness.prune(
+        parse_age(older_than), named=named, dry_run=dry_run, on_progress=show_progress
+    )
+    if json:
+        print_json(asdict(report) | {"dry_run": dry_run})
+        return
+    say(f"{'Would remove' if dry_run else 'Removed'} {_counts(report)}.")
+    if report.kept:
+        say(f"Kept for a fork or a task that needs them: {report.kept:,}.")

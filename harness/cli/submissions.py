@@ -8,11 +8,12 @@ import typer
 from perdure._client.conversation import Conversation
 from perdure._client.harness import Harness
 from perdure.cli import cells
-from perdure.cli.lists import AfterOption, LimitOption, gather, print_page
 from perdure.cli.options import (
+    AfterOption,
     ConversationArgument,
     InputOption,
     JsonOption,
+    LimitOption,
     QuietOption,
     RequestIdOption,
     Target,
@@ -23,12 +24,12 @@ from perdure.cli.options import (
     seconds,
     with_target,
 )
-from perdure.cli.output import Cell, print_json, remark, say, say_lines, shorten
+from perdure.cli.output import Cell, print_json, print_page, remark, say, say_lines, shorten
 from perdure.cli.transcripts import entry_text
 from perdure.cli.values import read_json_file
 from perdure.operations.json_form import as_json
 from perdure.operations.lookup import find_conversation, find_submission, is_plainly_an_id
-from perdure.operations.pages import DEFAULT_LIMIT
+from perdure.operations.pages import DEFAULT_LIMIT, gather
 from perdure.operations.submission_list import SubmissionSummary, list_submissions
 from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import InvalidValue, NotFound

@@ -1,6 +1,6 @@
 """Lists come a page at a time, each going on from a cursor."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
 from attrs import frozen
@@ -28,6 +28,17 @@ def check_limit(limit: int) -> int:
 def page_of(found: Sequence[T], limit: int, cursor_of: Callable[[T], str]) -> Page[T]:
     """`found` is from a query for `limit + 1` items."""
     return Page(found[:limit], cursor_of(found[limit - 1]) if len(found) > limit else None)
+
+
+async def gather(
+    read_page: Callable[[str | None, int], Awaitable[Page[T]]], after: str | None, limit: int
+) -> Page[T]:
+    items: list[T] = []
+    while True:
+        page = await read_page(after, min(limit - len(items), LARGEST_LIMIT))
+        items, after = items + list(page.items), page.next
+        if after is None or len(items) >= limit:
+            return Page(items, after)
 
 
 def bad_cursor(after: str) -> InvalidValue:
