@@ -18,19 +18,19 @@ from perdure.cli.options import (
 )
 from perdure.cli.output import Cell, print_json, print_page, print_section, print_table, remark, say
 from perdure.cli.transcripts import EventPrinter, print_entry
-from perdure.operations.conversation_list import (
+from perdure.operations.conversations import (
     ConversationSummary,
     DocumentSummary,
     describe_conversation,
     list_conversations,
     list_documents,
+    list_entries,
+    list_submissions,
 )
-from perdure.operations.entry_list import list_entries
 from perdure.operations.json_form import as_json
 from perdure.operations.lookup import find_conversation, resolve_cursor
 from perdure.operations.moments import resolve_point
 from perdure.operations.pages import DEFAULT_LIMIT, gather
-from perdure.operations.submission_list import list_submissions
 
 app = typer.Typer(help="List, show, watch and fork conversations.", no_args_is_help=True)
 

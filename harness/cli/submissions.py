@@ -27,10 +27,10 @@ from perdure.cli.options import (
 from perdure.cli.output import Cell, print_json, print_page, remark, say, say_lines, shorten
 from perdure.cli.transcripts import entry_text
 from perdure.cli.values import read_json_file
+from perdure.operations.conversations import SubmissionSummary, list_submissions
 from perdure.operations.json_form import as_json
 from perdure.operations.lookup import find_conversation, find_submission, is_plainly_an_id
 from perdure.operations.pages import DEFAULT_LIMIT, gather
-from perdure.operations.submission_list import SubmissionSummary, list_submissions
 from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import InvalidValue, NotFound
 from perdure.storage.rows.records import SubmissionStatus

@@ -3,7 +3,6 @@
 from attrs import frozen
 
 from perdure.storage.codec.json_text import load
-from perdure.storage.rows.records import ConversationRow
 from perdure.storage.rows.sql import Sql
 
 _MOST_LIVE = 200
@@ -65,10 +64,6 @@ class Tail:
 class Stream:
     task: LiveTask
     tail: Tail
-
-
-def read_conversation(sql: Sql, id: str) -> ConversationRow:
-    return sql.require(ConversationRow, id)
 
 
 def read_output(sql: Sql, id: str, *, after: int = 0, most: int = 2**62) -> str:

@@ -32,6 +32,10 @@ _CLOCK = re.compile(r"(?<![-+:\d])\d\d?:\d\d|(?<![:\d])\d\d? ?[AP]\.?M\b")
 _EXAMPLES = "Write one like '2026-03-14 09:30', '2026-03-14T09:30+01:00' or '10m ago'."
 
 
+def in_utc(moment: datetime) -> datetime:
+    return moment.astimezone(UTC)
+
+
 def _tidy(text: str, what: str) -> str:
     if len(text) > _LONGEST:
         raise InvalidValue(f"{what} has at most {_LONGEST} characters. Give a shorter one.")
@@ -62,7 +66,7 @@ def parse_age(text: str) -> timedelta:
 def parse_moment(text: str, now: datetime | None = None) -> datetime:
     """A moment in UTC. With no zone it is UTC, as all that perdure prints, and a day is its start.
 
-    Where a harness is at hand use `resolve_moment`, which takes `now` from the database.
+    Where a harness is at hand use `resolve_point`, which takes `now` from the database.
     """
     text = _tidy(text, "A moment")
     now = (now or datetime.now(UTC)).astimezone(UTC)
@@ -122,11 +126,6 @@ def read_clock(sql: Sql) -> datetime:
     return now
 
 
-async def resolve_moment(harness: Harness, text: str) -> datetime:
-    """By the database's clock, so that `now` is never in its future."""
-    return parse_moment(text, await internals(harness).read(read_clock))
-
-
 async def resolve_point(harness: Harness, text: str) -> Point:
     """An entry's or a revision's id, the start of one, or a moment."""
     ids = await internals(harness).read(
@@ -135,7 +134,8 @@ async def resolve_point(harness: Harness, text: str) -> Point:
     if ids:
         return only_id(ids, "entry or revision", text)
     try:
-        return await resolve_moment(harness, text)
+        # By the database's clock, so that `now` is never in its future.
+        return parse_moment(text, await internals(harness).read(read_clock))
     except InvalidValue:
         if id_range(text) is None or re.match(r"\s*\d{1,4}-", text):
             raise

@@ -1,11 +1,13 @@
 """The store at a glance: its workers, its backlog, and the tasks that nobody can run."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 
-from attrs import frozen
+from attrs import field, frozen
 
 from perdure._client.harness import Harness
+from perdure.operations.moments import in_utc
 from perdure.operations.task_list import LIVE_STATUSES
 from perdure.operations.task_summaries import TaskSummary, summarize
 from perdure.storage.ids import id_array
@@ -23,8 +25,8 @@ _WORKERS = f"""
 SELECT id::text, host, pid, CASE WHEN state <> 'live' THEN state WHEN {ALIVE} THEN 'live'
         ELSE 'silent' END,
     started_at, beat_at, (SELECT count(*) FROM $schema.tasks WHERE worker_id = w.id),
-    (SELECT json_object_agg(name, version ORDER BY name) FROM $schema.worker_tasks
-        WHERE worker_id = w.id)
+    (SELECT coalesce(json_object_agg(name, version ORDER BY name), '{{}}')
+        FROM $schema.worker_tasks WHERE worker_id = w.id)
 FROM $schema.workers w WHERE state = 'live' OR beat_at > clock_timestamp() - interval '1 hour'
 ORDER BY state = 'live' DESC, beat_at > clock_timestamp() - interval '1 minute' DESC, id DESC
 LIMIT 500
@@ -36,19 +38,19 @@ FROM $schema.tasks WHERE status <> 'terminal' GROUP BY status, name, version, un
 """
 
 
-@frozen(kw_only=True)
+@frozen
 class WorkerInfo:
     id: str
     host: str
     pid: int
     state: str  # live, stopped, dead, or silent until another worker pronounces it dead
-    started_at: datetime
-    last_seen_at: datetime
+    started_at: datetime = field(converter=in_utc)
+    last_seen_at: datetime = field(converter=in_utc)
     running: int
     tasks: Mapping[str, int]  # the version of each that it has
 
 
-@frozen(kw_only=True)
+@frozen
 class BlockedTasks:
     name: str
     version: int
@@ -67,41 +69,19 @@ class StoreStatus:
     blocked: Sequence[BlockedTasks]
 
 
-def _workers(sql: Sql) -> list[WorkerInfo]:
-    return [
-        WorkerInfo(
-            id=id,
-            host=host,
-            pid=pid,
-            state=state,
-            started_at=started_at.astimezone(UTC),
-            last_seen_at=beat_at.astimezone(UTC),
-            running=running,
-            tasks=tasks or {},
-        )
-        for id, host, pid, state, started_at, beat_at, running, tasks in sql.rows(_WORKERS)
-    ]
-
-
 def _blocked(sql: Sql, groups: list[tuple[int, list[str]]]) -> list[BlockedTasks]:
     firsts = sql.records(TaskRow, f"id = ANY({IDS})", ids=id_array(ids[0] for _, ids in groups))
     tasks, blockages = {task.id: task for task in firsts}, find_blockages(sql, firsts)
-    alike: dict[tuple[str, int, str, str], list[tuple[int, list[str]]]] = {}
+    counts: Counter[tuple[str, int, str, str]] = Counter()
+    examples = defaultdict[tuple[str, int, str, str], list[str]](list)
     for count, ids in groups:
         if why := blockages.get(ids[0]):
             task = tasks[ids[0]]
             key = task.name, task.version or 0, why.reason, why.detail
-            alike.setdefault(key, []).append((count, ids))
+            counts[key] += count
+            examples[key] += ids
     return [
-        BlockedTasks(
-            name=name,
-            version=version,
-            reason=reason,
-            detail=detail,
-            count=sum(count for count, _ in parts),
-            task_ids=[id for _, ids in parts for id in ids][:_SHOWN_PER_GROUP],
-        )
-        for (name, version, reason, detail), parts in sorted(alike.items())
+        BlockedTasks(*key, counts[key], examples[key][:_SHOWN_PER_GROUP]) for key in sorted(counts)
     ]
 
 
@@ -111,7 +91,7 @@ def _status(sql: Sql) -> StoreStatus:
         live[status] += count
     backlog = read_backlog(sql)
     return StoreStatus(
-        workers=_workers(sql),
+        workers=[WorkerInfo(*row) for row in sql.rows(_WORKERS)],
         live=live,
         backlog=backlog,
         oldest_pending=next(iter(summarize(sql, [b.oldest_id for b in backlog[:1]])), None),

@@ -116,14 +116,15 @@ class Overview:
     task: TaskInfo[Any]
     summary: TaskSummary
     timeline: Timeline
-    line: list[Link]
+    line: list[Link]  # from the topmost owner down to the task itself
     output: Tail
 
 
 def read_overview(sql: Sql, id: str) -> Overview:
     # The task is read first: if it has ended, so has all else that is read here.
     task, (summary,) = read_info(sql, id), summarize(sql, [id])
-    return Overview(task, summary, read_timeline(sql, id), read_line(sql, id), read_tail(sql, id))
+    line = [Link(*row) for row in sql.rows(_OWNERS, id=id)]
+    return Overview(task, summary, read_timeline(sql, id), line, read_tail(sql, id))
 
 
 def read_info(sql: Sql, id: str) -> TaskInfo[Any]:
@@ -171,11 +172,6 @@ def read_input_starts(sql: Sql, ids: list[str]) -> dict[str, Json]:
         id: load(text) if len(text) < _MOST_READ else text
         for id, text in sql.rows(_INPUTS, ids=id_array(ids))
     }
-
-
-def read_line(sql: Sql, id: str) -> list[Link]:
-    """From the topmost owner down to the task itself."""
-    return [Link(*row) for row in sql.rows(_OWNERS, id=id)]
 
 
 def cut_in_run(line: list[Link]) -> tuple[Link, str] | None:

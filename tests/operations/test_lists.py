@@ -6,10 +6,9 @@ import pytest
 
 from perdure import Context, Doc, Fail, InvalidValue, NotFound, Runtime, Signal, durable, task
 from perdure.operations import task_list, task_summaries
-from perdure.operations.conversation_list import list_conversations, list_documents
+from perdure.operations.conversations import list_conversations, list_documents, list_submissions
 from perdure.operations.lookup import find_conversation, find_task
 from perdure.operations.status import read_status
-from perdure.operations.submission_list import list_submissions
 from perdure.operations.task_list import TaskFilter, list_forks, list_tasks
 from tests.support.harness_fixtures import until_status
 

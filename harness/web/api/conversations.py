@@ -6,9 +6,9 @@ from fastapi import Query, Response
 from pydantic import Field
 
 from perdure.docs_store.entries import Entry
-from perdure.operations.conversation_list import ConversationSummary, describe_conversation
-from perdure.operations.conversation_list import list_conversations as read_conversations
-from perdure.operations.entry_list import list_entries as read_entries
+from perdure.operations.conversations import ConversationSummary, describe_conversation
+from perdure.operations.conversations import list_conversations as read_conversations
+from perdure.operations.conversations import list_entries as read_entries
 from perdure.operations.lookup import resolve_id
 from perdure.operations.moments import resolve_point
 from perdure.operations.pages import DEFAULT_LIMIT

@@ -8,7 +8,7 @@ from fastapi import Depends, Path, Query, Response
 
 from perdure.docs_store.addresses import Address
 from perdure.docs_store.definition import Revision
-from perdure.operations.conversation_list import DocumentSummary, list_documents
+from perdure.operations.conversations import DocumentSummary, list_documents
 from perdure.operations.documents import (
     DocumentValue,
     find_document,

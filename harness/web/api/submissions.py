@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from attrs import frozen
 from fastapi import Request, Response
 
+from perdure.operations.conversations import SubmissionSummary
+from perdure.operations.conversations import list_submissions as read_submissions
 from perdure.operations.pages import DEFAULT_LIMIT
-from perdure.operations.submission_list import SubmissionSummary
-from perdure.operations.submission_list import list_submissions as read_submissions
 from perdure.storage.codec.json_text import Json
 from perdure.storage.rows.records import SubmissionStatus
 from perdure.tasks.inbox.info import SubmissionInfo

@@ -13,18 +13,19 @@ from perdure._client.harness import Harness
 from perdure.agent import Approval, pending_approvals
 from perdure.docs_store.entries import read_entry
 from perdure.docs_store.events import key_for_news
-from perdure.operations.activity import LiveTask, read_conversation, read_live_tasks, read_streams
-from perdure.operations.conversation_list import (
+from perdure.operations.activity import LiveTask, read_live_tasks, read_streams
+from perdure.operations.conversations import (
     describe_conversation,
     list_conversations,
     list_documents,
+    list_entries,
+    list_submissions,
 )
-from perdure.operations.entry_list import list_entries
 from perdure.operations.lookup import find_conversation, find_submission, find_task, resolve_id
-from perdure.operations.submission_list import list_submissions
 from perdure.operations.task_summaries import summarize
 from perdure.storage.errors import InvalidValue, NotFound, Refused
 from perdure.storage.internals import internals
+from perdure.storage.rows.records import ConversationRow
 from perdure.web._stopping import while_wanted
 from perdure.web.console.visits import Action, View, Visit
 
@@ -69,7 +70,7 @@ async def show_conversation(visit: Visit) -> Response:
     if seen is not None:
         await while_wanted(visit.request, _wait_for_news(harness, id, seen))
         visit = evolve(visit, began=time.perf_counter())
-    row = await internals(harness).read(lambda sql: read_conversation(sql, id))
+    row = await internals(harness).read(lambda sql: sql.require(ConversationRow, id))
     live = await internals(harness).read(lambda sql: read_live_tasks(sql, id))
     if row.last_seq == seen and not live and visit.query("idle"):
         return Response(status_code=204)

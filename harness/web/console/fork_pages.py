@@ -9,8 +9,14 @@ from attrs import evolve
 from starlette.responses import Response
 
 from perdure._client.handles import TaskHandle
-from perdure.operations.comparing import compare_in_outline, read_run, with_payloads
-from perdure.operations.forks import preview_of, read_cut, typed_input
+from perdure.operations.forks import (
+    compare_in_outline,
+    preview_of,
+    read_cut,
+    read_run,
+    typed_input,
+    with_payloads,
+)
 from perdure.operations.lookup import find_task, resolve_id
 from perdure.storage.codec.json_text import identical, load, same
 from perdure.storage.internals import internals

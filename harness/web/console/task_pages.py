@@ -5,7 +5,7 @@ from typing import Any, cast
 from attrs import asdict
 from starlette.responses import Response
 
-from perdure.operations.conversation_list import list_documents
+from perdure.operations.conversations import list_documents
 from perdure.operations.lookup import find_conversation, find_task
 from perdure.operations.task_list import (
     STATUS_FILTERS,
