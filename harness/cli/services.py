@@ -138,7 +138,7 @@ def serve(
     """Serve the HTTP API and the console. The token is $PERDURE_TOKEN, or else a new one."""
     # Imported late, because they are optional and slow to load.
     from perdure.web import create_app
-    from perdure.web._access import TOKEN_VARIABLE, token_in_environment
+    from perdure.web._guards import TOKEN_VARIABLE, token_in_environment
     from perdure.web._server import serving
 
     given = token_in_environment()

@@ -6,12 +6,17 @@ from fastapi import FastAPI
 
 from perdure._client.harness import Harness
 from perdure.storage.errors import DefinitionError, Unavailable
-from perdure.web._access import TOKEN_VARIABLE, AccessGuard, check_token, token_in_environment
-from perdure.web._body_limit import BodyLimit
-from perdure.web._headers import SecurityHeaders
-from perdure.web._stopping import Stopping
+from perdure.web._guards import (
+    TOKEN_VARIABLE,
+    AccessGuard,
+    BodyLimit,
+    SecurityHeaders,
+    check_token,
+    token_in_environment,
+)
+from perdure.web._server import Stopping
 from perdure.web.api import ApiRoutes
-from perdure.web.console import add_console
+from perdure.web.console import ROUTES
 
 
 def create_app(harness: Harness | Callable[[], Harness], *, token: str | None = None) -> FastAPI:
@@ -34,12 +39,12 @@ def create_app(harness: Harness | Callable[[], Harness], *, token: str | None = 
             raise Unavailable("The server has not opened its store yet. Try again shortly.")
         return found
 
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(routes=list(ROUTES), openapi_url=None)
     app.state.stopping = Stopping()
-    add_console(app, current_harness)
+    app.state.harness = current_harness  # called in each request: a host may open it after this
     # A request passes through these from the last to the first.
-    app.add_middleware(ApiRoutes, harness=current_harness, stopping=app.state.stopping)
-    app.add_middleware(BodyLimit, harness=current_harness)
+    app.add_middleware(ApiRoutes, state=app.state)
+    app.add_middleware(BodyLimit)
     app.add_middleware(AccessGuard, token=check_token(token))
     app.add_middleware(SecurityHeaders)
     return app

@@ -1,28 +1,21 @@
 """The routes under /api. They are an app apart from the console's, since their errors are JSON."""
 
-from collections.abc import Callable
 from importlib.metadata import version
 from urllib.parse import quote
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
+from starlette.datastructures import State
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from perdure._client.harness import Harness
 from perdure.web._paths import is_for_api, own_path
 from perdure.web._problems import problem
-from perdure.web._stopping import Stopping
 from perdure.web.api import conversations, documents, events, store, submissions, tasks
-from perdure.web.api.openapi import add_access_and_errors
+from perdure.web.api.openapi import DescribedApi
 
 _ROUTERS = [part.router for part in (submissions, events, conversations, tasks, documents, store)]
 _DOCUMENT = "/api/openapi.json"
-
-
-class _Api(FastAPI):
-    def openapi(self) -> dict[str, object]:
-        return add_access_and_errors(super().openapi())
 
 
 async def _no_route(request: Request, error: Exception) -> Response:
@@ -49,9 +42,9 @@ def _for_routing(scope: Scope) -> Scope:
 
 
 class ApiRoutes:
-    def __init__(self, app: ASGIApp, harness: Callable[[], Harness], stopping: Stopping) -> None:
+    def __init__(self, app: ASGIApp, state: State) -> None:
         self._console = app
-        self._api = _Api(
+        self._api = DescribedApi(
             title="perdure",
             version=version("perdure"),
             openapi_url=_DOCUMENT,
@@ -60,7 +53,7 @@ class ApiRoutes:
             redirect_slashes=False,
             exception_handlers={HTTPException: _no_route},
         )
-        self._api.state.harness, self._api.state.stopping = harness, stopping
+        self._api.state = state
         for router in _ROUTERS:
             self._api.include_router(router)
 

@@ -12,10 +12,9 @@ from perdure.operations.conversations import list_entries as read_entries
 from perdure.operations.lookup import resolve_id
 from perdure.operations.moments import resolve_point
 from perdure.operations.pages import DEFAULT_LIMIT
-from perdure.web.api.bodies import Body, reply
 from perdure.web.api.openapi import model_of, page_model
 from perdure.web.api.parameters import After, Limit, NamedConversation, Opened
-from perdure.web.api.routing import new_router
+from perdure.web.api.routing import Body, new_router, reply
 
 router = new_router("conversations")
 

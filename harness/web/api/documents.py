@@ -18,7 +18,6 @@ from perdure.operations.documents import (
 )
 from perdure.operations.pages import DEFAULT_LIMIT
 from perdure.storage.errors import NotFound
-from perdure.web.api.bodies import reply
 from perdure.web.api.openapi import model_of, page_model
 from perdure.web.api.parameters import (
     After,
@@ -28,7 +27,7 @@ from perdure.web.api.parameters import (
     Opened,
     point_in_query,
 )
-from perdure.web.api.routing import new_router
+from perdure.web.api.routing import new_router, reply
 
 router = new_router("documents")
 

@@ -12,7 +12,7 @@ from perdure.docs_store.events import Event
 from perdure.operations.lookup import resolve_cursor
 from perdure.storage.codec.json_text import dump
 from perdure.storage.errors import PerdureError
-from perdure.web._stopping import while_wanted
+from perdure.web._server import while_wanted
 from perdure.web.api.parameters import NamedConversation, Opened
 from perdure.web.api.routing import new_router
 

@@ -7,6 +7,7 @@ from types import UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import attrs
+from fastapi import FastAPI
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from perdure.storage.ids import TaskId
@@ -65,8 +66,10 @@ def page_model(record: type) -> type[BaseModel]:
     return create_model(f"{record.__name__}Page", items=(items, ...), next=(_Cursor, ...))
 
 
-def add_access_and_errors(document: dict[str, Any]) -> dict[str, Any]:
-    document["security"] = [{"token": []}]
-    document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-    document["components"]["schemas"]["Problem"] = Problem.model_json_schema()
-    return document
+class DescribedApi(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        document["security"] = [{"token": []}]
+        document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        document["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+        return document

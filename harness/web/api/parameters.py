@@ -18,7 +18,7 @@ from perdure.operations.moments import resolve_point
 from perdure.operations.pages import LARGEST_LIMIT
 from perdure.storage.checks import check_name
 from perdure.storage.errors import InvalidValue
-from perdure.web._stopping import while_wanted
+from perdure.web._server import while_wanted
 
 LONGEST_WAIT = 300
 

@@ -1,18 +1,27 @@
-"""What all routes share: how a body is read, and how an error is told."""
+"""What all routes share: how a body is read, and how a reply or an error is written.
 
+The JSON is read and written here, since pydantic would refuse or alter values that the store keeps.
+"""
+
+import json
+import sys
 from collections.abc import Callable, Coroutine
-from typing import Any
+from contextlib import suppress
+from typing import Any, NoReturn
 
 from fastapi import APIRouter, Request, Response
 from fastapi.dependencies.models import Dependant
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
+from pydantic import BaseModel, ConfigDict, model_validator
 
-from perdure.storage.codec.json_text import Json
+from perdure.operations.json_form import as_json
+from perdure.storage.codec.json_text import Json, dump, int_from_text, too_deep
 from perdure.storage.errors import InvalidValue, Wording
 from perdure.web._problems import problem, problem_for
-from perdure.web.api.bodies import NotJson, parse_body
 from perdure.web.api.openapi import ERRORS
+
+_MOST_DIGITS = 100_000  # reading an integer takes more than linear time
 
 _MOST_MISTAKES = 5
 _PLACES = {"body": "the body", "query": "the query", "header": "the headers", "path": "the path"}
@@ -30,6 +39,59 @@ WORDING: Wording = {
 }
 
 
+class Body(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_the_default(cls, given: Json) -> Json:
+        """Many languages write a field that was not set as null."""
+        if not isinstance(given, dict):
+            return given
+        return given | {
+            name: field.default
+            for name, field in cls.model_fields.items()
+            if name in given and given[name] is None and not field.is_required()
+        }
+
+
+class _NotJson(InvalidValue):
+    pass
+
+
+def _integer(digits: str) -> int:
+    if len(digits.lstrip("-")) > _MOST_DIGITS:
+        raise InvalidValue(f"An integer has over {_MOST_DIGITS} digits. Send it as a string.")
+    return int_from_text(digits)
+
+
+def _constant(name: str) -> NoReturn:
+    raise InvalidValue(f"The body holds {name}, which JSON lacks. Use null or a string instead.")
+
+
+def _load(body: bytes) -> Json:
+    # A hook for each integer is five times as slow, so Python's own limit finds the long ones.
+    if 0 < sys.get_int_max_str_digits() <= _MOST_DIGITS:
+        with suppress(ValueError):
+            return json.loads(body, parse_constant=_constant)
+    return json.loads(body, parse_int=_integer, parse_constant=_constant)
+
+
+def _parse_body(body: bytes) -> Json:
+    try:
+        return _load(body)
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise _NotJson(f"The body is not JSON: {error}. Send a JSON object, in UTF-8.") from None
+    except RecursionError:
+        raise too_deep("the body") from None
+
+
+def reply(value: object, *, replayed: bool = False) -> Response:
+    """`replayed`: the request's Idempotency-Key had been used before."""
+    headers = {"Idempotent-Replayed": "true"} if replayed else None
+    return Response(dump(as_json(value)), headers=headers, media_type="application/json")
+
+
 class _ParsedRequest(Request):
     """Its body counts as JSON whatever its Content-Type, which `curl -d` gets wrong."""
 
@@ -38,7 +100,7 @@ class _ParsedRequest(Request):
         headers.append((b"content-type", b"application/json"))
         super().__init__({**request.scope, "headers": headers}, request.receive)
         self._bytes = body
-        self._value = parse_body(body) if body else None
+        self._value = _parse_body(body) if body else None
 
     async def body(self) -> bytes:
         return self._bytes
@@ -83,7 +145,7 @@ class _Route(APIRoute):
                 if self.body_field is not None:
                     request = _ParsedRequest(request, await request.body())
                 return await handle(request)
-            except NotJson as error:
+            except _NotJson as error:
                 return problem(400, "not_json", str(error))
             except RequestValidationError as error:
                 return problem_for(_invalid(error))

@@ -12,10 +12,9 @@ from perdure.operations.moments import read_clock
 from perdure.operations.status import StoreStatus, read_status
 from perdure.storage.errors import PerdureError, Unavailable
 from perdure.storage.internals import internals
-from perdure.web.api.bodies import reply
 from perdure.web.api.openapi import model_of
 from perdure.web.api.parameters import Opened
-from perdure.web.api.routing import new_router
+from perdure.web.api.routing import new_router, reply
 
 router = new_router("store")
 

@@ -12,7 +12,6 @@ from perdure.storage.codec.json_text import Json
 from perdure.storage.rows.records import SubmissionStatus
 from perdure.tasks.inbox.info import SubmissionInfo
 from perdure.tasks.inbox.runs import WhenBusy, WhenIdle
-from perdure.web.api.bodies import Body, reply
 from perdure.web.api.openapi import model_of, page_model
 from perdure.web.api.parameters import (
     IN_ANY_CASE,
@@ -25,7 +24,7 @@ from perdure.web.api.parameters import (
     Wait,
     wait_a_while,
 )
-from perdure.web.api.routing import new_router
+from perdure.web.api.routing import Body, new_router, reply
 
 router = new_router("submissions")
 

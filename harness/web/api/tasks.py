@@ -23,7 +23,6 @@ from perdure.storage.internals import internals
 from perdure.tasks.forks.reports import CallDiff, RunReport
 from perdure.tasks.info import TaskEvent, TaskInfo
 from perdure.tasks.rules.signals import Delivery
-from perdure.web.api.bodies import Body, reply
 from perdure.web.api.openapi import model_of, page_model
 from perdure.web.api.parameters import (
     IN_ANY_CASE,
@@ -36,7 +35,7 @@ from perdure.web.api.parameters import (
     Wait,
     wait_a_while,
 )
-from perdure.web.api.routing import WORDING, new_router
+from perdure.web.api.routing import WORDING, Body, new_router, reply
 
 router = new_router("tasks")
 

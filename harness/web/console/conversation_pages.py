@@ -26,8 +26,8 @@ from perdure.operations.task_summaries import summarize
 from perdure.storage.errors import InvalidValue, NotFound, Refused
 from perdure.storage.internals import internals
 from perdure.storage.rows.records import ConversationRow
-from perdure.web._stopping import while_wanted
-from perdure.web.console.visits import Action, View, Visit
+from perdure.web._server import while_wanted
+from perdure.web.console.visits import Visit, action, view
 
 _ENTRIES = 50
 _MOST_ENTRIES = 300  # that a page gathers while it follows the conversation
@@ -167,14 +167,14 @@ async def fork(visit: Visit) -> Response:
     return visit.redirect("conversations", new.id)
 
 
-ROUTES: list[View | Action] = [
-    View("/conversations", show_conversations),
-    View("/conversations/{id}", show_conversation),
-    Action("/conversations/{id}/submit", submit, show_conversation),
-    Action("/conversations/{id}/proceed", proceed, show_conversation),
-    Action("/conversations/{id}/stop", stop_run, show_conversation),
-    Action("/conversations/{id}/abort", abort_submission, show_conversation),
-    Action("/conversations/{id}/decide", decide, show_conversation),
-    View("/conversations/{id}/fork", show_fork),
-    Action("/conversations/{id}/fork", fork, show_fork),
+ROUTES = [
+    view("/conversations", show_conversations),
+    view("/conversations/{id}", show_conversation),
+    action("/conversations/{id}/submit", submit, show_conversation),
+    action("/conversations/{id}/proceed", proceed, show_conversation),
+    action("/conversations/{id}/stop", stop_run, show_conversation),
+    action("/conversations/{id}/abort", abort_submission, show_conversation),
+    action("/conversations/{id}/decide", decide, show_conversation),
+    view("/conversations/{id}/fork", show_fork),
+    action("/conversations/{id}/fork", fork, show_fork),
 ]

@@ -22,9 +22,8 @@ from perdure.storage.codec.json_text import identical, load, same
 from perdure.storage.internals import internals
 from perdure.tasks.forks.reports import CallDiff
 from perdure.tasks.rules.usage import total
-from perdure.web.console.slices import slice_of
-from perdure.web.console.texts import indented
-from perdure.web.console.visits import WORDING, Action, View, Visit
+from perdure.web.console.texts import indented, slice_of
+from perdure.web.console.visits import WORDING, Visit, action, view
 
 _MOST_EDITED = 200_000  # characters
 
@@ -109,9 +108,9 @@ async def show_comparison(visit: Visit) -> Response:
     )
 
 
-ROUTES: list[View | Action] = [
-    View("/tasks/{id}/fork", show_fork),
-    Action("/tasks/{id}/fork", fork, show_fork),
-    View("/compare", choose_comparison),
-    View("/compare/{a}/{b}", show_comparison),
+ROUTES = [
+    view("/tasks/{id}/fork", show_fork),
+    action("/tasks/{id}/fork", fork, show_fork),
+    view("/compare", choose_comparison),
+    view("/compare/{a}/{b}", show_comparison),
 ]

@@ -1,4 +1,4 @@
-"""The list of tasks, and one task with what can be done to it."""
+"""The list of tasks, one task with what can be done to it, and the workers that run them."""
 
 from typing import Any, cast
 
@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from perdure.operations.conversations import list_documents
 from perdure.operations.lookup import find_conversation, find_task
+from perdure.operations.status import read_status
 from perdure.operations.task_list import (
     STATUS_FILTERS,
     StatusFilter,
@@ -16,8 +17,8 @@ from perdure.operations.task_list import (
 )
 from perdure.operations.timeline import cut_in_run, read_input_starts, read_overview
 from perdure.storage.internals import internals
-from perdure.web.console.slices import slice_of
-from perdure.web.console.visits import Action, View, Visit
+from perdure.web.console.texts import slice_of
+from perdure.web.console.visits import Visit, action, view
 
 _FILTERS = ("q", "status", "name", "conversation", "children")
 
@@ -88,10 +89,15 @@ async def signal(visit: Visit) -> Response:
     return visit.redirect("tasks", handle.id, notice=await handle.signal(name, value, key=key))
 
 
-ROUTES: list[View | Action] = [
-    View("/", home),
-    View("/tasks", show_tasks),
-    View("/tasks/{id}", show_task),
-    Action("/tasks/{id}/abort", abort, show_task),
-    Action("/tasks/{id}/signal", signal, show_task),
+async def show_workers(visit: Visit) -> Response:
+    return visit.page("workers", status=await read_status(visit.harness))
+
+
+ROUTES = [
+    view("/", home),
+    view("/tasks", show_tasks),
+    view("/tasks/{id}", show_task),
+    action("/tasks/{id}/abort", abort, show_task),
+    action("/tasks/{id}/signal", signal, show_task),
+    view("/workers", show_workers),
 ]

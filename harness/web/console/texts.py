@@ -1,7 +1,9 @@
-"""Stored values as text for a page."""
+"""What fits on a page: excerpts of stored values, and numbered slices of a list."""
 
 import json
 import re
+from collections.abc import Sequence
+from typing import Generic, TypeVar
 
 from attrs import frozen
 
@@ -13,6 +15,10 @@ _INVISIBLE = re.compile(
     r"|\r(?!\n)"
 )
 _INDENTED = json.JSONEncoder(ensure_ascii=False, indent=2)
+
+T = TypeVar("T")
+
+ROWS = 100
 
 
 @frozen
@@ -60,3 +66,20 @@ def brief(value: Json, most: int = 120) -> str:
     start = excerpt(value, 4 * most)
     line = " ".join(start.text.split())
     return f"{line[:most]}…" if start.is_cut or len(line) > most else line
+
+
+@frozen
+class Slice(Generic[T]):
+    rows: Sequence[T]
+    number: int  # from 1
+    pages: int
+    start: int  # the index of its first row
+    total: int
+
+
+def slice_of(rows: Sequence[T], number: int | None, *, showing: int = 0) -> Slice[T]:
+    """With no number, it is the page that holds the index `showing`."""
+    pages = max(1, -(-len(rows) // ROWS))
+    number = min(number or showing // ROWS + 1, pages)
+    start = (number - 1) * ROWS
+    return Slice(rows[start : start + ROWS], number, pages, start, len(rows))

@@ -38,7 +38,6 @@ NOTICES = {
 @frozen
 class Visit:
     request: Request
-    _harness: Callable[[], Harness]
     form: Mapping[str, str] = Factory(dict)
     error: str | None = None
     status: int = 200
@@ -46,7 +45,8 @@ class Visit:
 
     @property
     def harness(self) -> Harness:
-        return self._harness()
+        harness: Harness = self.request.app.state.harness()
+        return harness
 
     def path(self, name: str) -> str:
         return str(self.request.path_params[name])
@@ -115,41 +115,30 @@ async def _read_form(request: Request) -> dict[str, str]:
     return {name: value.replace("\r\n", "\n") for name, value in fields}
 
 
-@frozen
-class View:
-    path: str
-    show: Handler
+def view(path: str, show: Handler) -> Route:
+    async def endpoint(request: Request) -> Response:
+        visit = Visit(request)
+        try:
+            return await show(visit)
+        except Exception as error:
+            return visit.failed(error).page("error")
 
-    def route(self, harness: Callable[[], Harness]) -> Route:
-        async def endpoint(request: Request) -> Response:
-            visit = Visit(request, harness)
-            try:
-                return await self.show(visit)
-            except Exception as error:
-                return visit.failed(error).page("error")
-
-        return Route(self.path, endpoint, methods=["GET"])
+    return Route(path, endpoint, methods=["GET"])
 
 
-@frozen
-class Action:
+def action(path: str, act: Handler, page: Handler) -> Route:
     """A form's target. If it is refused, `page` is shown again with the reason and the text."""
 
-    path: str
-    act: Handler
-    page: Handler
+    async def endpoint(request: Request) -> Response:
+        visit = Visit(request)
+        try:
+            visit = evolve(visit, form=await _read_form(request))
+            return await act(visit)
+        except Exception as error:
+            visit = visit.failed(error)
+        try:
+            return await page(visit)
+        except PerdureError:
+            return visit.page("error")
 
-    def route(self, harness: Callable[[], Harness]) -> Route:
-        async def endpoint(request: Request) -> Response:
-            visit = Visit(request, harness)
-            try:
-                visit = evolve(visit, form=await _read_form(request))
-                return await self.act(visit)
-            except Exception as error:
-                visit = visit.failed(error)
-            try:
-                return await self.page(visit)
-            except PerdureError:
-                return visit.page("error")
-
-        return Route(self.path, endpoint, methods=["POST"])
+    return Route(path, endpoint, methods=["POST"])

@@ -9,8 +9,7 @@ from fastapi.responses import HTMLResponse
 from playwright.async_api import async_playwright, expect
 
 from perdure.agent import Agent, ScriptedModel
-from perdure.web._server import serving
-from perdure.web._stopping import Stopping
+from perdure.web._server import Stopping, serving
 from tests.support.harness_fixtures import until_status
 from tests.web.conftest import TOKEN
 from tests.web.console.helpers import Essay, essay, finished, gate, go, note

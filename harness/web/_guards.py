@@ -1,17 +1,25 @@
-"""Who gets in: the bearer of the token, or a browser that has traded it for a cookie."""
+"""The middleware that every request passes through.
+
+`AccessGuard` admits the bearer of the token, or a browser that has traded it for a cookie.
+`BodyLimit` refuses a body that is too large to store, without keeping more of it than the limit.
+`SecurityHeaders` tells a browser that no other site may read, frame or script a response.
+"""
 
 import hmac
 import os
 import re
 from urllib.parse import quote, unquote
 
-from starlette.requests import Request
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from perdure._client.harness import Harness
 from perdure.storage.errors import DefinitionError
+from perdure.storage.internals import internals
 from perdure.web._paths import escaped_path, is_for_api, own_path
-from perdure.web._problems import problem
+from perdure.web._problems import problem, problem_for
 
 TOKEN_VARIABLE = "PERDURE_TOKEN"
 READS = ("GET", "HEAD")
@@ -19,6 +27,29 @@ READS = ("GET", "HEAD")
 _HEALTH = "/api/health"
 _CHALLENGE = {"WWW-Authenticate": 'Bearer realm="perdure"'}
 _WHERE_IT_IS = f"It is ${TOKEN_VARIABLE}, or else in the link that `perdure serve` printed."
+
+_ENVELOPE = 16 * 1024  # for the fields around the value
+
+_POLICY = [
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "style-src-attr 'unsafe-inline'",
+    "img-src 'self' data:",
+    "connect-src 'self'",
+    "form-action 'self'",
+    "base-uri 'none'",
+    "frame-ancestors 'none'",
+]
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "X-Frame-Options": "DENY",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    # Under `no-referrer` a browser posts the console's own forms with `Origin: null`.
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
 
 
 def token_in_environment() -> str | None:
@@ -117,3 +148,55 @@ class AccessGuard:
             samesite="lax",  # under `strict`, a link from a chat or a ticket would not get in
         )
         return response
+
+
+async def _read_up_to(request: Request, limit: int) -> bytes | None:
+    if int(request.headers.get("content-length", 0)) > limit:
+        return None
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            return None
+    return bytes(body)
+
+
+class BodyLimit:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["method"] in READS:  # no route reads their bodies
+            return await self._app(scope, receive, send)
+        try:
+            harness: Harness = scope["app"].state.harness()
+            limit = internals(harness).store.settings.max_value_bytes + _ENVELOPE
+            body = await _read_up_to(Request(scope, receive), limit)
+        except ClientDisconnect:
+            return None
+        except Exception as error:
+            return await problem_for(error)(scope, receive, send)
+        if body is None:
+            detail = f"The body is over {limit} bytes. Keep large data elsewhere, and send a link."
+            return await problem(413, "too_large", detail)(scope, receive, send)
+        unread: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self._app(scope, replay, send)
+
+
+class SecurityHeaders:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await self._app(scope, receive, send_with_headers)

@@ -1,18 +1,40 @@
-"""The values that pages cut short, whole and as plain text."""
+"""Stored values: a document at any revision, and whatever a page cuts short, as plain text."""
 
 from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
 
 from perdure.docs_store.entries import read_entry
 from perdure.operations.activity import read_output
+from perdure.operations.documents import NumberedRevision, read_revision_or_newest
 from perdure.operations.lookup import Noun, Payload, find_task, read_payload, resolve_id
 from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import NotFound
+from perdure.storage.ids import parse_id
 from perdure.storage.internals import internals
-from perdure.web.console.document_pages import find_revision
 from perdure.web.console.texts import excerpt, one_line, visible
-from perdure.web.console.visits import Action, View, Visit
+from perdure.web.console.visits import Visit, view
 
 _MOST_INDENTED = 2_000_000  # characters
+
+
+async def _find_revision(visit: Visit, number: int | None) -> NumberedRevision:
+    id = parse_id(visit.path("id"), "document")
+    return await internals(visit.harness).read(lambda sql: read_revision_or_newest(sql, id, number))
+
+
+async def show_document(visit: Visit) -> Response:
+    chosen, against = visit.number("revision"), visit.number("against")
+    revision, earlier = await _find_revision(visit, chosen), None
+    if revision.document.history == "rewindable" and (other := against or revision.number - 1):
+        earlier = await _find_revision(visit, other)
+    return visit.page(
+        "document",
+        document=revision.document,
+        revision=revision,
+        earlier=earlier,
+        chosen=chosen,
+        against=against,
+    )
 
 
 def _send(value: Json) -> Response:
@@ -21,7 +43,7 @@ def _send(value: Json) -> Response:
     return PlainTextResponse(visible(text), headers={"X-Content-Type-Options": "nosniff"})
 
 
-def _stored(noun: Noun, column: Payload) -> View:
+def _stored(noun: Noun, column: Payload) -> Route:
     async def send(visit: Visit) -> Response:
         id = await resolve_id(visit.harness, noun, visit.path("id"))
         text = await internals(visit.harness).read(lambda sql: read_payload(sql, noun, column, id))
@@ -29,7 +51,7 @@ def _stored(noun: Noun, column: Payload) -> View:
             raise NotFound(f"The {noun} {id} has no {column} yet. Look again when it has ended.")
         return _send(load(text))
 
-    return View(f"/{noun}s/{{id}}/{column}", send)
+    return view(f"/{noun}s/{{id}}/{column}", send)
 
 
 async def send_output(visit: Visit) -> Response:
@@ -51,17 +73,18 @@ async def send_entry(visit: Visit) -> Response:
 
 
 async def send_document(visit: Visit) -> Response:
-    stored = (await find_revision(visit, visit.number("revision"))).stored
+    stored = (await _find_revision(visit, visit.number("revision"))).stored
     return _send(None if stored is None else stored.data)
 
 
-ROUTES: list[View | Action] = [
+ROUTES = [
     _stored("task", "input"),
     _stored("task", "args"),
     _stored("task", "outcome"),
     _stored("submission", "content"),
-    View("/tasks/{id}/output", send_output),
-    View("/tasks/{id}/event", send_event),
-    View("/entries/{id}/data", send_entry),
-    View("/documents/{id}/value", send_document),
+    view("/tasks/{id}/output", send_output),
+    view("/tasks/{id}/event", send_event),
+    view("/entries/{id}/data", send_entry),
+    view("/documents/{id}/value", send_document),
+    view("/documents/{id}", show_document),
 ]
