@@ -5,14 +5,14 @@ import shutil
 import signal
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
 from perdure._local.account import hand_over, run_unprivileged
-from perdure._local.file_locks import is_locked, locked_for_children
+from perdure._local.file_locks import is_locked, locked_for_children, opened
 from perdure.storage.errors import Unavailable
 
 SUPERUSER = "postgres"
@@ -80,7 +80,7 @@ class Cluster:
             settings.write(f"max_connections = {_MAX_CONNECTIONS}\n")
         unfinished.rename(self.data)
         # If a power cut undid the rename, the next start would discard the data as unfinished.
-        with _opened_directory(self._directory) as descriptor:
+        with opened(self._directory, os.O_DIRECTORY) as descriptor:
             os.fsync(descriptor)
 
     def start(self, binaries: Path, settings: Mapping[str, str], url: str) -> None:
@@ -131,7 +131,7 @@ class Cluster:
         hand_over(data)
         with (
             locked_for_children(self._process_lock) as lock,
-            _opened_directory(data) as descriptor,
+            opened(data, os.O_DIRECTORY) as descriptor,
             open(self.log, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as log,
         ):
             # Reached through a descriptor, the data may lie under folders that are closed to the
@@ -154,12 +154,3 @@ class Cluster:
 
 def accepts_connections(url: str) -> bool:
     return pq.PGconn.ping(make_conninfo(url, connect_timeout=2).encode()) == pq.Ping.OK
-
-
-@contextmanager
-def _opened_directory(path: Path) -> Iterator[int]:
-    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)

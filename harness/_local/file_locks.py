@@ -14,7 +14,7 @@ from pathlib import Path
 @contextmanager
 def locked(path: Path, *, shared: bool = False) -> Iterator[None]:
     """Wait for the lock, and hold it for the block."""
-    with _opened(path) as descriptor:
+    with opened(path) as descriptor:
         fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
         try:
             yield
@@ -26,13 +26,13 @@ def locked(path: Path, *, shared: bool = False) -> Iterator[None]:
 @contextmanager
 def locked_for_children(path: Path) -> Iterator[int]:
     """Yield a locked descriptor. The lock lasts until the last process to inherit it ends."""
-    with _opened(path) as descriptor:
+    with opened(path) as descriptor:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield descriptor
 
 
 def is_locked(path: Path) -> bool:
-    with _opened(path) as descriptor:
+    with opened(path) as descriptor:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -42,8 +42,8 @@ def is_locked(path: Path) -> bool:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[int]:
-    descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o600)
+def opened(path: Path, flags: int = os.O_CREAT) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY | flags, 0o600)
     try:
         yield descriptor
     finally:

@@ -40,17 +40,35 @@ class ToolContext(Context):
 
 
 class ToolOutput:
-    """What one call of a tool has written: capped for the model, and stored for watchers."""
+    """What one call of a tool has written: capped for the model, and stored for watchers.
+
+    It stores the first of the output in full, and then the newest of it, ever less often. So what
+    is stored grows with the logarithm of the time taken, however much is written.
+    """
 
     def __init__(self, store: Callable[[str], None], keep: Keep) -> None:
+        self._store = store
         self._lock = threading.Lock()
         self._captured = CappedText(keep)
-        self._progress = _Progress(store, self._lock)
+        self._loop = asyncio.get_running_loop()
+        self._room = _STORED_IN_FULL
+        self._newest = ""
+        self._unstored = 0
+        self._excerpts = 0
 
     def write(self, text: str) -> None:
         with self._lock:
             self._captured.write(text)
-            self._progress.write(text)
+            start = text[: self._room]
+            if start:
+                self._room -= len(start)
+                self._store(start)
+            if excess := len(text) - len(start):
+                if not self._unstored:
+                    wait = _FIRST_INTERVAL * 2 ** (self._excerpts // _EXCERPTS_PER_DOUBLING)
+                    self._loop.call_soon_threadsafe(self._loop.call_later, wait, self.flush)
+                self._unstored += excess
+                self._newest = (self._newest + text[-min(excess, _EXCERPT) :])[-_EXCERPT:]
 
     def text(self) -> str:
         with self._lock:
@@ -61,38 +79,6 @@ class ToolOutput:
             return self._captured.followed_by(ending)
 
     def flush(self) -> None:
-        self._progress.store_excerpt()
-
-
-class _Progress:
-    """Stores the first of the output in full, and then the newest of it, ever less often.
-
-    What is stored grows with the logarithm of the time taken, however much is written.
-    """
-
-    def __init__(self, store: Callable[[str], None], lock: "threading.Lock") -> None:
-        self._store = store
-        self._lock = lock
-        self._loop = asyncio.get_running_loop()
-        self._room = _STORED_IN_FULL
-        self._newest = ""
-        self._unstored = 0
-        self._excerpts = 0
-
-    def write(self, text: str) -> None:
-        """The caller holds the lock."""
-        start = text[: self._room]
-        if start:
-            self._room -= len(start)
-            self._store(start)
-        if excess := len(text) - len(start):
-            if not self._unstored:
-                wait = _FIRST_INTERVAL * 2 ** (self._excerpts // _EXCERPTS_PER_DOUBLING)
-                self._loop.call_soon_threadsafe(self._loop.call_later, wait, self.store_excerpt)
-            self._unstored += excess
-            self._newest = (self._newest + text[-min(excess, _EXCERPT) :])[-_EXCERPT:]
-
-    def store_excerpt(self) -> None:
         with self._lock:
             if not self._unstored:
                 return

@@ -15,8 +15,8 @@
 | Any, object                                 | plain JSON, as it is                         |
 
 `annotations` and `classes` say what a type is. `converters` has cattrs find and cache its hooks,
-which `scalars` and `containers` supply. `definitions` and `unions` refuse a type that cannot be
-stored, and `limits` checks a value's size and depth before any hook sees it.
+which `scalars` and `containers` supply. `definitions` refuses a type that cannot be stored, and
+`limits` checks a value's size and depth before any hook sees it.
 """
 
 from functools import lru_cache
