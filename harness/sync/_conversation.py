@@ -10,7 +10,7 @@ from perdure._watch.reading import open_watcher
 from perdure.storage.internals import internals
 from perdure.sync._handles import Submission, TaskHandle
 from perdure.sync._link import Link, Twin
-from perdure.sync._portal import Caller, HostTransaction
+from perdure.sync._portal import Caller, HostTransaction, blocking
 from perdure.sync._tx import Tx, commit
 
 T = TypeVar("T")
@@ -25,9 +25,15 @@ class Conversation:
         self.parent = conversation.parent
         self._link = link
         self._twin = Twin(link, conversation, lambda harness: harness.conversation(id=id))
+        self._call = self._twin.call
 
     def __repr__(self) -> str:
         return f"Conversation(id={self.id!r}, name={self.name!r})"
+
+    read = blocking(perdure.Conversation.read)
+    abort = blocking(perdure.Conversation.abort)
+    delete = blocking(perdure.Conversation.delete)
+    wait_idle = blocking(perdure.Conversation.wait_idle)
 
     def commit(self, *, connection: HostTransaction | None = None) -> AbstractContextManager[Tx]:
         portal, conversation = self._twin.here()
@@ -68,7 +74,7 @@ class Conversation:
         connection: HostTransaction | None = None,
     ) -> TaskHandle[Any]:
         caller = Caller(connection)
-        handle = self._twin.call(
+        handle = self._call(
             lambda it: it.start(
                 task,
                 input,
@@ -92,7 +98,7 @@ class Conversation:
         connection: HostTransaction | None = None,
     ) -> Submission:
         caller = Caller(connection)
-        submission = self._twin.call(
+        submission = self._call(
             lambda it: it.submit(
                 content,
                 request_id=request_id,
@@ -106,41 +112,29 @@ class Conversation:
         return Submission(self._link, submission)
 
     def write(self, kind: str, data: object = None, *, request_id: str | None = None) -> Submission:
-        written = self._twin.call(lambda it: it.write(kind, data, request_id=request_id))
+        written = self._call(lambda it: it.write(kind, data, request_id=request_id))
         return Submission(self._link, written)
 
     def reset(self, handoff: str | None = None, *, request_id: str | None = None) -> Submission:
-        written = self._twin.call(lambda it: it.reset(handoff, request_id=request_id))
+        written = self._call(lambda it: it.reset(handoff, request_id=request_id))
         return Submission(self._link, written)
 
     def proceed(self, *, request_id: str | None = None) -> Submission:
-        return Submission(self._link, self._twin.call(lambda it: it.proceed(request_id=request_id)))
+        return Submission(self._link, self._call(lambda it: it.proceed(request_id=request_id)))
 
     def queued(self) -> list[Submission]:
-        return [Submission(self._link, each) for each in self._twin.call(lambda it: it.queued())]
+        return [Submission(self._link, each) for each in self._call(lambda it: it.queued())]
 
     def entries(self, *, after: str | None = None, newest_first: bool = False) -> Iterator[Entry]:
         return self._twin.iterate(lambda it: it.entries(after=after, newest_first=newest_first))
-
-    def read(self, doc: Doc[T], *, key: str | None = None, as_of: Point | None = None) -> T | None:
-        return self._twin.call(lambda it: it.read(doc, key=key, as_of=as_of))
 
     def history(self, doc: Doc[T], *, key: str | None = None) -> Iterator[Revision[T]]:
         return self._twin.iterate(lambda it: it.history(doc, key=key))
 
     def fork(self, at: Point, *, name: str | None = None) -> "Conversation":
-        return Conversation(self._link, self._twin.call(lambda it: it.fork(at, name=name)))
-
-    def abort(self, *, background: bool = False) -> None:
-        self._twin.call(lambda it: it.abort(background=background))
-
-    def delete(self) -> None:
-        self._twin.call(lambda it: it.delete())
-
-    def wait_idle(self, timeout: float | None = None) -> None:
-        self._twin.call(lambda it: it.wait_idle(timeout))
+        return Conversation(self._link, self._call(lambda it: it.fork(at, name=name)))
 
     @contextmanager
     def watch(self, *, after: str | None = None) -> Iterator[Iterator[Event]]:
-        watcher = self._twin.call(lambda it: open_watcher(internals(it), it.id, after))
+        watcher = self._call(lambda it: open_watcher(internals(it), it.id, after))
         yield self._link.portal.iterate(watcher)

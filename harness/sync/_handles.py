@@ -1,24 +1,19 @@
 """The synchronous handles on a task and on a submission."""
 
-from collections.abc import Sequence
 from typing import Generic, Literal, TypeVar
 
 import perdure
 from perdure import (
-    Call,
     Delivery,
     Mismatch,
     Outcome,
-    RunReport,
     Signal,
-    SubmissionInfo,
-    TaskEvent,
     TaskId,
     TaskInfo,
 )
 from perdure.storage.internals import internals
 from perdure.sync._link import Link, Twin
-from perdure.sync._portal import Caller, HostTransaction
+from perdure.sync._portal import Caller, HostTransaction, blocking
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -34,25 +29,24 @@ class TaskHandle(Generic[R]):
             internals(found).declared = internals(handle).declared
             return found
 
-        self._twin = Twin(link, handle, find)
+        self._link, self._call = link, Twin(link, handle, find).call
 
     def __repr__(self) -> str:
         return f"TaskHandle(id={str(self.id)!r})"
 
-    def info(self) -> TaskInfo[R]:
-        return self._twin.call(lambda it: it.info())
+    history = blocking(perdure.TaskHandle.history)
+    abort = blocking(perdure.TaskHandle.abort)
+    inspect = blocking(perdure.TaskHandle.inspect)
+    preview_fork = blocking(perdure.TaskHandle.preview_fork)
 
-    def history(self) -> list[TaskEvent]:
-        return self._twin.call(lambda it: it.history())
+    def info(self) -> TaskInfo[R]:
+        return self._call(lambda it: it.info())
 
     def wait(self, timeout: float | None = None) -> Outcome[R]:
-        return self._twin.call(lambda it: it.wait(timeout))
+        return self._call(lambda it: it.wait(timeout))
 
     def result(self, timeout: float | None = None) -> R:
-        return self._twin.call(lambda it: it.result(timeout))
-
-    def abort(self, *, orphan: bool = False) -> Literal["marked", "terminal"]:
-        return self._twin.call(lambda it: it.abort(orphan=orphan))
+        return self._call(lambda it: it.result(timeout))
 
     def signal(
         self,
@@ -63,15 +57,9 @@ class TaskHandle(Generic[R]):
         connection: HostTransaction | None = None,
     ) -> Delivery:
         caller = Caller(connection)
-        return self._twin.call(
+        return self._call(
             lambda it: it.signal(signal, value, key=key, connection=caller.host), caller
         )
-
-    def inspect(self) -> RunReport:
-        return self._twin.call(lambda it: it.inspect())
-
-    def preview_fork(self, *, before: str) -> Sequence[Call]:
-        return self._twin.call(lambda it: it.preview_fork(before=before))
 
     def fork(
         self,
@@ -83,7 +71,7 @@ class TaskHandle(Generic[R]):
         request_id: str | None = None,
         on_mismatch: Mismatch = "return",
     ) -> "TaskHandle[R]":
-        forked = self._twin.call(
+        forked = self._call(
             lambda it: it.fork(
                 before=before,
                 input=input,
@@ -93,23 +81,18 @@ class TaskHandle(Generic[R]):
                 on_mismatch=on_mismatch,
             )
         )
-        return TaskHandle(self._twin.link, forked)
+        return TaskHandle(self._link, forked)
 
 
 class Submission:
     def __init__(self, link: Link, submission: perdure.Submission) -> None:
         self.id = submission.id
         self.duplicate = submission.duplicate
-        self._twin = Twin(link, submission, lambda harness: harness.submission(submission.id))
+        self._call = Twin(link, submission, lambda harness: harness.submission(submission.id)).call
 
     def __repr__(self) -> str:
         return f"Submission(id={self.id!r})"
 
-    def info(self) -> SubmissionInfo:
-        return self._twin.call(lambda it: it.info())
-
-    def wait(self, timeout: float | None = None) -> SubmissionInfo:
-        return self._twin.call(lambda it: it.wait(timeout))
-
-    def abort(self) -> Literal["aborted", "already_placed", "settled"]:
-        return self._twin.call(lambda it: it.abort())
+    info = blocking(perdure.Submission.info)
+    wait = blocking(perdure.Submission.wait)
+    abort = blocking(perdure.Submission.abort)

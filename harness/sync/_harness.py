@@ -8,10 +8,8 @@ from sqlalchemy import Engine
 
 import perdure
 from perdure import (
-    Comparison,
     Doc,
     Mismatch,
-    Point,
     PruneReport,
     Revision,
     Settings,
@@ -24,7 +22,7 @@ from perdure._client.harness import DEFAULT_SETTINGS
 from perdure.sync._conversation import Conversation
 from perdure.sync._handles import Submission, TaskHandle
 from perdure.sync._link import Link
-from perdure.sync._portal import Caller, HostTransaction
+from perdure.sync._portal import Caller, HostTransaction, blocking
 
 T = TypeVar("T")
 I = TypeVar("I")
@@ -70,6 +68,9 @@ class Harness:
     ) -> T:
         portal = self._link.portal
         return portal.call(lambda: method(portal.harness), caller)
+
+    read = blocking(perdure.Harness.read)
+    compare = blocking(perdure.Harness.compare)
 
     def conversation(
         self,
@@ -148,24 +149,11 @@ class Harness:
             portal.harness.tasks(status=status, name=name, conversation=conversation)
         )
 
-    def read(
-        self,
-        doc: Doc[T],
-        *,
-        key: str | None = None,
-        of: str | None = None,
-        as_of: Point | None = None,
-    ) -> T | None:
-        return self._call(lambda it: it.read(doc, key=key, of=of, as_of=as_of))
-
     def history(
         self, doc: Doc[T], *, key: str | None = None, of: str | None = None
     ) -> Iterator[Revision[T]]:
         portal = self._link.portal
         return portal.iterate(portal.harness.history(doc, key=key, of=of))
-
-    def compare(self, a: str, b: str) -> Comparison:
-        return self._call(lambda it: it.compare(a, b))
 
     def prune(
         self,

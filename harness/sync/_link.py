@@ -68,11 +68,11 @@ class Twin(Generic[A]):
     """An object of the asynchronous API, and the way to find it again after a fork."""
 
     def __init__(self, link: Link, found: A, find: Callable[[Harness], Awaitable[A]]) -> None:
-        self.link, self._find = link, find
+        self._link, self._find = link, find
         self._bound = link.portal, found
 
     def here(self) -> tuple[Portal, A]:
-        portal = self.link.portal
+        portal = self._link.portal
         if self._bound[0] is not portal:
             self._bound = portal, portal.call(lambda: self._find(portal.harness))
         return self._bound

@@ -6,9 +6,9 @@ import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
-from functools import partial
+from functools import partial, wraps
 from queue import SimpleQueue
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 
 from sqlalchemy import Connection
 from sqlalchemy.orm import Session, scoped_session
@@ -19,6 +19,7 @@ from perdure.storage.postgres.pool import harness_closed, our_errors
 from perdure.storage.postgres.savepoints import BlockingHost
 
 T = TypeVar("T")
+P = ParamSpec("P")
 HostTransaction: TypeAlias = Connection | Session | scoped_session[Any]
 
 _Errand: TypeAlias = Callable[[], object]
@@ -34,6 +35,19 @@ def _fulfil(future: Future[T], function: Callable[[], T]) -> None:
         finally:
             if not future.done():  # Ctrl-C is for this thread, and not for the loop's
                 future.set_exception(InterruptedError())
+
+
+def blocking(
+    method: Callable[Concatenate[Any, P], Awaitable[T]],
+) -> Callable[Concatenate[Any, P], T]:
+    """An asynchronous method as one of a synchronous class, whose `_call` runs it and waits."""
+
+    @wraps(method)
+    def run(self: Any, /, *arguments: P.args, **options: P.kwargs) -> T:
+        result: T = self._call(lambda it: method(it, *arguments, **options))
+        return result
+
+    return run
 
 
 class Caller:

@@ -2,15 +2,15 @@
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import Literal, TypeVar, cast
+from typing import TypeVar, cast
 
 from sqlalchemy import Connection
 
 import perdure
-from perdure import Delivery, Doc, Point, Refused, Signal
+from perdure import Refused
 from perdure._runtime.tx import CommitBlock
 from perdure.storage.internals import internals
-from perdure.sync._portal import Caller, Portal
+from perdure.sync._portal import Caller, Portal, blocking
 
 T = TypeVar("T")
 
@@ -23,58 +23,15 @@ class Tx:
         self.create_task = tx.create_task
         self.create_conversation = tx.create_conversation
 
-    def _call(self, function: Callable[[], Awaitable[T]]) -> T:
-        return self._portal.call(function, self._caller)
+    def _call(self, method: Callable[[perdure.Tx], Awaitable[T]]) -> T:
+        return self._portal.call(lambda: method(self._tx), self._caller)
 
-    def doc(self, doc: Doc[T], *, key: str | None = None, of: str | None = None) -> T:
-        return self._call(lambda: self._tx.doc(doc, key=key, of=of))
-
-    def rewind(
-        self, doc: Doc[T], to: Point, *, key: str | None = None, of: str | None = None
-    ) -> T | None:
-        return self._call(lambda: self._tx.rewind(doc, to, key=key, of=of))
-
-    def retire(self, doc: Doc[T], *, key: str | None = None, of: str | None = None) -> None:
-        self._call(lambda: self._tx.retire(doc, key=key, of=of))
-
-    def submit(
-        self,
-        content: object,
-        *,
-        request_id: str | None = None,
-        conversation: str | None = None,
-        when_busy: Literal["follow_up", "steer", "reject"] = "follow_up",
-        when_idle: Literal["start", "reject"] = "start",
-    ) -> str:
-        return self._call(
-            lambda: self._tx.submit(
-                content,
-                request_id=request_id,
-                conversation=conversation,
-                when_busy=when_busy,
-                when_idle=when_idle,
-            )
-        )
-
-    def write(
-        self,
-        kind: str,
-        data: object = None,
-        *,
-        head: str | None = None,
-        request_id: str | None = None,
-        conversation: str | None = None,
-    ) -> str:
-        return self._call(
-            lambda: self._tx.write(
-                kind, data, head=head, request_id=request_id, conversation=conversation
-            )
-        )
-
-    def signal(
-        self, task_id: str, signal: Signal[T], value: T, *, key: str = "default"
-    ) -> Delivery:
-        return self._call(lambda: self._tx.signal(task_id, signal, value, key=key))
+    doc = blocking(perdure.Tx.doc)
+    rewind = blocking(perdure.Tx.rewind)
+    retire = blocking(perdure.Tx.retire)
+    submit = blocking(perdure.Tx.submit)
+    write = blocking(perdure.Tx.write)
+    signal = blocking(perdure.Tx.signal)
 
     def connection(self) -> Connection:
         """The one that the block was opened on. perdure's own are not synchronous."""
@@ -83,7 +40,7 @@ class Tx:
                 "A synchronous commit has no connection to lend. For SQL of your own, open it in"
                 " your transaction, with commit(connection=…)."
             )
-        self._call(lambda: internals(self._tx).block.read(lambda work: None))  # takes the lock
+        self._call(lambda it: internals(it).block.read(lambda work: None))  # takes the lock
         connection: Connection = self._caller.host.connection
         return connection
 
