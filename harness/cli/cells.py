@@ -1,11 +1,11 @@
 """How single values read in a terminal."""
 
-import json
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
 from perdure.cli.output import Cell, shorten
-from perdure.storage.codec.json_text import Json, dump
+from perdure.operations.json_form import literal
+from perdure.storage.codec.json_text import Json
 
 MOST_PATHS = 5
 
@@ -26,13 +26,6 @@ def moment(at: datetime) -> str:
 
 def duration(seconds: float) -> str:
     return f"{seconds:.2f}s" if seconds < 60 else str(timedelta(seconds=round(seconds)))
-
-
-def literal(value: Json, indent: int | None = None) -> str:
-    try:
-        return json.dumps(value, ensure_ascii=False, indent=indent)
-    except ValueError:  # an integer with more digits than Python will print
-        return dump(value)
 
 
 def prose(value: Json) -> str:

@@ -19,6 +19,7 @@ from perdure.operations.documents import (
     read_value,
     scope_of_kind,
 )
+from perdure.operations.json_form import literal
 from perdure.operations.lookup import find_conversation, resolve_id
 from perdure.operations.moments import resolve_point
 from perdure.operations.pages import DEFAULT_LIMIT, gather
@@ -67,7 +68,7 @@ async def show(
     if json:
         print_json(found)
     else:
-        say_lines(cells.literal(found.value, indent=2))
+        say_lines(literal(found.value, indent=2))
 
 
 @app.command()
@@ -117,7 +118,7 @@ def _row(before: Revision[Any] | None, revision: Revision[Any]) -> list[Cell]:
 def _change(old: Json, new: Json) -> str:
     def at(pointer: str) -> str:
         try:
-            return f"{pointer} = {shorten(cells.literal(value_at(new, steps_of(pointer))), 60)}"
+            return f"{pointer} = {shorten(literal(value_at(new, steps_of(pointer))), 60)}"
         except LookupError:
             return f"{pointer} removed"
 
@@ -125,5 +126,5 @@ def _change(old: Json, new: Json) -> str:
         return "retired"
     pointers = differences(old, new)
     if pointers == [""]:
-        return cells.literal(new)
+        return literal(new)
     return cells.paths(pointers, at) or "none"

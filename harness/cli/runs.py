@@ -7,7 +7,7 @@ from typing import Any
 from perdure.cli import cells
 from perdure.cli.output import Cell, print_section, print_table, say, say_lines, shorten
 from perdure.cli.values import steps_of, value_at
-from perdure.operations.json_form import as_json
+from perdure.operations.json_form import as_json, literal
 from perdure.storage.codec.json_text import Json
 from perdure.tasks.forks.reports import Call, CallDiff, Comparison, RunReport
 from perdure.tasks.info import TaskEvent, TaskInfo
@@ -29,7 +29,7 @@ def print_run(info: TaskInfo[Any], report: RunReport) -> None:
     if info.abort_requested and not info.outcome:
         facts.append(["abort", "requested"])
     if info.state:
-        facts.append(["phase", shorten(f"{info.state.phase} {cells.literal(info.state.args)}")])
+        facts.append(["phase", shorten(f"{info.state.phase} {literal(info.state.args)}")])
     if info.awaiting_signals:
         facts.append(["waits for", awaited_signals(info)])
     if info.restarts:
@@ -40,9 +40,9 @@ def print_run(info: TaskInfo[Any], report: RunReport) -> None:
         facts.append(["took", _duration(info.created_at, info.ended_at)])
     if report.forked_from:
         facts.append(["fork of", f"{report.forked_from}, before {report.cut}"])
-    facts.append(["input", shorten(cells.literal(info.input))])
+    facts.append(["input", shorten(literal(info.input))])
     if isinstance(info.outcome, Completed):
-        facts.append(["result", shorten(cells.literal(info.outcome.result))])
+        facts.append(["result", shorten(literal(info.outcome.result))])
     elif info.outcome:
         facts.append(["reason", shorten(explain(info.outcome), 1000)])
     facts.append(["spent", _usage(report.spent)])
@@ -70,7 +70,7 @@ def print_history(events: Sequence[TaskEvent]) -> None:
             cells.moment(event.at),
             event.type,
             event.phase,
-            shorten(" ".join(cells.literal(part) for part in (event.args, event.detail) if part)),
+            shorten(" ".join(literal(part) for part in (event.args, event.detail) if part)),
         ]
         for event in events
     ]
@@ -172,7 +172,7 @@ def _part(outcome: Outcome[Json] | None, pointer: str) -> str:
         return f"{outcome.status}: {explain(outcome)}"
     whole = outcome.result if isinstance(outcome, Completed) else as_json(outcome)
     try:
-        return cells.literal(value_at(whole, steps_of(pointer)))
+        return literal(value_at(whole, steps_of(pointer)))
     except LookupError:
         return "(absent)"
 

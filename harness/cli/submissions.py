@@ -28,7 +28,7 @@ from perdure.cli.output import Cell, print_json, print_page, remark, say, say_li
 from perdure.cli.transcripts import entry_text
 from perdure.cli.values import read_json_file
 from perdure.operations.conversations import SubmissionSummary, list_submissions
-from perdure.operations.json_form import as_json
+from perdure.operations.json_form import as_json, literal
 from perdure.operations.lookup import find_conversation, find_submission, is_plainly_an_id
 from perdure.operations.pages import DEFAULT_LIMIT, gather
 from perdure.storage.codec.json_text import Json, load
@@ -48,7 +48,7 @@ def submission_row(submission: SubmissionSummary) -> list[Cell]:
         cells.moment(submission.created_at),
         submission.mode,
         (f"{status}: {reason}", "red") if reason else cells.styled(status),
-        shorten(cells.literal(submission.content), 80),
+        shorten(literal(submission.content), 80),
     ]
 
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from perdure.cli import cells
 from perdure.cli.output import printable_lines, say, say_lines, shorten, write
 from perdure.docs_store.events import Event
+from perdure.operations.json_form import literal
 from perdure.storage.codec.json_text import Json
 
 _INDENT = "    "
@@ -18,7 +19,7 @@ def entry_text(kind: str, data: Json) -> str:
     with suppress(TypeError, LookupError):
         if kind == "assistant":
             calls = data["tool_calls"]
-            asked = [f"calls {call['name']} {cells.literal(call['arguments'])}" for call in calls]
+            asked = [f"calls {call['name']} {literal(call['arguments'])}" for call in calls]
             return "\n".join(filter(None, [data["text"], *asked]))
         if kind == "tool_result":
             error = f" ({data['error']})" if data["error"] else ""

@@ -1,5 +1,6 @@
 """Records as the JSON that the command line, the HTTP API and users' services give."""
 
+import json
 import sys
 from datetime import datetime
 from decimal import Decimal
@@ -7,9 +8,17 @@ from decimal import Decimal
 import attrs
 
 from perdure.storage.codec import to_plain_json
-from perdure.storage.codec.json_text import Json
+from perdure.storage.codec.json_text import Json, dump
 
 _SCALARS = frozenset({type(None), bool, int, float, str})
+
+
+def literal(value: Json, indent: int | None = None) -> str:
+    """JSON for a person to read, with no character escaped that need not be."""
+    try:
+        return json.dumps(value, ensure_ascii=False, indent=indent)
+    except ValueError:  # an integer with more digits than Python will print
+        return dump(value)
 
 
 def as_json(value: object) -> Json:

@@ -7,7 +7,8 @@ from typing import Generic, TypeVar
 
 from attrs import frozen
 
-from perdure.storage.codec.json_text import Json, dump
+from perdure.operations.json_form import literal
+from perdure.storage.codec.json_text import Json
 
 # Whatever a page would hide, reorder or fail to encode. Line ends and tabs stay as they are.
 _INVISIBLE = re.compile(
@@ -36,13 +37,6 @@ def cut(text: str, most: int) -> Excerpt:
     return Excerpt(text[:most], len(text) > most)
 
 
-def one_line(value: Json) -> str:
-    try:
-        return json.dumps(value, ensure_ascii=False)
-    except ValueError:  # an integer with more digits than Python will print
-        return dump(value)
-
-
 def indented(value: Json, most: int) -> Excerpt:
     """Indenting is slow, so it stops once it has enough."""
     pieces, length = [], 0
@@ -53,7 +47,7 @@ def indented(value: Json, most: int) -> Excerpt:
             if length > most:
                 break
     except ValueError:
-        return cut(one_line(value), most)
+        return cut(literal(value), most)
     return cut("".join(pieces), most)
 
 

@@ -6,12 +6,13 @@ from starlette.routing import Route
 from perdure.docs_store.entries import read_entry
 from perdure.operations.activity import read_output
 from perdure.operations.documents import NumberedRevision, read_revision_or_newest
+from perdure.operations.json_form import literal
 from perdure.operations.lookup import Noun, Payload, find_task, read_payload, resolve_id
 from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import NotFound
 from perdure.storage.ids import parse_id
 from perdure.storage.internals import internals
-from perdure.web.console.texts import excerpt, one_line, visible
+from perdure.web.console.texts import excerpt, visible
 from perdure.web.console.visits import Visit, view
 
 _MOST_INDENTED = 2_000_000  # characters
@@ -39,7 +40,7 @@ async def show_document(visit: Visit) -> Response:
 
 def _send(value: Json) -> Response:
     start = excerpt(value, _MOST_INDENTED)
-    text = start.text if not start.is_cut else value if isinstance(value, str) else one_line(value)
+    text = start.text if not start.is_cut else value if isinstance(value, str) else literal(value)
     return PlainTextResponse(visible(text), headers={"X-Content-Type-Options": "nosniff"})
 
 

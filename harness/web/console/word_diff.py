@@ -11,8 +11,9 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
+from perdure.operations.json_form import literal
 from perdure.storage.codec.json_text import Json
-from perdure.web.console.texts import indented, one_line
+from perdure.web.console.texts import indented
 
 _WORDS = re.compile(r"\w{1,100}|\s+|.", re.DOTALL)
 _MOST_COMPARED = 1000  # words, spaces and marks at a time
@@ -126,5 +127,5 @@ def diff_values(a: Json, b: Json) -> WordDiff:
         return diff_texts(a, b)
     old, new = indented(a, _MOST_INDENTED), indented(b, _MOST_INDENTED)
     if old.is_cut or new.is_cut:
-        return diff_texts(one_line(a), one_line(b))
+        return diff_texts(literal(a), literal(b))
     return diff_texts(old.text, new.text)
