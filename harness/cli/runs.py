@@ -18,37 +18,30 @@ _LEAD_IN = 40  # characters shown ahead of the point where two long values part
 
 
 def print_run(info: TaskInfo[Any], report: RunReport) -> None:
-    facts: list[list[Cell]] = [
-        ["task", f"{info.name} {info.id}"],
-        ["status", _status(info)],
-        ["created", cells.moment(info.created_at)],
-        ["conversation", info.conversation_id],
-    ]
-    if info.owner_id:
-        facts.append(["owner", info.owner_id])
-    if info.abort_requested and not info.outcome:
-        facts.append(["abort", "requested"])
-    if info.state:
-        facts.append(["phase", shorten(f"{info.state.phase} {literal(info.state.args)}")])
-    if info.awaiting_signals:
-        facts.append(["waits for", awaited_signals(info)])
-    if info.restarts:
-        facts.append(["restarts", str(info.restarts)])
-    if info.blocked:
-        facts.append(["blocked", cells.blockage(info.name, info.blocked, info.blocked_detail)])
-    if info.ended_at:
-        facts.append(["took", _duration(info.created_at, info.ended_at)])
-    if report.forked_from:
-        facts.append(["fork of", f"{report.forked_from}, before {report.cut}"])
-    facts.append(["input", shorten(literal(info.input))])
-    if isinstance(info.outcome, Completed):
-        facts.append(["result", shorten(literal(info.outcome.result))])
-    elif info.outcome:
-        facts.append(["reason", shorten(explain(info.outcome), 1000)])
-    facts.append(["spent", _usage(report.spent)])
+    state, outcome, blocked = info.state, info.outcome, info.blocked
+    facts: dict[str, Cell | None] = {
+        "task": f"{info.name} {info.id}",
+        "status": _status(info),
+        "created": cells.moment(info.created_at),
+        "conversation": info.conversation_id,
+        "owner": info.owner_id,
+        "abort": "requested" if info.abort_requested and not outcome else None,
+        "phase": shorten(f"{state.phase} {literal(state.args)}") if state else None,
+        "waits for": awaited_signals(info),
+        "restarts": str(info.restarts or ""),
+        "blocked": blocked and cells.blockage(info.name, blocked, info.blocked_detail),
+        "took": _duration(info.created_at, info.ended_at) if info.ended_at else None,
+        "fork of": report.forked_from and f"{report.forked_from}, before {report.cut}",
+        "input": shorten(literal(info.input)),
+    }
+    if isinstance(outcome, Completed):
+        facts["result"] = shorten(literal(outcome.result))
+    elif outcome:
+        facts["reason"] = shorten(explain(outcome), 1000)
+    facts["spent"] = _usage(report.spent)
     if any(call.reused for call in report.calls):
-        facts.append(["inherited", _usage(report.inherited)])
-    print_table(facts)
+        facts["inherited"] = _usage(report.inherited)
+    print_table([[name, value] for name, value in facts.items() if value])
     if isinstance(info.outcome, Faulted) and info.outcome.traceback:
         say()
         say_lines(info.outcome.traceback, "    ")

@@ -108,20 +108,11 @@ class Harness:
     ) -> TaskHandle[Any]: ...
 
     def start(
-        self,
-        task: Any,
-        input: object,
-        *,
-        request_id: str | None = None,
-        on_mismatch: Mismatch = "return",
-        connection: HostTransaction | None = None,
+        self, task: Any, input: object, *, connection: HostTransaction | None = None, **options: Any
     ) -> TaskHandle[Any]:
         caller = Caller(connection)
         handle = self._call(
-            lambda it: it.start(
-                task, input, request_id=request_id, on_mismatch=on_mismatch, connection=caller.host
-            ),
-            caller,
+            lambda it: it.start(task, input, connection=caller.host, **options), caller
         )
         return TaskHandle(self._link, handle)
 

@@ -16,7 +16,7 @@ from sqlalchemy import Engine, event
 
 from benchmarks.seeding import copy_family
 from perdure import Context, Doc, Harness, Runtime, Settings, Signal, durable, task
-from perdure.storage.postgres import wire
+from perdure.storage.postgres import batches
 from perdure.storage.postgres.connecting import session_settings, set_statements
 from perdure.storage.rows.sql import in_schema
 from tests.support.harness_fixtures import until_status
@@ -169,7 +169,7 @@ def recording(schema):
     event.listen(Engine, "before_cursor_execute", record_named)
     try:
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(wire, "in_schema", record_batch)
+            patch.setattr(batches, "in_schema", record_batch)
             yield senders
     finally:
         event.remove(Engine, "before_cursor_execute", record_named)
