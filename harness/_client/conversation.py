@@ -93,14 +93,7 @@ class Start:
 
     def handle(self, accepted: Accepted) -> TaskHandle[Any]:
         warn_if_different(accepted, self.request)
-        return TaskHandle(
-            self._committer,
-            accepted.id,
-            accepted.family_id,
-            self._new.name,
-            self._declared,
-            duplicate=accepted.duplicate,
-        )
+        return TaskHandle(self._committer, accepted, self._new.name, self._declared)
 
 
 class Conversation:
@@ -203,7 +196,7 @@ class Conversation:
     async def queued(self) -> list[Submission]:
         """The inbox, in order of arrival."""
         rows = await self._read(lambda sql: sql.rows(_QUEUED, id=self.id))
-        return [Submission(self._committer, id, self._family_id) for (id,) in rows]
+        return [Submission(self._committer, Accepted(id, self._family_id)) for (id,) in rows]
 
     def entries(
         self, *, after: str | None = None, newest_first: bool = False
@@ -274,9 +267,7 @@ class Conversation:
             call, lambda work, row: runs.submit(work, row, new), connection
         )
         warn_if_different(accepted, new.request)
-        return Submission(
-            self._committer, accepted.id, accepted.family_id, duplicate=accepted.duplicate
-        )
+        return Submission(self._committer, accepted)
 
     async def _commit(
         self,

@@ -61,21 +61,14 @@ class TaskHandle(Generic[R]):
     """A way to follow, signal, abort or fork one task, from any process."""
 
     def __init__(
-        self,
-        committer: Committer,
-        id: str,
-        family_id: str,
-        name: str,
-        declared: Spec | None = None,
-        *,
-        duplicate: bool = False,
+        self, committer: Committer, task: Accepted, name: str, declared: Spec | None = None
     ) -> None:
-        self.id: TaskId[R] = TaskId(id)
-        self.duplicate = duplicate  # the request id was already stored
-        self._id = id
+        self.id: TaskId[R] = TaskId(task.id)
+        self.duplicate = task.duplicate  # the request id was already stored
+        self._id = task.id
         self._committer = committer
         self._store = committer.store
-        self._family_id = family_id
+        self._family_id = task.family_id
         self._name = name
         self._internals = HandleTypes(declared, self._store.specs.get(name))
 
@@ -176,14 +169,7 @@ class TaskHandle(Generic[R]):
 
         accepted = await self._commit("fork()", fork)
         warn_if_different(accepted, request)
-        return TaskHandle(
-            self._committer,
-            accepted.id,
-            accepted.family_id,
-            self._name,
-            self._internals.declared,
-            duplicate=accepted.duplicate,
-        )
+        return TaskHandle(self._committer, accepted, self._name, self._internals.declared)
 
     async def _commit(
         self,
@@ -197,14 +183,12 @@ class TaskHandle(Generic[R]):
 class Submission:
     """A way to follow or withdraw one submitted input, from any process."""
 
-    def __init__(
-        self, committer: Committer, id: str, family_id: str, *, duplicate: bool = False
-    ) -> None:
-        self.id = id
-        self.duplicate = duplicate  # the request id was already stored
+    def __init__(self, committer: Committer, submission: Accepted) -> None:
+        self.id = submission.id
+        self.duplicate = submission.duplicate  # the request id was already stored
         self._committer = committer
         self._store = committer.store
-        self._family_id = family_id
+        self._family_id = submission.family_id
 
     def __repr__(self) -> str:
         return f"Submission(id={self.id!r})"

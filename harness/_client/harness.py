@@ -244,14 +244,14 @@ class Harness:
     async def task(self, id: str) -> TaskHandle[Any]:
         parsed = parse_id(id, "task")
         row = await self._read(lambda sql: sql.require(TaskRow, parsed))
-        return TaskHandle(self._committer, row.id, row.family_id, row.name)
+        return TaskHandle(self._committer, Accepted(row.id, row.family_id), row.name)
 
     async def submission(self, id: str) -> Submission:
         id = parse_id(id, "submission")
         family_id = await self._read(lambda sql: sql.value(_FAMILY_OF_SUBMISSION, id=id))
         if family_id is None:
             raise not_found("submission", id)
-        return Submission(self._committer, id, family_id)
+        return Submission(self._committer, Accepted(id, family_id))
 
     async def tasks(
         self,
