@@ -28,12 +28,10 @@ from perdure.storage.checks import check_choice, check_name
 from perdure.storage.errors import InvalidValue, PerdureError
 from perdure.storage.ids import TaskId, new_id, not_found, parse_id, try_parse_id
 from perdure.storage.internals import internals
-from perdure.storage.postgres.pool import Database
 from perdure.storage.postgres.savepoints import HostTransaction
 from perdure.storage.rows.records import ConversationRow, Status, TaskRow
 from perdure.storage.rows.sql import Sql
 from perdure.storage.settings import Settings
-from perdure.tasks.definition import Spec
 from perdure.tasks.forks.reports import Comparison, compare_runs
 from perdure.tasks.inbox.requests import Accepted, Mismatch, find_or_create
 from perdure.tasks.info import TaskInfo, list_tasks
@@ -60,6 +58,8 @@ class Parts:
 
 class Harness:
     """A process's connection to the store. Make one with `async with Harness.open(…)`."""
+
+    _store_class = Store
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -99,7 +99,7 @@ class Harness:
         async with AsyncExitStack() as stack:
             database = await stack.enter_async_context(open_database(where, settings))
             await ensure_schema(database, migrate=migrate)
-            store = cls._new_store(database, specs)
+            store = cls._store_class(database, specs)
             await store.loops.open()
             stack.push_async_callback(lambda: finish_despite_cancellation(store.loops.close()))
             harness = cls(store)
@@ -112,10 +112,6 @@ class Harness:
                 harness._closing = True
                 await finish_despite_cancellation(harness._close())
             harness._raise_if_failed(cancelled=False)
-
-    @classmethod
-    def _new_store(cls, database: Database, specs: dict[str, Spec]) -> Store:
-        return Store(database, specs)
 
     async def _close(self) -> None:
         async with self._resuming:

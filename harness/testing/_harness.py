@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from attrs import evolve
 
@@ -32,9 +31,6 @@ AS 'SELECT clock_timestamp() + make_interval(secs => {seconds:.6f})'
 """
 
 
-_supervisors: WeakKeyDictionary["TestHarness", Supervisor] = WeakKeyDictionary()
-
-
 class TestHarness(Harness):
     """A client, beside which a worker runs in this process. `fresh_harness` makes one."""
 
@@ -42,10 +38,7 @@ class TestHarness(Harness):
     url: str  # with `settings`, for code under test that opens a harness of its own
     settings: Settings
     _ahead = 0.0
-
-    @property
-    def _supervisor(self) -> Supervisor:
-        return _supervisors[self]
+    _supervisor: Supervisor
 
     async def resume(self) -> None:
         """Its worker is running already."""
@@ -68,8 +61,7 @@ class TestHarness(Harness):
             worker = await self._supervisor.current()
             self._ahead = min(target, self._ahead + await seconds_to_next_deadline(worker))
             await self._read(lambda sql: sql.run(_SET_CLOCK.format(seconds=self._ahead)))
-            hints = internals(await self._supervisor.current()).store.hints
-            hints.deliver([CLOCK_HINT, CHORES_HINT])
+            (await self._supervisor.current()).store.hints.deliver([CLOCK_HINT, CHORES_HINT])
             await self.run_until_idle(timeout)
 
 
@@ -109,7 +101,7 @@ async def open_emptied(
         )
         harness.url, harness.settings = url, settings
         internals(harness).store.longest_wait = _LONGEST_WAIT
-        supervisor = _supervisors[harness] = Supervisor(url, tasks, settings, tripwire)
+        supervisor = harness._supervisor = Supervisor(url, tasks, settings, tripwire)  # noqa: SLF001
         try:
             await supervisor.current()
             yield harness

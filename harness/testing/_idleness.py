@@ -4,26 +4,19 @@ import asyncio
 import math
 from functools import partial
 
-from perdure._client.harness import Harness
+from perdure._client.harness import Parts
 from perdure._worker.worker import Worker
 from perdure.storage.errors import DefinitionError
-from perdure.storage.internals import internals
 from perdure.storage.rows.sql import Sql
 from perdure.tasks.definition import defined
 from perdure.tasks.queue.backlog import read_backlog
 from perdure.tasks.queue.due import find_chores, queue_heads
 from perdure.tasks.rules.work import CHORES_HINT
-from perdure.testing._worker import Supervisor
+from perdure.testing._worker import Supervisor, worker_of
 
 _OTHER_WORKERS = "SELECT 1 FROM $schema.workers WHERE state = 'live' AND id <> :id LIMIT 1"
 _PAUSE = 0.005
 _MARGIN = 0.001  # so that a jump to a deadline is sure to pass it
-
-
-def _worker_of(harness: Harness) -> Worker:
-    worker = internals(harness).worker
-    assert worker is not None
-    return worker
 
 
 def _seconds_to_queue(sql: Sql, worker: Worker) -> float:
@@ -31,19 +24,15 @@ def _seconds_to_queue(sql: Sql, worker: Worker) -> float:
     return min(heads.values(), default=math.inf)
 
 
-async def seconds_to_next_deadline(harness: Harness) -> float:
-    queued = await internals(harness).read(lambda sql: _seconds_to_queue(sql, _worker_of(harness)))
+async def seconds_to_next_deadline(parts: Parts) -> float:
+    queued = await parts.read(lambda sql: _seconds_to_queue(sql, worker_of(parts)))
     now = asyncio.get_running_loop().time()
-    napping = min(internals(harness).store.timers.deadlines.values(), default=math.inf) - now
+    napping = min(parts.store.timers.deadlines.values(), default=math.inf) - now
     return max(0, min(queued, napping)) + _MARGIN
 
 
-async def _is_quiet(harness: Harness) -> bool:
-    store, worker, committer = (
-        internals(harness).store,
-        _worker_of(harness),
-        internals(harness).committer,
-    )
+async def _is_quiet(parts: Parts) -> bool:
+    store, worker = parts.store, worker_of(parts)
 
     def has_work(sql: Sql) -> bool:
         chores = find_chores(
@@ -54,7 +43,7 @@ async def _is_quiet(harness: Harness) -> bool:
 
     def at_rest() -> bool:
         return (
-            committer.is_idle
+            parts.committer.is_idle
             and not worker.dispatcher.executions.busy
             and not worker.dispatcher.stopping
         )
@@ -62,48 +51,44 @@ async def _is_quiet(harness: Harness) -> bool:
     commits = store.commits
     if not at_rest():
         return False
-    if await internals(harness).read(has_work):
+    if await parts.read(has_work):
         store.hints.deliver([CHORES_HINT])
         return False
     for awaited in store.waits:
         await awaited.look_now()
-    await internals(harness).read(
-        lambda sql: sql.run("SELECT")
-    )  # time for whoever that woke to show it
+    await parts.read(lambda sql: sql.run("SELECT"))  # time for whoever that woke to show it
     return at_rest() and store.commits == commits
 
 
-def _refuse_mistakes(sql: Sql, harness: Harness) -> None:
+def _refuse_mistakes(sql: Sql, parts: Parts) -> None:
     """Either would make the worker look idle while the test's tasks are not."""
-    if sql.row(_OTHER_WORKERS, id=_worker_of(harness).heartbeat.worker_id):
+    if sql.row(_OTHER_WORKERS, id=worker_of(parts).heartbeat.worker_id):
         raise DefinitionError(
             "Another worker is running on the test's schema, and the test can neither see its"
             " tasks nor wake them. Have the code under test leave out resume(), and list its tasks"
             " in the test's `tasks`."
         )
-    forgotten = {name for name, _ in defined} - internals(harness).store.specs.keys()
+    forgotten = {name for name, _ in defined} - parts.store.specs.keys()
     if names := [each.name for each in read_backlog(sql) if each.name in forgotten]:
         raise DefinitionError(f"The test's worker lacks {', '.join(names)}. Add that to `tasks`.")
 
 
 async def until_idle(supervisor: Supervisor, timeout: float | None) -> None:
-    harness = await supervisor.current()
+    parts = await supervisor.current()
     try:
         async with asyncio.timeout(timeout):
             while True:
-                harness = await supervisor.current()
+                parts = await supervisor.current()
                 try:
-                    if await _is_quiet(harness):
-                        return await internals(harness).read(
-                            partial(_refuse_mistakes, harness=harness)
-                        )
+                    if await _is_quiet(parts):
+                        return await parts.read(partial(_refuse_mistakes, parts=parts))
                 except Exception:
-                    if not _worker_of(harness).dispatcher.stopping:  # or it crashed under the look
+                    if not worker_of(parts).dispatcher.stopping:  # or it crashed under the look
                         raise
                 await asyncio.sleep(_PAUSE)
     except TimeoutError:
         busy = (
-            ", ".join(_worker_of(harness).dispatcher.executions.busy)
+            ", ".join(worker_of(parts).dispatcher.executions.busy)
             or "a task that keeps starting anew"
         )
         raise TimeoutError(

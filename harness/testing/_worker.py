@@ -5,13 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
-from perdure._client.harness import Harness
+from perdure._client.harness import Harness, Parts
 from perdure._commit.store import Store
 from perdure._runtime.decorators import Task
+from perdure._worker.worker import Worker
 from perdure.storage.internals import internals
-from perdure.storage.postgres.pool import Database
 from perdure.storage.settings import Settings
-from perdure.tasks.definition import Spec
 from perdure.tasks.queue.starting import Claim
 from perdure.tasks.rules.work import TaskWork
 
@@ -46,9 +45,12 @@ class _MortalStore(Store):
 
 
 class _MortalHarness(Harness):
-    @classmethod
-    def _new_store(cls, database: Database, specs: dict[str, Spec]) -> Store:
-        return _MortalStore(database, specs)
+    _store_class = _MortalStore
+
+
+def worker_of(parts: Parts) -> Worker:
+    assert parts.worker is not None
+    return parts.worker
 
 
 class Supervisor:
@@ -61,10 +63,10 @@ class Supervisor:
         self._tripwire = tripwire
         self._leave = asyncio.Event()
         self._stopping = False
-        self._ready: asyncio.Future[Harness] = asyncio.get_running_loop().create_future()
+        self._ready: asyncio.Future[Parts] = asyncio.get_running_loop().create_future()
         self._task = asyncio.create_task(self._supervise())
 
-    async def current(self) -> Harness:
+    async def current(self) -> Parts:
         either: list[asyncio.Future[Any]] = [self._ready, self._task]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if self._task.done():
@@ -75,24 +77,21 @@ class Supervisor:
         while not self._stopping:
             self._leave.clear()
             async with self._opening() as harness:
-                self._arm(harness)
+                self._arm(internals(harness))
                 await harness.resume()
                 if not self._leave.is_set():
-                    self._ready.set_result(harness)
+                    self._ready.set_result(internals(harness))
                 await self._leave.wait()
 
-    def _arm(self, harness: Harness) -> None:
+    def _arm(self, parts: Parts) -> None:
         def crash() -> None:
             if self._ready.done():
                 self._ready = asyncio.get_running_loop().create_future()
             self._leave.set()
-            worker = internals(harness).worker
-            assert worker is not None
-            worker.fall_silent()
+            worker_of(parts).fall_silent()
 
-        store = internals(harness).store
-        assert isinstance(store, _MortalStore)
-        store.tripwire, store.on_crash = self._tripwire, crash
+        assert isinstance(parts.store, _MortalStore)
+        parts.store.tripwire, parts.store.on_crash = self._tripwire, crash
 
     async def stop(self) -> None:
         self._stopping = True
