@@ -4,19 +4,16 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from inspect import isawaitable
-from typing import TypeVar
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from perdure.retention.removal import remove
-from perdure.retention.verdicts import Verdict, judge, read_mentions
+from perdure.retention.verdicts import judge, read_mentions
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import id_array
 from perdure.storage.postgres.pool import Database
-from perdure.storage.postgres.transactions import begin
+from perdure.storage.postgres.transactions import in_transaction
 from perdure.storage.rows.sql import IDS, Sql
-
-T = TypeVar("T")
 
 _FAMILIES_PER_BATCH = 200
 _ROWS_PER_BATCH = 5000  # tasks and entries; a larger family has a batch to itself
@@ -42,28 +39,11 @@ class PruneReport:
     kept: int = 0  # families that are old enough, and that a fork or a task still needs
 
 
-@frozen
-class _Batch:
-    removed: list[Verdict]
-    kept: int
-    reached: str
-
-
 def _seconds_in(age: object) -> float:
     seconds = age.total_seconds() if isinstance(age, timedelta) else age
     if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not seconds >= 0:
         raise InvalidValue(f"`older_than` is {age!r}. Give a timedelta or seconds, of at least 0.")
     return min(seconds, _LONGEST_AGE)
-
-
-async def _in_transaction(database: Database, step: Callable[[Sql], T]) -> T:
-    def run(sql: Sql) -> T:
-        begin(sql, database)
-        result = step(sql)
-        sql.run("COMMIT")
-        return result
-
-    return await database.read(run)
 
 
 class _Pruner:
@@ -78,7 +58,8 @@ class _Pruner:
         """An id begins with the time that it was made at, by a clock that may be somewhat off."""
         return f"{max(0, int(self._cutoff.timestamp()) + 86_400) * 1000:012x}{'0' * 20}"
 
-    def batch(self, sql: Sql, before: str) -> _Batch | None:
+    def batch(self, sql: Sql, report: PruneReport, before: str) -> tuple[PruneReport, str] | None:
+        """The report with one more batch counted in, and the id that the batch has reached."""
         rows = sql.rows(_CANDIDATES, cutoff=self._cutoff, named=self._named, before=before)
         if not rows:
             return None
@@ -103,7 +84,12 @@ class _Pruner:
             self._doomed_forks.clear()
             if removed:
                 remove(sql, removed)
-        return _Batch(removed, kept, reached)
+        return PruneReport(
+            conversations=report.conversations + sum(len(v.conversation_ids) for v in removed),
+            tasks=report.tasks + sum(verdict.tasks for verdict in removed),
+            entries=report.entries + sum(verdict.entries for verdict in removed),
+            kept=report.kept + kept,
+        ), reached
 
 
 async def prune(
@@ -114,18 +100,12 @@ async def prune(
     on_progress: Callable[[PruneReport], object] | None,
 ) -> PruneReport:
     begin_pruning = partial(_Pruner, age=_seconds_in(older_than), named=named, dry_run=dry_run)
-    pruner = await _in_transaction(database, begin_pruning)
+    pruner = await database.read(in_transaction(database, begin_pruning))
     report, before = PruneReport(), pruner.start
-    while batch := await _in_transaction(database, partial(pruner.batch, before=before)):
-        before = batch.reached
-        report = evolve(
-            report,
-            conversations=report.conversations
-            + sum(len(v.conversation_ids) for v in batch.removed),
-            tasks=report.tasks + sum(verdict.tasks for verdict in batch.removed),
-            entries=report.entries + sum(verdict.entries for verdict in batch.removed),
-            kept=report.kept + batch.kept,
-        )
+    while batch := await database.read(
+        in_transaction(database, partial(pruner.batch, report=report, before=before))
+    ):
+        report, before = batch
         if on_progress is not None and isawaitable(told := on_progress(report)):
             await told
     return report
@@ -146,4 +126,4 @@ async def delete_conversation(database: Database, id: str, family_id: str) -> No
                 raise Refused(f"Conversation {id} cannot be deleted: {why}.")
             remove(sql, [verdict])
 
-    await _in_transaction(database, delete)
+    await database.read(in_transaction(database, delete))

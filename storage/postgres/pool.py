@@ -228,9 +228,12 @@ class Database:
 
     async def read_patiently(self, function: Callable[[Sql], T]) -> T:
         """Like `read`, but it sits out an outage."""
+        return await self.patiently(lambda: self.read(function))
+
+    async def patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
         while True:
             try:
-                return await self.read(function)
+                return await attempt()
             except (Unavailable, CommitConflict):
                 self.check_open()
                 await asyncio.sleep(RETRY_PAUSE)

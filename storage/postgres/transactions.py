@@ -1,6 +1,5 @@
 """Transactions that are safe from cancellation, and those of them that are our own."""
 
-import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar
@@ -18,7 +17,6 @@ from perdure.storage.errors import (
 )
 from perdure.storage.postgres.connecting import PLANNER_SETTINGS, session_settings, set_statements
 from perdure.storage.postgres.pool import (
-    RETRY_PAUSE,
     Database,
     give_back,
     is_lost_transaction,
@@ -66,19 +64,8 @@ class InDoubt(Exception):
 
     async def resolve(self, database: Database) -> list[str] | None:
         """The families that it skipped, or None if it was not stored. Waits for the database."""
-
-        def ask(sql: Sql) -> list[str] | None:
-            begin(sql, database)
-            skipped = close_receipt(sql, self.receipt)
-            sql.run("COMMIT")
-            return skipped
-
-        while True:
-            try:
-                return await database.run_once(ask)
-            except (Unavailable, CommitConflict):
-                database.check_open()
-                await asyncio.sleep(RETRY_PAUSE)
+        ask = in_transaction(database, lambda sql: close_receipt(sql, self.receipt))
+        return await database.patiently(lambda: database.run_once(ask))
 
 
 def begin(sql: Sql, database: Database) -> None:
@@ -86,6 +73,16 @@ def begin(sql: Sql, database: Database) -> None:
     if database.settings.pooler:
         statement += "; " + set_statements(session_settings(database.settings), local=True)
     sql.run(statement)
+
+
+def in_transaction(database: Database, step: Callable[[Sql], T]) -> Callable[[Sql], T]:
+    def run(sql: Sql) -> T:
+        begin(sql, database)
+        result = step(sql)
+        sql.run("COMMIT")
+        return result
+
+    return run
 
 
 def commit_or_doubt(sql: Sql, receipt: Receipt) -> None:
@@ -123,8 +120,8 @@ class Transaction(ABC):
                 " Try it again."
             )
 
-    @abstractmethod
-    def _unusable(self) -> Refused: ...
+    def _unusable(self) -> Refused:
+        return ended_by_hand()
 
     @abstractmethod
     async def open(self) -> None: ...
@@ -191,9 +188,6 @@ class OwnTransaction(Transaction):
             if sqlstate(error) != _NO_CURSOR:
                 raise
             self._refuse_to_end()
-
-    def _unusable(self) -> Refused:
-        return ended_by_hand()
 
     def commit(self, sql: Sql, flush: Flush | None, hints: str | None) -> None:
         if flush is None and not self._lent:
