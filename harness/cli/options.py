@@ -12,11 +12,10 @@ import typer
 from attrs import frozen
 
 from perdure._client.harness import Harness
-from perdure._client.opening import URL_VARIABLE, open_database
+from perdure._client.opening import URL_VARIABLE
 from perdure.operations.moments import parse_age
 from perdure.storage.checks import check_choice
 from perdure.storage.errors import DefinitionError, InvalidValue, Unavailable
-from perdure.storage.postgres.pool import Database
 from perdure.storage.settings import Settings
 
 T = TypeVar("T")
@@ -101,15 +100,6 @@ class Target:
                 f"No database is named, and there is no local one in {Path.cwd()}. Give --database,"
                 f" set ${URL_VARIABLE}, or run `perdure migrate` to make one here."
             )
-
-    def on_database(self, action: Callable[[Database], Awaitable[T]]) -> T:
-        """Run `action`, whatever state the schema is in."""
-
-        async def run() -> T:
-            async with open_database(self.url, self.settings()) as database:
-                return await action(database)
-
-        return asyncio.run(run())
 
     def on_harness(self, action: Callable[[Harness], Awaitable[T]]) -> T:
         """Run `action` as a client with no task code, which never changes the schema."""

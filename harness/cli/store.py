@@ -1,5 +1,6 @@
 """Commands on the store as a whole: `migrate`, `check`, `status` and `prune`."""
 
+import asyncio
 import time
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 from attrs import asdict
 
 from perdure._client.harness import Harness
+from perdure._client.opening import open_database
 from perdure.cli import cells
 from perdure.cli.options import JsonOption, Target, on_harness, with_target
 from perdure.cli.output import (
@@ -20,13 +22,18 @@ from perdure.cli.output import (
     write,
 )
 from perdure.migrations.schema import HEAD, ensure_schema
-from perdure.operations.invariants import Violation, find_violations
+from perdure.operations.invariants import find_violations
 from perdure.operations.moments import parse_age
 from perdure.operations.status import BlockedTasks, StoreStatus, WorkerInfo, read_status
 from perdure.retention.pruning import PruneReport
-from perdure.storage.postgres.pool import Database
+from perdure.storage.internals import internals
 
 _PROGRESS_INTERVAL = 1.0
+
+
+async def _upgrade(target: Target) -> bool:
+    async with open_database(target.url, target.settings()) as database:
+        return await ensure_schema(database, migrate=True)
 
 
 @with_target
@@ -41,29 +48,24 @@ def migrate(
         from perdure.migrations.script import schema_sql  # Alembic is slow to load
 
         write(schema_sql(target.settings().schema))
-    elif target.on_database(lambda opened: ensure_schema(opened, migrate=True)):
+    elif asyncio.run(_upgrade(target)):
         say(f"Schema {target.schema} is now at revision {HEAD}.")
     else:
         say(f"Schema {target.schema} is up to date.")
 
 
-@with_target
-def check(target: Target, json: JsonOption = False) -> None:
+@on_harness
+async def check(harness: Harness, json: JsonOption = False) -> None:
     """Report any broken invariant, and exit with 1 if there is one. Workers may keep running."""
-
-    async def find(opened: Database) -> list[Violation]:
-        await ensure_schema(opened, migrate=False)
-        return await opened.read(find_violations)
-
-    target.require_server()
-    violations = target.on_database(find)
+    schema = internals(harness).store.settings.schema
+    violations = await internals(harness).read(find_violations)
     if json:
-        print_json({"schema": target.schema, "sound": not violations, "violations": violations})
+        print_json({"schema": schema, "sound": not violations, "violations": violations})
     elif violations:
         for violation in violations:
             say(f"{violation.invariant} {violation.id}: {violation.message}")
     else:
-        say(f"Schema {target.schema} is sound.")
+        say(f"Schema {schema} is sound.")
     if violations:
         raise typer.Exit(1)
 
