@@ -1,6 +1,5 @@
 """Documents and their history, in each of the three scopes."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 from urllib.parse import unquote
 
@@ -38,12 +37,10 @@ Key = Annotated[str | None, Query(description="For one of a family of documents.
 AsOf = Annotated[str | None, Query(description="An entry's or a revision's id, or a moment.")]
 
 
-def _add_routes(scope: str, scope_id: Callable[..., Any]) -> None:
-    docs, owner = f"{_PLACES[scope]}/docs", Depends(scope_id)
+def _add_routes(scope: str, Owner: Any) -> None:
+    docs = f"{_PLACES[scope]}/docs"
 
-    async def find(
-        harness: Opened, of: Annotated[str | None, owner], kind: Kind, key: Key = None
-    ) -> Address:
+    async def find(harness: Opened, owner: Owner, kind: Kind, key: Key = None) -> Address:
         kind = unquote(kind)
         its_scope = await scope_of_kind(harness, kind)
         # As in the library, a global one can be read from anywhere.
@@ -52,7 +49,7 @@ def _add_routes(scope: str, scope_id: Callable[..., Any]) -> None:
                 f"Document {kind} belongs to a {its_scope}."
                 f" It is at /api{_PLACES[its_scope]}/docs/{{kind}}."
             )
-        return await find_document(harness, kind, key, None if its_scope == "global" else of)
+        return await find_document(harness, kind, key, None if its_scope == "global" else owner.id)
 
     @router.get(
         docs + "/{kind}", name=f"show_{scope}_document", response_model=model_of(DocumentValue)
@@ -85,25 +82,13 @@ def _add_routes(scope: str, scope_id: Callable[..., Any]) -> None:
         )
         async def index(
             harness: Opened,
-            of: Annotated[str, owner],
+            owner: Owner,
             after: After = None,
             limit: Limit = DEFAULT_LIMIT,
         ) -> Response:
-            return reply(await list_documents(harness, of, after, limit))
+            return reply(await list_documents(harness, owner.id, after, limit))
 
 
-async def _conversation_id(conversation: NamedConversation) -> str:
-    return conversation.id
-
-
-async def _task_id(task: NamedTask) -> str:
-    return task.id
-
-
-async def _no_id() -> None:
-    return None
-
-
-_add_routes("conversation", _conversation_id)
-_add_routes("task", _task_id)
-_add_routes("global", _no_id)
+_add_routes("conversation", NamedConversation)
+_add_routes("task", NamedTask)
+_add_routes("global", Annotated[None, Depends(lambda: None)])
