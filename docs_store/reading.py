@@ -1,7 +1,7 @@
 """Reading documents and their history. Reading locks nothing and creates nothing."""
 
 from collections.abc import Sequence
-from datetime import UTC
+from datetime import UTC, datetime
 from typing import Any
 
 from perdure.docs_store import revisions
@@ -85,10 +85,9 @@ class HistoryReader:
         if body is not None:
             self._data = load(body) if base == self._after else patch(self._data, load(body))
             value = decode(self._doc, self._data, version)
-        return Revision(
-            id=id,
-            value=value,
-            version=version,
-            at=at.astimezone(UTC),
-            by_task_id=by_task_id and TaskId(by_task_id),
-        )
+        return revision_of(id, value, version, at, by_task_id)
+
+
+def revision_of(id: str, value: Any, version: int, at: datetime, by: str | None) -> Revision[Any]:
+    task_id: TaskId[Any] | None = TaskId(by) if by else None
+    return Revision(id=id, value=value, version=version, at=at.astimezone(UTC), by_task_id=task_id)

@@ -55,7 +55,7 @@ class LiveTask:
 
 
 @frozen
-class Tail:
+class Excerpt:
     text: str
     is_cut: bool
 
@@ -63,7 +63,7 @@ class Tail:
 @frozen
 class Stream:
     task: LiveTask
-    tail: Tail
+    tail: Excerpt
 
 
 def read_output(sql: Sql, id: str, *, after: int = 0, most: int = 2**62) -> str:
@@ -71,9 +71,9 @@ def read_output(sql: Sql, id: str, *, after: int = 0, most: int = 2**62) -> str:
     return "".join(load(data) for (data,) in sql.rows(_OUTPUT, id=id, after=after, most=most))
 
 
-def read_tail(sql: Sql, id: str, *, after: int = 0) -> Tail:
+def read_tail(sql: Sql, id: str, *, after: int = 0) -> Excerpt:
     text = read_output(sql, id, after=after, most=_MOST_ESCAPED)
-    return Tail(text[-_TAIL:], len(text) > _TAIL)
+    return Excerpt(text[-_TAIL:], len(text) > _TAIL)
 
 
 def read_live_tasks(sql: Sql, conversation_id: str) -> list[LiveTask]:

@@ -1,6 +1,6 @@
 """Documents as they are stored, with no definition at hand: their values and their revisions."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from attrs import frozen
 
@@ -12,7 +12,6 @@ from perdure.docs_store.points import parse_point, position_of
 from perdure.operations.pages import DEFAULT_LIMIT, Page, bad_cursor, check_limit
 from perdure.storage.codec.json_text import Json, dump
 from perdure.storage.errors import NotFound
-from perdure.storage.ids import TaskId
 from perdure.storage.internals import internals
 from perdure.storage.rows.records import ConversationRow, DocumentRow
 from perdure.storage.rows.sql import Sql
@@ -35,20 +34,8 @@ class DocumentValue:
 class NumberedRevision:
     document: DocumentRow
     number: int  # from 1
-    id: str
-    version: int
-    at: datetime
-    by_task_id: str | None
+    written: Revision[Json]
     stored: revisions.Stored | None  # None: retired
-
-    def as_revision(self) -> Revision[Json]:
-        return Revision(
-            id=self.id,
-            value=self.stored and self.stored.data,
-            version=self.version,
-            at=self.at,
-            by_task_id=TaskId(self.by_task_id) if self.by_task_id else None,
-        )
 
 
 async def scope_of_kind(harness: Harness, kind: str) -> str:
@@ -98,7 +85,8 @@ def read_revision(sql: Sql, document: DocumentRow, number: int) -> NumberedRevis
         )
     id, version, at, by_task_id = row
     stored = revisions.by_number(sql, document.id, number)
-    return NumberedRevision(document, number, id, version, at.astimezone(UTC), by_task_id, stored)
+    written = reading.revision_of(id, stored and stored.data, version, at, by_task_id)
+    return NumberedRevision(document, number, written, stored)
 
 
 def read_revision_or_newest(sql: Sql, id: str, number: int | None) -> NumberedRevision:
@@ -131,7 +119,7 @@ async def list_revisions(
         for number in range(int(after or 0), document.number):
             if len(items) == limit or size > _FULL_PAGE:
                 return Page(items, str(number))
-            items.append(read_revision(sql, document, number + 1).as_revision())
+            items.append(read_revision(sql, document, number + 1).written)
             size += len(dump(items[-1].value))
         return Page(items, None)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import define, frozen
 
-from perdure.operations.activity import Tail, read_tail
+from perdure.operations.activity import Excerpt, read_tail
 from perdure.operations.task_summaries import TaskSummary, summarize
 from perdure.storage.codec import JSON
 from perdure.storage.codec.json_text import Json, load
@@ -117,7 +117,7 @@ class Overview:
     summary: TaskSummary
     timeline: Timeline
     line: list[Link]  # from the topmost owner down to the task itself
-    output: Tail
+    output: Excerpt
 
 
 def read_overview(sql: Sql, id: str) -> Overview:

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 from attrs import frozen
 
+from perdure.operations.activity import Excerpt
 from perdure.operations.json_form import literal
 from perdure.storage.codec.json_text import Json
 
@@ -20,12 +21,6 @@ _INDENTED = json.JSONEncoder(ensure_ascii=False, indent=2)
 T = TypeVar("T")
 
 ROWS = 100
-
-
-@frozen
-class Excerpt:
-    text: str
-    is_cut: bool
 
 
 def visible(text: str) -> str:
