@@ -27,7 +27,7 @@ from perdure.storage.codec.annotations import show
 from perdure.storage.codec.converters import reader_for, write_by_class, writer_for
 from perdure.storage.codec.definitions import storable
 from perdure.storage.codec.json_text import MAX_DEPTH, Json
-from perdure.storage.codec.limits import Survey, TooDeep, TooLarge, check_depth
+from perdure.storage.codec.limits import Survey, TooLarge, check_depth
 from perdure.storage.codec.misfit import Hook, Misfit
 from perdure.storage.errors import InvalidValue
 from perdure.storage.settings import Settings
@@ -71,7 +71,7 @@ class Codec(Generic[T]):
             value: T = self._read(data)
         except Misfit as misfit:
             raise _invalid("read", what, misfit) from misfit.__cause__
-        except (TooDeep, RecursionError):
+        except RecursionError:
             raise json_text.too_deep(what) from None
         return value
 
@@ -113,7 +113,7 @@ def _write(write: Hook, value: object, what: str, survey: Survey) -> Json:
         raise _invalid("store", what, misfit) from misfit.__cause__
     except TooLarge:
         raise json_text.too_large(what, survey.limit) from None
-    except (TooDeep, RecursionError):
+    except RecursionError:
         raise json_text.too_deep(what) from None
     return data
 

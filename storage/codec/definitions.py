@@ -79,10 +79,6 @@ def _check_stored_form(hint: Any) -> None:
                 f"{show(key)} cannot be the key of a JSON object. "
                 "Use keys that are all stored as strings or all as ints, or a list of pairs."
             )
-    _check_members(hint)
-
-
-def _check_members(hint: Any) -> None:
     for a, b in combinations(in_trial_order(hint), 2):
         if not _told_apart_by_order(a, b) and _confusable(a, b, frozenset()):
             raise DefinitionError(

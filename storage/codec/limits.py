@@ -30,10 +30,6 @@ _LEAST_SIZES: dict[Any, Callable[[Any], int]] = {
 }
 
 
-class TooDeep(Exception):
-    pass
-
-
 class TooLarge(Exception):
     pass
 
@@ -65,7 +61,7 @@ class Survey:
             # A few objects that refer to each other many times can stand for terabytes of JSON.
             self.size += seen[0]
         elif depth >= MAX_DEPTH:
-            raise TooDeep
+            raise RecursionError
         else:
             size_before = self.size
             self.size += 2 * len(parts)
@@ -113,4 +109,4 @@ def check_depth(data: Json) -> None:
         if not containers:
             return
         level = [part for c in containers for part in (c.values() if isinstance(c, dict) else c)]
-    raise TooDeep
+    raise RecursionError
