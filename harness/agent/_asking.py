@@ -19,30 +19,23 @@ async def ask_model(
     """A complete response, or one that its length limit cut off. All else is a ModelError."""
     labels = {"gen_ai.operation.name": "chat", "gen_ai.request.model": model.name}
     with context.span(f"chat {model.name}", labels) as found:
-        response = await _respond(model, request, on_text)
+        try:
+            response = await model.respond(request, on_text)
+        except ModelError:
+            raise
+        except Exception as error:
+            transient = isinstance(error, TimeoutError | ConnectionError)
+            raise ModelError(f"{type(error).__name__}: {error}", transient=transient) from error
+        if not isinstance(response, AssistantMessage):
+            kind = type(response).__name__
+            raise ModelError(
+                f"`respond` of {model.name} returned a {kind}. Return an AssistantMessage."
+            )
+        if response.stop in ("aborted", "error"):
+            raise ModelError(f"The response stopped as {response.stop!r}.", usage=response.usage)
         found["gen_ai.usage.input_tokens"] = response.usage.input_tokens
         found["gen_ai.usage.output_tokens"] = response.usage.output_tokens
         return response
-
-
-async def _respond(
-    model: Model, request: ModelRequest, on_text: Callable[[str], None]
-) -> AssistantMessage:
-    try:
-        response = await model.respond(request, on_text)
-    except ModelError:
-        raise
-    except Exception as error:
-        transient = isinstance(error, TimeoutError | ConnectionError)
-        raise ModelError(f"{type(error).__name__}: {error}", transient=transient) from error
-    if not isinstance(response, AssistantMessage):
-        kind = type(response).__name__
-        raise ModelError(
-            f"`respond` of {model.name} returned a {kind}. Return an AssistantMessage."
-        )
-    if response.stop in ("aborted", "error"):
-        raise ModelError(f"The response stopped as {response.stop!r}.", usage=response.usage)
-    return response
 
 
 def pause_after(error: ModelError, failures: int, retry: Retry) -> float | None:

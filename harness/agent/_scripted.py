@@ -1,7 +1,6 @@
 """A model for tests, which says what it is told to and needs no provider."""
 
 import inspect
-import json
 import math
 import re
 from collections.abc import Awaitable, Callable, Sequence
@@ -18,13 +17,12 @@ from perdure.agent._model import (
     ModelRequest,
     ModelUsage,
     ToolResult,
-    UserMessage,
 )
+from perdure.agent._sizing import CHARACTERS_PER_TOKEN, count_characters
 
 Reply: TypeAlias = str | AssistantMessage
 Script: TypeAlias = Callable[[ModelRequest, Callable[[str], None]], Reply | Awaitable[Reply]]
 
-_CHARACTERS_PER_TOKEN = 3.5
 _WORD = re.compile(r"\S+\s*|\s+")
 
 
@@ -120,17 +118,8 @@ def _check_history(messages: Sequence[Message]) -> None:
 
 
 def _estimate_usage(request: ModelRequest, reply: AssistantMessage) -> ModelUsage:
-    prompt = len(request.instructions) + sum(map(_characters, request.messages))
+    prompt = len(request.instructions) + count_characters(request.messages, escaped=True)
     return ModelUsage(
-        input_tokens=math.ceil(prompt / _CHARACTERS_PER_TOKEN),
-        output_tokens=math.ceil(_characters(reply) / _CHARACTERS_PER_TOKEN),
+        input_tokens=math.ceil(prompt / CHARACTERS_PER_TOKEN),
+        output_tokens=math.ceil(count_characters([reply], escaped=True) / CHARACTERS_PER_TOKEN),
     )
-
-
-def _characters(message: Message) -> int:
-    if isinstance(message, UserMessage):
-        return len(message.text)
-    if isinstance(message, ToolResult):
-        return len(message.output)
-    calls = (call.name + json.dumps(call.arguments) for call in message.tool_calls)
-    return len(message.text) + sum(map(len, calls))

@@ -11,13 +11,13 @@ from perdure.agent._transcript import ActiveTranscript
 CHARACTERS_PER_TOKEN = 3.5
 
 
-def _characters(messages: Iterable[Message]) -> int:
+def count_characters(messages: Iterable[Message], *, escaped: bool = False) -> int:
     count = 0
     for message in messages:
         count += len(message.output if isinstance(message, ToolResult) else message.text)
         if isinstance(message, AssistantMessage):
             for call in message.tool_calls:
-                count += len(call.name) + len(json.dumps(call.arguments, ensure_ascii=False))
+                count += len(call.name) + len(json.dumps(call.arguments, ensure_ascii=escaped))
     return count
 
 
@@ -27,12 +27,12 @@ def size_in_tokens(active: ActiveTranscript, request: ModelRequest) -> int:
         if exchange.position < active.head_position:
             break  # what this response reported includes messages that are gone
         message, *results = exchange.messages()
-        following += _characters(results)
+        following += count_characters(results)
         if isinstance(message, AssistantMessage) and message.usage.input_tokens:
             reported = message.usage.input_tokens + message.usage.output_tokens
             return reported + math.ceil(following / CHARACTERS_PER_TOKEN)
-        following += _characters([message])
-    characters = len(request.instructions) + _characters(request.messages)
+        following += count_characters([message])
+    characters = len(request.instructions) + count_characters(request.messages)
     for tool in request.tools:
         characters += len(tool.name) + len(tool.description) + len(json.dumps(tool.parameters))
     return math.ceil(characters / CHARACTERS_PER_TOKEN)
@@ -42,7 +42,7 @@ def find_cut(active: ActiveTranscript, configuration: Configuration) -> int | No
     """The index of the first exchange to keep, or None if nothing would come before it."""
     kept = 0
     for reached in reversed(range(len(active.exchanges))):
-        kept += _characters(active.exchanges[reached].messages())
+        kept += count_characters(active.exchanges[reached].messages())
         if kept >= configuration.compaction.keep_recent_tokens * CHARACTERS_PER_TOKEN:
             break
     else:

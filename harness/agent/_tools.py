@@ -18,8 +18,6 @@ from perdure.agent._capping import Keep
 from perdure.agent._model import ToolSpec
 from perdure.agent._tool_context import ToolContext
 
-__all__ = ["InvalidArguments", "Tool", "ToolContext", "tool"]
-
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # what every provider takes
 _PROBLEMS_SHOWN = 10
 
