@@ -13,7 +13,8 @@ else:
     def _load() -> dict[str, object]:
         import perdure._api as api
 
-        globals().update({name: getattr(api, name) for name in ["__all__", *api.__all__]})
+        names = {name: value for name, value in vars(api).items() if not name.startswith("_")}
+        globals().update(names, __all__=sorted(names))
         return globals()
 
     def __getattr__(name: str) -> object:

@@ -1,119 +1,66 @@
 """The names that `perdure` exports, which it loads from here when one is first used."""
 
-from perdure._client.conversation import Conversation, ForkPoint
-from perdure._client.handles import Submission, TaskHandle
-from perdure._client.harness import Harness
-from perdure._runtime.context import Context
-from perdure._runtime.decorators import Task, durable, task, transaction
-from perdure._runtime.runtime import Runtime
-from perdure._runtime.task_tx import Policy, TaskTx
-from perdure._runtime.tx import Tx
-from perdure.docs_store.definition import Doc, Point, Revision
-from perdure.docs_store.entries import Entry
-from perdure.docs_store.events import Event
-from perdure.operations.json_form import as_json
-from perdure.retention.pruning import PruneReport
-from perdure.storage.codec.json_text import Json
-from perdure.storage.errors import (
-    CommitConflict,
-    CommitUnknown,
-    ConversationBusy,
-    ConversationIdle,
-    DefinitionError,
-    InvalidValue,
-    NotFound,
-    PerdureError,
-    Refused,
-    RequestConflict,
-    Unavailable,
-    VersionError,
-)
-from perdure.storage.ids import TaskId
-from perdure.storage.postgres.savepoints import HostTransaction
-from perdure.storage.rows.records import Status
-from perdure.storage.settings import Settings
-from perdure.tasks.definition import Retry, StoredTask
-from perdure.tasks.forks.reports import Call, CallDiff, Comparison, RunReport
-from perdure.tasks.inbox.info import SubmissionInfo
-from perdure.tasks.inbox.requests import Mismatch
-from perdure.tasks.info import TaskEvent, TaskInfo
-from perdure.tasks.outcomes import (
-    Aborted,
-    Completed,
-    Fail,
-    Failed,
-    Faulted,
-    Orphaned,
-    Outcome,
-    TaskError,
-)
-from perdure.tasks.phases import Checkpoint
-from perdure.tasks.rules.signals import Delivery, Expired, Received, Signal, SignalKey, Wake
-from perdure.tasks.rules.usage import Usage
-
-__all__ = [
-    "Aborted",
-    "Call",
-    "CallDiff",
-    "Checkpoint",
-    "CommitConflict",
-    "CommitUnknown",
-    "Comparison",
-    "Completed",
-    "Context",
-    "Conversation",
-    "ConversationBusy",
-    "ConversationIdle",
-    "DefinitionError",
-    "Delivery",
-    "Doc",
-    "Entry",
-    "Event",
-    "Expired",
-    "Fail",
-    "Failed",
-    "Faulted",
-    "ForkPoint",
-    "Harness",
-    "HostTransaction",
-    "InvalidValue",
-    "Json",
-    "Mismatch",
-    "NotFound",
-    "Orphaned",
-    "Outcome",
-    "PerdureError",
-    "Point",
-    "Policy",
-    "PruneReport",
-    "Received",
-    "Refused",
-    "RequestConflict",
-    "Retry",
-    "Revision",
-    "RunReport",
-    "Runtime",
-    "Settings",
-    "Signal",
-    "SignalKey",
-    "Status",
-    "StoredTask",
-    "Submission",
-    "SubmissionInfo",
-    "Task",
-    "TaskError",
-    "TaskEvent",
-    "TaskHandle",
-    "TaskId",
-    "TaskInfo",
-    "TaskTx",
-    "Tx",
-    "Unavailable",
-    "Usage",
-    "VersionError",
-    "Wake",
-    "as_json",
-    "durable",
-    "task",
-    "transaction",
-]
+from perdure._client.conversation import Conversation as Conversation
+from perdure._client.conversation import ForkPoint as ForkPoint
+from perdure._client.handles import Submission as Submission
+from perdure._client.handles import TaskHandle as TaskHandle
+from perdure._client.harness import Harness as Harness
+from perdure._runtime.context import Context as Context
+from perdure._runtime.decorators import Task as Task
+from perdure._runtime.decorators import durable as durable
+from perdure._runtime.decorators import task as task
+from perdure._runtime.decorators import transaction as transaction
+from perdure._runtime.runtime import Runtime as Runtime
+from perdure._runtime.task_tx import Policy as Policy
+from perdure._runtime.task_tx import TaskTx as TaskTx
+from perdure._runtime.tx import Tx as Tx
+from perdure.docs_store.definition import Doc as Doc
+from perdure.docs_store.definition import Point as Point
+from perdure.docs_store.definition import Revision as Revision
+from perdure.docs_store.entries import Entry as Entry
+from perdure.docs_store.events import Event as Event
+from perdure.operations.json_form import as_json as as_json
+from perdure.retention.pruning import PruneReport as PruneReport
+from perdure.storage.codec.json_text import Json as Json
+from perdure.storage.errors import CommitConflict as CommitConflict
+from perdure.storage.errors import CommitUnknown as CommitUnknown
+from perdure.storage.errors import ConversationBusy as ConversationBusy
+from perdure.storage.errors import ConversationIdle as ConversationIdle
+from perdure.storage.errors import DefinitionError as DefinitionError
+from perdure.storage.errors import InvalidValue as InvalidValue
+from perdure.storage.errors import NotFound as NotFound
+from perdure.storage.errors import PerdureError as PerdureError
+from perdure.storage.errors import Refused as Refused
+from perdure.storage.errors import RequestConflict as RequestConflict
+from perdure.storage.errors import Unavailable as Unavailable
+from perdure.storage.errors import VersionError as VersionError
+from perdure.storage.ids import TaskId as TaskId
+from perdure.storage.postgres.savepoints import HostTransaction as HostTransaction
+from perdure.storage.rows.records import Status as Status
+from perdure.storage.settings import Settings as Settings
+from perdure.tasks.definition import Retry as Retry
+from perdure.tasks.definition import StoredTask as StoredTask
+from perdure.tasks.forks.reports import Call as Call
+from perdure.tasks.forks.reports import CallDiff as CallDiff
+from perdure.tasks.forks.reports import Comparison as Comparison
+from perdure.tasks.forks.reports import RunReport as RunReport
+from perdure.tasks.inbox.info import SubmissionInfo as SubmissionInfo
+from perdure.tasks.inbox.requests import Mismatch as Mismatch
+from perdure.tasks.info import TaskEvent as TaskEvent
+from perdure.tasks.info import TaskInfo as TaskInfo
+from perdure.tasks.outcomes import Aborted as Aborted
+from perdure.tasks.outcomes import Completed as Completed
+from perdure.tasks.outcomes import Fail as Fail
+from perdure.tasks.outcomes import Failed as Failed
+from perdure.tasks.outcomes import Faulted as Faulted
+from perdure.tasks.outcomes import Orphaned as Orphaned
+from perdure.tasks.outcomes import Outcome as Outcome
+from perdure.tasks.outcomes import TaskError as TaskError
+from perdure.tasks.phases import Checkpoint as Checkpoint
+from perdure.tasks.rules.signals import Delivery as Delivery
+from perdure.tasks.rules.signals import Expired as Expired
+from perdure.tasks.rules.signals import Received as Received
+from perdure.tasks.rules.signals import Signal as Signal
+from perdure.tasks.rules.signals import SignalKey as SignalKey
+from perdure.tasks.rules.signals import Wake as Wake
+from perdure.tasks.rules.usage import Usage as Usage
