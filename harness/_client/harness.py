@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
 from functools import partial
 from typing import Any, TypeVar, get_args, overload
@@ -72,34 +72,24 @@ class Harness:
         store.loops.on_failure.append(self._cancel_host)
 
     @classmethod
-    def open(
+    @asynccontextmanager
+    async def open(
         cls,
         database: str | AsyncEngine | None = None,
         *,
         tasks: Iterable[Task[Any, Any]] = (),
         settings: Settings = DEFAULT_SETTINGS,
         migrate: bool = True,
-    ) -> AbstractAsyncContextManager["Harness"]:
+    ) -> AsyncIterator["Harness"]:
         """Open the store at a URL or on an engine.
 
         With neither, it is at $PERDURE_DATABASE_URL, or else on a local server in ./.perdure.
         """
-        return cls._open(database, tasks, settings, migrate)
-
-    @classmethod
-    @asynccontextmanager
-    async def _open(
-        cls,
-        where: str | AsyncEngine | None,
-        tasks: Iterable[Task[Any, Any]],
-        settings: Settings,
-        migrate: bool,
-    ) -> AsyncIterator["Harness"]:
         specs = {name: internals(task) for name, task in collect_definitions(tasks).items()}
         async with AsyncExitStack() as stack:
-            database = await stack.enter_async_context(open_database(where, settings))
-            await ensure_schema(database, migrate=migrate)
-            store = cls._store_class(database, specs)
+            opened = await stack.enter_async_context(open_database(database, settings))
+            await ensure_schema(opened, migrate=migrate)
+            store = cls._store_class(opened, specs)
             await store.loops.open()
             stack.push_async_callback(lambda: finish_despite_cancellation(store.loops.close()))
             harness = cls(store)

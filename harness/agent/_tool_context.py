@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import asynccontextmanager
 from typing import Any, cast
 
 from perdure import Context, InvalidValue, Runtime, Tx
@@ -24,9 +24,11 @@ class ToolContext(Context):
         self._rt = rt
         self._output = output
 
-    def commit(self) -> AbstractAsyncContextManager[Tx]:
+    @asynccontextmanager
+    async def commit(self) -> AsyncIterator[Tx]:
         """A block whose writes are stored as one unit when it exits."""
-        return _writes_only(self._rt)
+        async with self._rt.commit() as tx:
+            yield cast(Tx, _WritesOnly(tx))
 
     def output(self, text: str) -> None:
         """Report progress, from any thread. Past 128 KiB, only excerpts of it are stored."""
@@ -101,9 +103,3 @@ class _WritesOnly:
                 f"A tool's commit is a Tx, which has no `{name}`. To end the call, return or raise."
             )
         return getattr(self._tx, name)
-
-
-@asynccontextmanager
-async def _writes_only(rt: Runtime[Any, Any]) -> AsyncIterator[Tx]:
-    async with rt.commit() as tx:
-        yield cast(Tx, _WritesOnly(tx))
