@@ -49,19 +49,15 @@ class Tx:
 def commit(portal: Portal, caller: Caller, conversation: perdure.Conversation) -> Iterator[Tx]:
     block = cast(CommitBlock[perdure.Tx], conversation.commit(connection=caller.host))
     tx = Tx(portal, caller, block.enter())  # on this thread, whose later calls must know of it
+    failure = None
     try:
         yield tx
     except BaseException as error:
-        _leave(portal, caller, block, error)
+        failure = error
         raise
-    _leave(portal, caller, block, None)
-
-
-def _leave(
-    portal: Portal, caller: Caller, block: CommitBlock[perdure.Tx], error: BaseException | None
-) -> None:
-    try:
-        portal.call(lambda: block.leave(error), caller)
     finally:
-        for roll_back in caller.host.roll_backs if caller.host else ():
-            roll_back()
+        try:
+            portal.call(lambda: block.leave(failure), caller)
+        finally:
+            for roll_back in caller.host.roll_backs if caller.host else ():
+                roll_back()
