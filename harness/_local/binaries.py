@@ -32,21 +32,15 @@ _ROOT_CACHE = Path("/var/cache/perdure")
 
 def find_binaries(major: int | None = None) -> Path:
     """The folder of `postgres` and `initdb`, of this major version or of any that we support."""
+    programs = (Path(folder, "postgres") for folder in os.get_exec_path())
+    on_path = [program.resolve().parent for program in programs if os.path.isfile(program)]
+    packaged = (Path(folder) for pattern in _PACKAGED_FOLDERS for folder in glob(pattern))
     return (
-        _choose(_folders_on_path(), major)
-        or _choose(_newest_first(_packaged_folders()), major)
-        or _choose(_newest_first(_downloaded_folders()), major)
+        next((folder for folder in on_path if _suitable_major(folder, major)), None)
+        or _newest(packaged, major)
+        or _newest(_downloaded_folders(), major)
         or _download(major)
     )
-
-
-def _folders_on_path() -> list[Path]:
-    programs = (Path(folder, "postgres") for folder in os.get_exec_path())
-    return [program.resolve().parent for program in programs if os.path.isfile(program)]
-
-
-def _packaged_folders() -> list[Path]:
-    return [Path(folder) for pattern in _PACKAGED_FOLDERS for folder in glob(pattern)]
 
 
 def _downloaded_folders() -> list[Path]:
@@ -61,20 +55,13 @@ def _cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or default, "perdure").expanduser().absolute()
 
 
-def _newest_first(folders: Iterable[Path]) -> list[Path]:
-    return sorted(folders, key=lambda folder: _major_of(folder) or 0, reverse=True)
+def _newest(folders: Iterable[Path], major: int | None) -> Path | None:
+    majors = {folder: found for folder in folders if (found := _suitable_major(folder, major))}
+    return max(majors, key=majors.__getitem__, default=None)
 
 
-def _choose(folders: Iterable[Path], major: int | None) -> Path | None:
-    for folder in folders:
-        found = _major_of(folder)
-        if found is not None and found >= OLDEST_MAJOR and major in (None, found):
-            return folder
-    return None
-
-
-def _major_of(folder: Path) -> int | None:
-    """None if the folder has no server that the user who runs Postgres can start."""
+def _suitable_major(folder: Path, major: int | None) -> int | None:
+    """None if the folder has no such server that the user who runs Postgres can start."""
     if not os.path.isfile(folder / "initdb"):
         return None
     try:
@@ -82,7 +69,8 @@ def _major_of(folder: Path) -> int | None:
     except OSError:
         return None
     version = re.search(rb"\(PostgreSQL\) (\d+)", answer.stdout)
-    return int(version[1]) if version else None
+    found = int(version[1]) if version else 0
+    return found if found >= OLDEST_MAJOR and major in (None, found) else None
 
 
 def _download(major: int | None) -> Path:
@@ -101,9 +89,9 @@ def _download(major: int | None) -> Path:
         cache.mkdir(parents=True, exist_ok=True)
         cache.chmod(0o755)  # Whatever root's umask, the user who runs Postgres must get in.
     with locked(cache / "download.lock"):
-        if _choose(_downloaded_folders(), major) is None:  # Another process may have been first.
+        if _newest(_downloaded_folders(), major) is None:  # Another process may have been first.
             _run_download(f"{major}.*" if major else f">={OLDEST_MAJOR}", cache)
-        folder = _choose(_newest_first(_downloaded_folders()), major)
+        folder = _newest(_downloaded_folders(), major)
     if folder is None:
         raise Unavailable(
             f"{wanted} was fetched into {cache}, but does not run on this machine.\n"
