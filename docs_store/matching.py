@@ -20,7 +20,7 @@ class Run(NamedTuple):
 def shared_runs(old: Sliceable, new: Sliceable, widths: Sequence[int]) -> list[Run]:
     """Runs of `new` that are in `old` too, in the order of `new`, where they do not overlap."""
     shortest = min(len(old), len(new))
-    head = _length_after(old, 0, new, 0, shortest)
+    head = length_after(old, 0, new, 0, shortest)
     tail = _length_before(old, len(old), new, len(new), shortest - head)
     ends = Run(0, 0, head), Run(len(new) - tail, len(old) - tail, tail)
     runs = [run for run in ends if run.length]
@@ -86,7 +86,7 @@ def _scan(
                 position += (position - start) // 4
             continue
         lengths = [
-            _length_after(old, source, new, position, min(len(old) - source, stop - position))
+            length_after(old, source, new, position, min(len(old) - source, stop - position))
             for source in sources
         ]
         after = max(lengths)
@@ -97,7 +97,7 @@ def _scan(
         start = position = position + after
 
 
-def _length_after(old: Sliceable, i: int, new: Sliceable, j: int, most: int) -> int:
+def length_after(old: Sliceable, i: int, new: Sliceable, j: int, most: int) -> int:
     """How far `old[i:]` and `new[j:]` agree. Whole slices are compared, so it runs at C speed."""
     length, step = 0, 1
     while step := min(step, most - length):

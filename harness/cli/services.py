@@ -4,7 +4,6 @@ import asyncio
 import logging
 import secrets
 import signal
-import sys
 from typing import Annotated, Any
 
 import typer
@@ -157,7 +156,6 @@ def serve(
                 say(f"Serving at {address.url}/ with the token in ${TOKEN_VARIABLE}.")
             else:
                 say(f"Serving at {address.url}/?token={token}")
-            sys.stdout.flush()
             await stop.wait()
 
     target.require_server()

@@ -11,6 +11,7 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
+from perdure.docs_store.matching import length_after
 from perdure.operations.json_form import literal
 from perdure.storage.codec.json_text import Json
 from perdure.web.console.texts import indented
@@ -42,11 +43,7 @@ class WordDiff:
 
 def _common_words(a: str, b: str) -> int:
     """The length of the common start, less a word that it would split."""
-    length, most = 0, min(len(a), len(b))
-    while length < most:  # a binary search, since comparing slices is far faster than a loop
-        middle = (length + most + 1) // 2
-        alike = a[length:middle] == b[length:middle]
-        length, most = (middle, most) if alike else (length, middle - 1)
+    length = length_after(a, 0, b, 0, min(len(a), len(b)))
     split = re.match(r"\w{0,100}", a[max(0, length - 100) : length][::-1])
     goes_on = re.search(r"\w", a[length : length + 1] + b[length : length + 1])
     return length - split.end() if split and goes_on else length
