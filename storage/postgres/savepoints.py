@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from typing import Any, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -107,7 +107,7 @@ class _AsyncSavepoint(_Savepoint):
     def __init__(self, database: Database, host: HostTransaction) -> None:
         super().__init__(database)
         self._host = host
-        self._turns: list[asyncio.Lock] = []
+        self._turns = AsyncExitStack()
 
     async def open(self) -> None:
         self._database.check_open()
@@ -121,16 +121,11 @@ class _AsyncSavepoint(_Savepoint):
         await self.run(self._enter)
 
     async def _wait_for_turn(self, host: HostTransaction) -> None:
-        turn = _host_turns.setdefault(host, asyncio.Lock())
-        await turn.acquire()
-        self._turns.append(turn)
+        await self._turns.enter_async_context(_host_turns.setdefault(host, asyncio.Lock()))
 
     async def close(self) -> None:
-        try:
+        async with self._turns:
             await super().close()
-        finally:
-            while self._turns:
-                self._turns.pop().release()
 
 
 class _BlockingSavepoint(_Savepoint):
