@@ -11,9 +11,8 @@ from perdure.operations.conversations import list_conversations as read_conversa
 from perdure.operations.conversations import list_entries as read_entries
 from perdure.operations.lookup import resolve_id
 from perdure.operations.moments import resolve_point
-from perdure.operations.pages import DEFAULT_LIMIT
 from perdure.web.api.openapi import model_of, page_model
-from perdure.web.api.parameters import After, Limit, NamedConversation, Opened
+from perdure.web.api.parameters import NamedConversation, Opened, Paging
 from perdure.web.api.routing import Body, new_router, reply
 
 router = new_router("conversations")
@@ -44,11 +43,11 @@ async def open_conversation(harness: Opened, body: NewConversation) -> Response:
 async def list_conversations(
     harness: Opened,
     all: Annotated[bool, Query(description="Also those with no name and no responder.")] = False,
-    after: After = None,
-    limit: Limit = DEFAULT_LIMIT,
+    *,
+    page: Paging,
 ) -> Response:
     """Newest first."""
-    return reply(await read_conversations(harness, after, limit, all=all))
+    return reply(await read_conversations(harness, *page, all=all))
 
 
 @router.get("/conversations/{c}", response_model=model_of(ConversationSummary))
@@ -66,13 +65,10 @@ async def set_responder(
 
 @router.get("/conversations/{c}/entries", response_model=page_model(Entry))
 async def list_entries(
-    harness: Opened,
-    conversation: NamedConversation,
-    newest_first: bool = False,
-    after: After = None,
-    limit: Limit = DEFAULT_LIMIT,
+    harness: Opened, conversation: NamedConversation, newest_first: bool = False, *, page: Paging
 ) -> Response:
     """The transcript, with what a fork has inherited. `after` may be any entry's id."""
+    after, limit = page
     after = after and await resolve_id(harness, "entry", after)
     return reply(await read_entries(conversation, after, limit, newest_first=newest_first))
 

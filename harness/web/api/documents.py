@@ -15,15 +15,13 @@ from perdure.operations.documents import (
     read_value,
     scope_of_kind,
 )
-from perdure.operations.pages import DEFAULT_LIMIT
 from perdure.storage.errors import NotFound
 from perdure.web.api.openapi import model_of, page_model
 from perdure.web.api.parameters import (
-    After,
-    Limit,
     NamedConversation,
     NamedTask,
     Opened,
+    Paging,
     point_in_query,
 )
 from perdure.web.api.routing import new_router, reply
@@ -67,26 +65,18 @@ def _add_routes(scope: str, Owner: Any) -> None:
         response_model=page_model(Revision),
     )
     async def history(
-        harness: Opened,
-        address: Annotated[Address, Depends(find)],
-        after: After = None,
-        limit: Limit = DEFAULT_LIMIT,
+        harness: Opened, address: Annotated[Address, Depends(find)], page: Paging
     ) -> Response:
         """A rewindable document's revisions, oldest first."""
-        return reply(await list_revisions(harness, address, after, limit))
+        return reply(await list_revisions(harness, address, *page))
 
     if scope != "global":
 
         @router.get(
             docs, name=f"list_{scope}_documents", response_model=page_model(DocumentSummary)
         )
-        async def index(
-            harness: Opened,
-            owner: Owner,
-            after: After = None,
-            limit: Limit = DEFAULT_LIMIT,
-        ) -> Response:
-            return reply(await list_documents(harness, owner.id, after, limit))
+        async def index(harness: Opened, owner: Owner, page: Paging) -> Response:
+            return reply(await list_documents(harness, owner.id, *page))
 
 
 _add_routes("conversation", NamedConversation)

@@ -15,7 +15,7 @@ from perdure._client.harness import Harness
 from perdure.docs_store.definition import Point
 from perdure.operations.lookup import find_conversation, find_submission, find_task
 from perdure.operations.moments import resolve_point
-from perdure.operations.pages import LARGEST_LIMIT
+from perdure.operations.pages import DEFAULT_LIMIT, LARGEST_LIMIT
 from perdure.storage.checks import check_name
 from perdure.storage.errors import InvalidValue
 from perdure.web._server import while_wanted
@@ -27,8 +27,6 @@ _OFFSET_WITHOUT_ITS_PLUS = re.compile(r"(T[\d:.]+) (\d\d:?\d\d)$")
 
 IN_ANY_CASE = BeforeValidator(str.lower)
 
-After = Annotated[str | None, Query(description="The `next` of the page before.")]
-Limit = Annotated[int, Query(ge=1, le=LARGEST_LIMIT)]
 Wait = Annotated[
     float,
     Query(
@@ -38,6 +36,13 @@ Wait = Annotated[
     ),
 ]
 Id = Annotated[str, Path(description="An id, or the start of one.")]
+
+
+async def _paging(
+    after: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
+    limit: Annotated[int, Query(ge=1, le=LARGEST_LIMIT)] = DEFAULT_LIMIT,
+) -> tuple[str | None, int]:
+    return after, limit
 
 
 async def _harness(request: Request) -> Harness:
@@ -82,6 +87,7 @@ async def _request_id(
 NamedConversation = Annotated[Conversation, Depends(_conversation)]
 NamedTask = Annotated[TaskHandle[Any], Depends(_task)]
 NamedSubmission = Annotated[Submission, Depends(_submission)]
+Paging = Annotated[tuple[str | None, int], Depends(_paging)]
 RequestId = Annotated[str | None, Depends(_request_id)]
 
 

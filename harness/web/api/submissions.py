@@ -7,7 +7,6 @@ from fastapi import Request, Response
 
 from perdure.operations.conversations import SubmissionSummary
 from perdure.operations.conversations import list_submissions as read_submissions
-from perdure.operations.pages import DEFAULT_LIMIT
 from perdure.storage.codec.json_text import Json
 from perdure.storage.rows.records import SubmissionStatus
 from perdure.tasks.inbox.info import SubmissionInfo
@@ -15,11 +14,10 @@ from perdure.tasks.inbox.runs import WhenBusy, WhenIdle
 from perdure.web.api.openapi import model_of, page_model
 from perdure.web.api.parameters import (
     IN_ANY_CASE,
-    After,
-    Limit,
     NamedConversation,
     NamedSubmission,
     Opened,
+    Paging,
     RequestId,
     Wait,
     wait_a_while,
@@ -60,11 +58,11 @@ async def list_submissions(
     harness: Opened,
     conversation: NamedConversation,
     status: Annotated[SubmissionStatus | None, IN_ANY_CASE] = None,
-    after: After = None,
-    limit: Limit = DEFAULT_LIMIT,
+    *,
+    page: Paging,
 ) -> Response:
     """Newest first."""
-    return reply(await read_submissions(harness, conversation.id, status, after, limit))
+    return reply(await read_submissions(harness, conversation.id, status, *page))
 
 
 @router.get("/submissions/{id}", response_model=model_of(SubmissionInfo))

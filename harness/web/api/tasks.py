@@ -13,7 +13,6 @@ from perdure._client.handles import TaskHandle
 from perdure._client.harness import Harness
 from perdure.operations.forks import ForkPreview, preview_of, read_cut, typed_input
 from perdure.operations.lookup import find_conversation, find_task
-from perdure.operations.pages import DEFAULT_LIMIT
 from perdure.operations.task_list import StatusFilter, TaskFilter
 from perdure.operations.task_list import list_tasks as search_tasks
 from perdure.operations.task_summaries import TaskSummary
@@ -27,11 +26,10 @@ from perdure.tasks.rules.signals import Delivery
 from perdure.web.api.openapi import model_of, page_model
 from perdure.web.api.parameters import (
     IN_ANY_CASE,
-    After,
     Id,
-    Limit,
     NamedTask,
     Opened,
+    Paging,
     RequestId,
     Wait,
     wait_a_while,
@@ -124,8 +122,8 @@ async def list_tasks(
     ] = None,
     conversation: Annotated[str | None, Query(description="A name or an id.")] = None,
     top_level: Annotated[bool, Query(description="Only those that no task owns.")] = False,
-    after: After = None,
-    limit: Limit = DEFAULT_LIMIT,
+    *,
+    page: Paging,
 ) -> Response:
     """Newest first. A page may be short, or even empty, and still have a `next`."""
     wanted = TaskFilter(
@@ -135,7 +133,7 @@ async def list_tasks(
         conversation_id=conversation and (await find_conversation(harness, conversation)).id,
         top_level=top_level,
     )
-    return reply(await search_tasks(harness, wanted, after, limit))
+    return reply(await search_tasks(harness, wanted, *page))
 
 
 @router.get("/tasks/{id}", response_model=model_of(TaskInfo))
