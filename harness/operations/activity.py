@@ -60,12 +60,6 @@ class Excerpt:
     is_cut: bool
 
 
-@frozen
-class Stream:
-    task: LiveTask
-    tail: Excerpt
-
-
 def read_output(sql: Sql, id: str, *, after: int = 0, most: int = 2**62) -> str:
     """Of every attempt. With `most`, the last chunks that hold that many bytes."""
     return "".join(load(data) for (data,) in sql.rows(_OUTPUT, id=id, after=after, most=most))
@@ -81,9 +75,9 @@ def read_live_tasks(sql: Sql, conversation_id: str) -> list[LiveTask]:
     return [LiveTask(*row) for row in sql.rows(_LIVE, id=conversation_id)]
 
 
-def read_streams(sql: Sql, tasks: list[LiveTask]) -> list[Stream]:
+def read_streams(sql: Sql, tasks: list[LiveTask]) -> list[tuple[LiveTask, Excerpt]]:
     streams = []
     for task in [task for task in tasks if task.has_output][:_MOST_STREAMS]:
         after = sql.value(_LAST_ENTRY_BY, id=task.id, conversation_id=task.conversation_id)
-        streams.append(Stream(task, read_tail(sql, task.id, after=after)))
-    return [stream for stream in streams if stream.tail.text]
+        streams.append((task, read_tail(sql, task.id, after=after)))
+    return [(task, tail) for task, tail in streams if tail.text]
