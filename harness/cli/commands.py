@@ -4,22 +4,16 @@ import sys
 from collections.abc import Sequence
 
 from perdure.cli import conversations, db, docs, services, store, submissions, tasks
-from perdure.cli.outline import new_app
+from perdure.cli.outline import SUMMARIES, new_app
 from perdure.cli.output import log_to_stderr, print_error
 
 app = new_app()
-app.command()(submissions.submit)
-app.command()(store.prune)
-app.command()(services.worker)
-app.command()(store.migrate)
-app.command()(store.check)
-app.command()(store.status)
-app.command()(services.serve)
-app.add_typer(tasks.app, name="tasks")
-app.add_typer(submissions.app, name="submissions")
-app.add_typer(conversations.app, name="conversations")
-app.add_typer(docs.app, name="docs")
-app.add_typer(db.app, name="db")
+_STORE = store.migrate, store.check, store.status
+for command in submissions.submit, store.prune, services.worker, *_STORE, services.serve:
+    app.command(help=SUMMARIES[command.__name__])(command)
+for group in tasks, submissions, conversations, docs, db:
+    name = group.__name__.rpartition(".")[2]
+    app.add_typer(group.app, name=name, help=SUMMARIES[name])
 
 
 def run(arguments: Sequence[str] | None) -> None:

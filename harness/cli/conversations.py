@@ -32,7 +32,7 @@ from perdure.operations.lookup import find_conversation, resolve_cursor
 from perdure.operations.moments import resolve_point
 from perdure.operations.pages import DEFAULT_LIMIT, gather
 
-app = typer.Typer(help="List, show, watch and fork conversations.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 
 @app.command("list")

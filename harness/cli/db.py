@@ -10,7 +10,7 @@ from perdure.cli.output import print_json, print_table, say
 if TYPE_CHECKING:
     from perdure._local.server import LocalServer
 
-app = typer.Typer(help="See and stop the local server in ./.perdure.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 
 def _server() -> "LocalServer":

@@ -25,7 +25,7 @@ from perdure.operations.moments import resolve_point
 from perdure.operations.pages import DEFAULT_LIMIT, gather
 from perdure.storage.codec.json_text import Json, differences
 
-app = typer.Typer(help="Read documents and their history.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 KindArgument = Annotated[str, typer.Argument(metavar="KIND", help="The document's kind.")]
 OfOption = Annotated[

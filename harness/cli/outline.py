@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-# A test keeps these equal to the docstrings of the commands.
-_SUMMARIES = {
+SUMMARIES = {
     "submit": "Give a conversation's responder an input.",
     "prune": (
         "Remove ended tasks and their conversations, in small batches. Workers may keep running."
@@ -58,6 +57,6 @@ def new_app() -> typer.Typer:
 def outline() -> typer.Typer:
     """The top level with a stand-in for each command, which has only its summary."""
     app = new_app()
-    for name, summary in _SUMMARIES.items():
+    for name, summary in SUMMARIES.items():
         app.command(name, help=summary)(lambda: None)
     return app

@@ -69,7 +69,6 @@ def worker(
         int, _setting("N", "The largest stored value.")
     ] = _DEFAULT.max_value_bytes,
 ) -> None:
-    """Run tasks until SIGTERM or Ctrl-C, and then drain."""
     settings = target.settings(
         concurrency=concurrency,
         connections=connections,
@@ -134,7 +133,6 @@ def serve(
         int, typer.Option(metavar="N", help="The largest value that may be sent.")
     ] = _DEFAULT.max_value_bytes,
 ) -> None:
-    """Serve the HTTP API and the console. The token is $PERDURE_TOKEN, or else a new one."""
     # Imported late, because they are optional and slow to load.
     from perdure.web import create_app
     from perdure.web._guards import TOKEN_VARIABLE, token_in_environment

@@ -43,7 +43,6 @@ def migrate(
         bool, typer.Option("--sql", help="Print the SQL for a new schema, and connect to nothing.")
     ] = False,
 ) -> None:
-    """Create perdure's tables, or bring them up to date."""
     if sql:
         from perdure.migrations.script import schema_sql  # Alembic is slow to load
 
@@ -56,7 +55,6 @@ def migrate(
 
 @on_harness
 async def check(harness: Harness, json: JsonOption = False) -> None:
-    """Report any broken invariant, and exit with 1 if there is one. Workers may keep running."""
     schema = internals(harness).store.settings.schema
     violations = await internals(harness).read(find_violations)
     if json:
@@ -72,7 +70,6 @@ async def check(harness: Harness, json: JsonOption = False) -> None:
 
 @on_harness
 async def status(harness: Harness, json: JsonOption = False) -> None:
-    """Show the workers, the backlog, and the tasks that no worker can run."""
     found = await read_status(harness)
     if json:
         print_json(found)
@@ -150,7 +147,6 @@ async def prune(
     ] = False,
     json: JsonOption = False,
 ) -> None:
-    """Remove ended tasks and their conversations, in small batches. Workers may keep running."""
     shown_at = time.monotonic()
 
     def show_progress(report: PruneReport) -> None:

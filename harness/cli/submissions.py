@@ -36,7 +36,7 @@ from perdure.storage.errors import InvalidValue, NotFound
 from perdure.storage.rows.records import SubmissionStatus
 from perdure.tasks.inbox.runs import WhenBusy, WhenIdle
 
-app = typer.Typer(help="List and abort submissions.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 HEADER = ["ID", "CREATED", "MODE", "STATUS", "CONTENT"]
 
@@ -79,7 +79,6 @@ def submit(
     quiet: QuietOption = False,
     json: JsonOption = False,
 ) -> None:
-    """Give a conversation's responder an input."""
     content = _content(text, data, input_file)
     busy = choose(when_busy, "--when-busy", get_args(WhenBusy))
     idle = choose(when_idle, "--when-idle", get_args(WhenIdle))

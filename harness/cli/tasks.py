@@ -46,7 +46,7 @@ from perdure.tasks.info import TaskInfo
 from perdure.tasks.outcomes import Completed, explain
 from perdure.tasks.rules.signals import SignalKey
 
-app = typer.Typer(help="Find, start, stop, signal, fork and compare tasks.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 ValueArgument = Annotated[
     str | None, typer.Argument(metavar="VALUE", help="JSON, or else plain text.")
