@@ -2,12 +2,14 @@
 
 import math
 import re
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias, get_args
 
 from attrs import Attribute, field, frozen
 
 from perdure.storage.checks import check_choice, check_number
 from perdure.storage.errors import DefinitionError
+
+Mode: TypeAlias = Literal["one_at_a_time", "all"]
 
 _SCHEMA_NAME = re.compile(r"(?!pg_)[A-Za-z_][A-Za-z0-9_-]{0,62}")
 _ONE_DAY = 86_400
@@ -22,11 +24,10 @@ def _number(least: float, most: float = math.inf, *, whole: bool = False) -> Any
     return validate
 
 
-def _one_of(*choices: Any) -> Any:
-    def validate(_: object, setting: "Attribute[Any]", value: object) -> None:
-        check_choice(value, f"Settings.{setting.name}", choices)
-
-    return validate
+def _listed(_: object, setting: "Attribute[Any]", value: object) -> None:
+    """The choices are those of the setting's type."""
+    choices: tuple[Any, ...] = (False, True) if setting.type is bool else get_args(setting.type)
+    check_choice(value, f"Settings.{setting.name}", choices)
 
 
 def _schema_name(_: object, __: object, value: object) -> None:
@@ -49,19 +50,13 @@ class Settings:
     drain: float = field(default=10, validator=_number(0))
     restart_limit: int = field(default=5, validator=_number(1, whole=True))
     orphan_after: float = field(default=900, validator=_number(0))
-    steering_mode: Literal["one_at_a_time", "all"] = field(
-        default="one_at_a_time", validator=_one_of("one_at_a_time", "all")
-    )
-    follow_up_mode: Literal["one_at_a_time", "all"] = field(
-        default="one_at_a_time", validator=_one_of("one_at_a_time", "all")
-    )
-    after_failed_run: Literal["continue", "withdraw"] = field(
-        default="continue", validator=_one_of("continue", "withdraw")
-    )
+    steering_mode: Mode = field(default="one_at_a_time", validator=_listed)
+    follow_up_mode: Mode = field(default="one_at_a_time", validator=_listed)
+    after_failed_run: Literal["continue", "withdraw"] = field(default="continue", validator=_listed)
     max_value_bytes: int = field(
         default=32 * 1024 * 1024, validator=_number(1, _LARGEST_VALUE_LIMIT, whole=True)
     )
-    pooler: bool = field(default=False, validator=_one_of(False, True))
+    pooler: bool = field(default=False, validator=_listed)
     connections: int = field(default=16, validator=_number(4, whole=True))
 
 
