@@ -1,11 +1,10 @@
 """A conversation as one ordered stream: its entries, and what else happened between them."""
 
-from datetime import UTC
 from typing import Literal
 
-from attrs import frozen
+from attrs import asdict, frozen
 
-from perdure.docs_store.entries import locate_entry, segments
+from perdure.docs_store.entries import locate_entry, segments, to_entry
 from perdure.storage.codec.json_text import Json, dump, load
 from perdure.storage.errors import Advice, InvalidValue
 from perdure.storage.ids import id_array, try_parse_id
@@ -87,19 +86,12 @@ def read_events(sql: Sql, id: str, after: int) -> tuple[list[Event], int, bool]:
     rows = sql.rows(_PAGE, id=writer_id, after=after, last=last, own=writer_id == id)
     events = []
     for seq, type, text, entry_id, kind, head, task_id, at in rows:
-        data = load(text)
         if type == "entry":
-            data = {
-                "id": entry_id,
-                "conversation_id": writer_id,
-                "kind": kind,
-                "data": data,
-                "head": head,
-                "by_task_id": task_id,
-                "at": at.astimezone(UTC).isoformat(),
-            }
-        elif type == "output":
-            data = {"task_id": task_id, "text": data}
+            entry = to_entry((entry_id, writer_id, kind, text, head, task_id, at, seq))
+            data: Json = asdict(entry, recurse=False)
+            data.update(by_task_id=task_id, at=entry.at.isoformat())
+        else:
+            data = {"task_id": task_id, "text": load(text)} if type == "output" else load(text)
         events.append(Event(cursor=_cursor(id, seq), type=type, data=data))
     reached = rows[-1][0] if len(rows) == _PAGE_SIZE else last
     return events, reached, reached == conversation.last_seq
