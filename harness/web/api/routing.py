@@ -69,17 +69,13 @@ def _constant(name: str) -> NoReturn:
     raise InvalidValue(f"The body holds {name}, which JSON lacks. Use null or a string instead.")
 
 
-def _load(body: bytes) -> Json:
-    # A hook for each integer is five times as slow, so Python's own limit finds the long ones.
-    if 0 < sys.get_int_max_str_digits() <= _MOST_DIGITS:
-        with suppress(ValueError):
-            return json.loads(body, parse_constant=_constant)
-    return json.loads(body, parse_int=_integer, parse_constant=_constant)
-
-
 def _parse_body(body: bytes) -> Json:
     try:
-        return _load(body)
+        # A hook for each integer is five times as slow, so Python's own limit finds the long ones.
+        if 0 < sys.get_int_max_str_digits() <= _MOST_DIGITS:
+            with suppress(ValueError):
+                return json.loads(body, parse_constant=_constant)
+        return json.loads(body, parse_int=_integer, parse_constant=_constant)
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
         raise _NotJson(f"The body is not JSON: {error}. Send a JSON object, in UTF-8.") from None
     except RecursionError:

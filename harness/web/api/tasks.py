@@ -98,14 +98,12 @@ async def _reply_with(harness: Harness, task: TaskHandle[Any]) -> Response:
 @router.post("/tasks", response_model=model_of(TaskInfo))
 async def start_task(harness: Opened, body: NewTask, request_id: RequestId) -> Response:
     """A worker that has its code runs it. Another input under the same Idempotency-Key is a 422."""
-    start: Callable[..., Awaitable[TaskHandle[Any]]]
+    start: Callable[..., Awaitable[TaskHandle[Any]]] = harness.start
     if body.conversation is not None:
         owner = await find_conversation(harness, body.conversation, cautious=True)
         start = partial(owner.start, background=body.background)
     elif body.background:
         raise InvalidValue("Only a conversation has a background. Give `conversation` too.")
-    else:
-        start = harness.start
     task = await start(body.name, body.input, request_id=request_id, on_mismatch="raise")
     return await _reply_with(harness, task)
 
