@@ -51,10 +51,8 @@ class ForkPoint:
     at: str  # a Point
 
 
-def fork_point(row: ConversationRow) -> ForkPoint | None:
-    if row.parent_id is None or row.fork_point is None:
-        return None
-    return ForkPoint(conversation_id=row.parent_id, at=row.fork_point)
+def fork_point(parent_id: str | None, at: str | None) -> ForkPoint | None:
+    return ForkPoint(conversation_id=parent_id, at=at) if parent_id and at else None
 
 
 def name_handle(name: str) -> str:
@@ -102,7 +100,7 @@ class Conversation:
     def __init__(self, committer: Committer, row: ConversationRow) -> None:
         self.id = row.id
         self.name = row.name
-        self.parent = fork_point(row)
+        self.parent = fork_point(row.parent_id, row.fork_point)
         self._committer = committer
         self._store = self._internals = committer.store
         self._read = committer.store.database.read

@@ -15,11 +15,13 @@ from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import not_found, try_parse_id
 from perdure.storage.internals import internals
-from perdure.storage.rows.records import ConversationRow, SubmissionStatus, select_list
+from perdure.storage.rows.records import SubmissionStatus
 from perdure.storage.rows.sql import Sql
 
-_SUMMARIES = f"""
-SELECT created_at, {select_list(ConversationRow)} FROM $schema.conversations r WHERE {{where}}
+_SUMMARIES = """
+SELECT id::text, name, responder, owner_id::text, parent_id::text, fork_point, run_id::text, queued,
+    holds > 0, created_at
+FROM $schema.conversations r WHERE {where}
 """
 _PAGE = "id < CAST(:after AS uuid) {only} ORDER BY r.id DESC LIMIT :size"
 _ANSWERING = "AND coalesce(name, responder) <> ''"
@@ -44,7 +46,7 @@ _WITH_STATUS = {
 }
 
 
-@frozen(kw_only=True)
+@frozen
 class ConversationSummary:
     id: str
     name: str | None
@@ -54,7 +56,7 @@ class ConversationSummary:
     run_id: str | None  # the run that is answering it now
     queued: int
     busy: bool  # some task of it is live, background ones aside
-    created_at: datetime
+    created_at: datetime = field(converter=in_utc)
 
 
 @frozen
@@ -77,20 +79,7 @@ def _cursor(after: str | None, first: str) -> str:
 
 def _summaries(sql: Sql, where: str, **parameters: Any) -> list[ConversationSummary]:
     rows = sql.rows(_SUMMARIES.format(where=where), **parameters)
-    return [
-        ConversationSummary(
-            id=row.id,
-            name=row.name,
-            responder=row.responder,
-            owner_id=row.owner_id,
-            parent=fork_point(row),
-            run_id=row.run_id,
-            queued=row.queued,
-            busy=row.holds > 0,
-            created_at=in_utc(created_at),
-        )
-        for created_at, row in ((row[0], ConversationRow(*row[1:])) for row in rows)
-    ]
+    return [ConversationSummary(*row[:4], fork_point(*row[4:6]), *row[6:]) for row in rows]
 
 
 async def list_conversations(
