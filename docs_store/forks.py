@@ -1,6 +1,7 @@
 """Forking a conversation. Entries are shared through its lineage; documents are copied."""
 
 import json
+from itertools import takewhile
 
 from perdure.docs_store import revisions
 from perdure.docs_store.addresses import Address
@@ -16,11 +17,8 @@ def fork_conversation(
     work: Work, parent: ConversationRow, at: Position, point: str, id: str, name: str | None
 ) -> ConversationRow:
     """`id` is a family that this commit has created. `point` is how users name `at`."""
-    lineage = []
-    for segment in segments(parent):
-        if segment.conversation_id == at.conversation_id:
-            break
-        lineage.append((segment.conversation_id, segment.seq))
+    older = takewhile(lambda each: each.conversation_id != at.conversation_id, segments(parent))
+    lineage = [(each.conversation_id, each.seq) for each in (*older, at)]
     fork = ConversationRow(
         id=id,
         family_id=id,
@@ -28,8 +26,8 @@ def fork_conversation(
         responder=parent.responder,
         parent_id=parent.id,
         fork_point=point,
-        lineage=json.dumps([*lineage, (at.conversation_id, at.seq)]),
-        last_seq=max([at.seq, *(seq for _, seq in lineage)]),
+        lineage=json.dumps(lineage),
+        last_seq=max(seq for _, seq in lineage),
     )
     work.add(fork)
     sql = work.sql

@@ -4,10 +4,11 @@ import asyncio
 import logging
 import secrets
 import signal
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
+from perdure._client.harness import DEFAULT_SETTINGS as _DEFAULT
 from perdure._client.harness import Harness
 from perdure._runtime.decorators import Task
 from perdure.cli.loading import load_tasks
@@ -15,10 +16,8 @@ from perdure.cli.options import Target, choose, seconds, with_target
 from perdure.cli.output import log_to_stderr, say
 from perdure.storage.internals import internals
 from perdure.storage.log import log
-from perdure.storage.settings import Settings
+from perdure.storage.settings import Mode, Settings
 
-_DEFAULT = Settings()
-_MODES = ("one_at_a_time", "all")
 _LEVELS = ("debug", "info", "warning", "error")
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
@@ -77,8 +76,8 @@ def worker(
         drain=seconds(drain, "--drain"),
         restart_limit=restart_limit,
         orphan_after=seconds(orphan_after, "--orphan-after"),
-        steering_mode=choose(steering_mode, "--steering-mode", _MODES),
-        follow_up_mode=choose(follow_up_mode, "--follow-up-mode", _MODES),
+        steering_mode=choose(steering_mode, "--steering-mode", get_args(Mode)),
+        follow_up_mode=choose(follow_up_mode, "--follow-up-mode", get_args(Mode)),
         after_failed_run=choose(after_failed_run, "--after-failed-run", ("continue", "withdraw")),
         max_value_bytes=max_value_bytes,
     )

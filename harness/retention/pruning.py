@@ -52,11 +52,8 @@ class _Pruner:
         self._named, self._dry_run = named, dry_run
         self._mentions = read_mentions(sql)
         self._doomed_forks: set[str] = set()
-
-    @property
-    def start(self) -> str:
-        """An id begins with the time that it was made at, by a clock that may be somewhat off."""
-        return f"{max(0, int(self._cutoff.timestamp()) + 86_400) * 1000:012x}{'0' * 20}"
+        # An id begins with the time that it was made at, by a clock that may be somewhat off.
+        self.start = f"{max(0, int(self._cutoff.timestamp()) + 86_400) * 1000:012x}{'0' * 20}"
 
     def batch(self, sql: Sql, report: PruneReport, before: str) -> tuple[PruneReport, str] | None:
         """The report with one more batch counted in, and the id that the batch has reached."""
