@@ -1,51 +1,30 @@
 """A durable agent: a responder that streams a model, runs its tools and compacts its context."""
 
-from perdure.agent._agent import Agent
-from perdure.agent._approvals import Approval, pending_approvals
-from perdure.agent._asking import usage
-from perdure.agent._configuration import Compaction, Overrides, overrides
-from perdure.agent._hooks import AskApproval, Block, Hooks
-from perdure.agent._model import (
-    AssistantMessage,
-    ContextOverflow,
-    Message,
-    Model,
-    ModelError,
-    ModelRequest,
-    ModelUsage,
-    ToolCall,
-    ToolResult,
-    ToolSpec,
-    UserMessage,
-)
-from perdure.agent._scripted import ScriptedModel
-from perdure.agent._tool_context import ToolContext
-from perdure.agent._tools import Tool, tool
+from perdure.agent._agent import Agent as Agent
+from perdure.agent._approvals import Approval as Approval
+from perdure.agent._approvals import pending_approvals as pending_approvals
+from perdure.agent._asking import usage as usage
+from perdure.agent._configuration import Compaction as Compaction
+from perdure.agent._configuration import Overrides as Overrides
+from perdure.agent._configuration import overrides as overrides
+from perdure.agent._hooks import AskApproval as AskApproval
+from perdure.agent._hooks import Block as Block
+from perdure.agent._hooks import Hooks as Hooks
+from perdure.agent._model import AssistantMessage as AssistantMessage
+from perdure.agent._model import ContextOverflow as ContextOverflow
+from perdure.agent._model import Message as Message
+from perdure.agent._model import Model as Model
+from perdure.agent._model import ModelError as ModelError
+from perdure.agent._model import ModelRequest as ModelRequest
+from perdure.agent._model import ModelUsage as ModelUsage
+from perdure.agent._model import ToolCall as ToolCall
+from perdure.agent._model import ToolResult as ToolResult
+from perdure.agent._model import ToolSpec as ToolSpec
+from perdure.agent._model import UserMessage as UserMessage
+from perdure.agent._scripted import ScriptedModel as ScriptedModel
+from perdure.agent._tool_context import ToolContext as ToolContext
+from perdure.agent._tools import Tool as Tool
+from perdure.agent._tools import tool as tool
 
-__all__ = [
-    "Agent",
-    "Approval",
-    "AskApproval",
-    "AssistantMessage",
-    "Block",
-    "Compaction",
-    "ContextOverflow",
-    "Hooks",
-    "Message",
-    "Model",
-    "ModelError",
-    "ModelRequest",
-    "ModelUsage",
-    "Overrides",
-    "ScriptedModel",
-    "Tool",
-    "ToolCall",
-    "ToolContext",
-    "ToolResult",
-    "ToolSpec",
-    "UserMessage",
-    "overrides",
-    "pending_approvals",
-    "tool",
-    "usage",
-]
+# Type checkers go by the `as` above, and would take a computed `__all__` for an empty one.
+globals()["__all__"] = [name for name in dir() if not name.startswith("_")]
