@@ -16,7 +16,7 @@ from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import not_found, try_parse_id
 from perdure.storage.internals import internals
 from perdure.storage.rows.records import SubmissionStatus
-from perdure.storage.rows.sql import Sql
+from perdure.storage.rows.sql import Row, Sql
 
 _SUMMARIES = """
 SELECT id::text, name, responder, owner_id::text, parent_id::text, fork_point, run_id::text, queued,
@@ -79,7 +79,8 @@ def _cursor(after: str | None, first: str) -> str:
 
 def _summaries(sql: Sql, where: str, **parameters: Any) -> list[ConversationSummary]:
     rows = sql.rows(_SUMMARIES.format(where=where), **parameters)
-    return [ConversationSummary(*row[:4], fork_point(*row[4:6]), *row[6:]) for row in rows]
+    with_parents: list[Row] = [[*row[:4], fork_point(*row[4:6]), *row[6:]] for row in rows]
+    return [ConversationSummary(*row) for row in with_parents]
 
 
 async def list_conversations(
