@@ -13,7 +13,7 @@ else:
     def _load() -> dict[str, object]:
         import perdure._api as api
 
-        names = {name: value for name, value in vars(api).items() if not name.startswith("_")}
+        names = {name: value for name, value in vars(api).items() if name[0].isalpha()}
         globals().update(names, __all__=sorted(names))
         return globals()
 

@@ -27,4 +27,4 @@ from perdure.agent._tools import Tool as Tool
 from perdure.agent._tools import tool as tool
 
 # Type checkers go by the `as` above, and would take a computed `__all__` for an empty one.
-globals()["__all__"] = [name for name in dir() if not name.startswith("_")]
+globals()["__all__"] = [name for name in dir() if name[0].isalpha()]
