@@ -18,7 +18,7 @@ class Loops:
     def __init__(self) -> None:
         self.failure: PerdureError | None = None
         self.on_failure: list[Callable[[PerdureError], None]] = []
-        self._closing = False
+        self.closing = False  # from then on, no error is a failure
 
     async def open(self) -> None:
         # The group has an asyncio task of its own, since a host may close its harness in another
@@ -41,7 +41,7 @@ class Loops:
         return self._holder.cancelling() > 0
 
     def start(self, name: str, loop: Callable[[], Awaitable[object]]) -> None:
-        if self.failure is None and not self._closing:
+        if self.failure is None and not self.closing:
             # An empty context, so that a loop keeps nothing of the caller that first needed it.
             contextvars.Context().run(
                 lambda: self._group.start_soon(self._supervise, name, loop, name=f"perdure {name}")
@@ -62,7 +62,7 @@ class Loops:
             self.fail(name, error)
 
     def fail(self, name: str, error: BaseException) -> None:
-        if self.failure is not None or self._closing:
+        if self.failure is not None or self.closing:
             return
         log.error("a part of the harness has died", part=name, error_type=type(error).__name__)
         self.failure = PerdureError(
@@ -75,6 +75,6 @@ class Loops:
         self._group.cancel_scope.cancel()
 
     async def close(self) -> None:
-        self._closing = True
+        self.closing = True
         self._group.cancel_scope.cancel()
         await asyncio.wait([self._holder])

@@ -30,7 +30,7 @@ class _MortalStore(Store):
 
     def _pass(self, when: When, work: TaskWork) -> None:
         if not self.dead and self.tripwire is not None and self.tripwire(when, work):
-            self.dead = True
+            self.dead = self.loops.closing = True  # the errors of a crashed worker are expected
             self.on_crash()
 
     def conclude(self, work: TaskWork, claims: list[Claim] | None) -> None:
