@@ -38,8 +38,8 @@ async def test_reading_an_older_version_calls_migrate_once(conversation):
     [
         (None, "Give the Doc a `migrate`"),
         (lambda value, version: value["missing"], "raised KeyError"),
-        (lambda value, version: value, "misfit"),
-        (lambda value, version: None, "misfit"),
+        (lambda value, version: value, "does not fit"),
+        (lambda value, version: None, "does not fit"),
     ],
 )
 async def test_a_missing_or_broken_migration_is_a_version_error(conversation, migrate, cause):
