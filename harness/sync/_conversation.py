@@ -10,7 +10,7 @@ from perdure._watch.reading import open_watcher
 from perdure.storage.internals import internals
 from perdure.sync._handles import Submission, TaskHandle
 from perdure.sync._link import Link, Twin
-from perdure.sync._portal import Caller, HostTransaction, blocking
+from perdure.sync._portal import Caller, HostTransaction, blocking, signed_as_overload
 from perdure.sync._tx import Tx, commit
 
 T = TypeVar("T")
@@ -63,6 +63,7 @@ class Conversation:
         connection: HostTransaction | None = None,
     ) -> TaskHandle[Any]: ...
 
+    @signed_as_overload
     def start(
         self, task: Any, input: object, *, connection: HostTransaction | None = None, **options: Any
     ) -> TaskHandle[Any]:

@@ -22,7 +22,7 @@ from perdure._client.harness import DEFAULT_SETTINGS
 from perdure.sync._conversation import Conversation
 from perdure.sync._handles import Submission, TaskHandle
 from perdure.sync._link import Link
-from perdure.sync._portal import Caller, HostTransaction, blocking
+from perdure.sync._portal import Caller, HostTransaction, blocking, signed_as_overload
 
 T = TypeVar("T")
 I = TypeVar("I")
@@ -107,6 +107,7 @@ class Harness:
         connection: HostTransaction | None = None,
     ) -> TaskHandle[Any]: ...
 
+    @signed_as_overload
     def start(
         self, task: Any, input: object, *, connection: HostTransaction | None = None, **options: Any
     ) -> TaskHandle[Any]:

@@ -7,8 +7,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
 from functools import partial, wraps
+from inspect import signature
 from queue import SimpleQueue
-from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar, get_overloads
 
 from sqlalchemy import Connection
 from sqlalchemy.orm import Session, scoped_session
@@ -48,6 +49,12 @@ def blocking(
         return result
 
     return run
+
+
+def signed_as_overload(function: Callable[P, T]) -> Callable[P, T]:
+    """Have `inspect` show the parameters that an overloaded function takes as `**options`."""
+    vars(function)["__signature__"] = signature(get_overloads(function)[0])
+    return function
 
 
 class Caller:

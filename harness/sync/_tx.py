@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 from sqlalchemy import Connection
 
 import perdure
-from perdure import Refused
+from perdure import Doc, Refused
 from perdure._runtime.tx import CommitBlock
 from perdure.storage.internals import internals
 from perdure.sync._portal import Caller, Portal, blocking
@@ -28,10 +28,12 @@ class Tx:
 
     doc = blocking(perdure.Tx.doc)
     rewind = blocking(perdure.Tx.rewind)
-    retire = blocking(perdure.Tx.retire)
     submit = blocking(perdure.Tx.submit)
     write = blocking(perdure.Tx.write)
     signal = blocking(perdure.Tx.signal)
+
+    def retire(self, doc: Doc[T], *, key: str | None = None, of: str | None = None) -> None:
+        self._call(lambda it: it.retire(doc, key=key, of=of))
 
     def connection(self) -> Connection:
         """The one that the block was opened on. perdure's own are not synchronous."""
