@@ -29,10 +29,6 @@ FROM (
     SELECT version, base, number FROM $schema.revisions WHERE document_id = :id {which} LIMIT 1
 ) target
 """
-_LATEST = _READ.format(which="ORDER BY number DESC")
-_BY_NUMBER = _READ.format(which="AND number = :number")
-_AT_POSITION = _READ.format(which="AND since <= :seq ORDER BY since DESC, number DESC")
-_AT_MOMENT = _READ.format(which="AND at <= :moment ORDER BY at DESC, number DESC")
 
 _DROP_BEFORE = "DELETE FROM $schema.revisions WHERE document_id = :id AND number < :number"
 
@@ -47,8 +43,8 @@ def checksum(text: str | None) -> int:
     return zlib.crc32((text or "").encode())
 
 
-def _read(sql: Sql, statement: str, **parameters: object) -> Stored | None:
-    row = sql.row(statement, **parameters)
+def _read(sql: Sql, which: str, **parameters: object) -> Stored | None:
+    row = sql.row(_READ.format(which=which), **parameters)
     if row is None or row[1] is None:
         return None
     data, *deltas = load(f"[{row[1]}]")
@@ -58,19 +54,21 @@ def _read(sql: Sql, statement: str, **parameters: object) -> Stored | None:
 
 
 def latest(sql: Sql, document_id: str) -> Stored | None:
-    return _read(sql, _LATEST, id=document_id)
+    return _read(sql, "ORDER BY number DESC", id=document_id)
 
 
 def by_number(sql: Sql, document_id: str, number: int) -> Stored | None:
-    return _read(sql, _BY_NUMBER, id=document_id, number=number)
+    return _read(sql, "AND number = :number", id=document_id, number=number)
 
 
 def at_position(sql: Sql, document_id: str, seq: int) -> Stored | None:
-    return _read(sql, _AT_POSITION, id=document_id, seq=seq)
+    return _read(sql, "AND since <= :seq ORDER BY since DESC, number DESC", id=document_id, seq=seq)
 
 
 def at_moment(sql: Sql, document_id: str, moment: datetime) -> Stored | None:
-    return _read(sql, _AT_MOMENT, id=document_id, moment=moment)
+    return _read(
+        sql, "AND at <= :moment ORDER BY at DESC, number DESC", id=document_id, moment=moment
+    )
 
 
 def write_revision(

@@ -4,6 +4,7 @@ import inspect
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -91,12 +92,10 @@ class FunctionTool(Tool):
     def validate(self, arguments: Json) -> Json:
         """The arguments as plain JSON of the declared types. Raises InvalidArguments."""
         parsed = self._parse(arguments)
-        try:
+        with suppress(InvalidArguments, ValueError):
             plain = parsed.model_dump(mode="json", by_alias=True, exclude_unset=True)
             if self._parse(plain) == parsed:
                 return plain
-        except (InvalidArguments, ValueError):
-            pass
         # `run` parses them again, and some types do not survive that: a secret dumps as stars.
         return arguments
 

@@ -1,6 +1,7 @@
 """Searching among tasks, newest first. A page takes about as long however many are stored."""
 
 import json
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -91,13 +92,11 @@ def _dump_cursor(cursor: _Cursor) -> str:
 
 def _load_cursor(after: str) -> _Cursor:
     """It holds the whole position, so that it outlives the task that it was taken at."""
-    try:
+    with suppress(ValueError, OverflowError):
         microseconds, ordinal, id = after[:100].split(".")
         moment = _EPOCH + timedelta(microseconds=int(microseconds))
         if (parsed := try_parse_id(id)) and 0 <= int(ordinal) < 2**31:
             return moment, int(ordinal), parsed
-    except (ValueError, OverflowError):
-        pass
     raise bad_cursor(after)
 
 

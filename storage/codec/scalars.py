@@ -90,11 +90,9 @@ def _formatted(cls: type, described: str, pattern: str, to_text: Hook, from_text
     def read(data: Json, _: Any = None) -> Any:
         if not isinstance(data, str):
             raise WrongType(expected, data)
-        try:
+        with suppress(ValueError, ArithmeticError, LookupError, OSError):
             if matches(data):
                 return from_text(data)
-        except (ValueError, ArithmeticError, LookupError, OSError):
-            pass
         raise Misfit(f"expected {expected}, got a str in another format")
 
     return Scalar({str}, write, read)

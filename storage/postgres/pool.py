@@ -218,10 +218,8 @@ class Database:
 
         async def with_one_retry() -> T:
             async with self.connection() as connection:
-                try:
+                with suppress(Unavailable):
                     return await self.run_on(connection, function)
-                except Unavailable:
-                    pass
             return await self.run_once(function)
 
         return await asyncio.shield(self.spawn(with_one_retry()))

@@ -89,10 +89,8 @@ class TaskComparison:
 
 async def _reply_with(harness: Harness, task: TaskHandle[Any]) -> Response:
     """Its info, with the result as JSON even in a host that has the task's code and types."""
-    id = str(task.id)
-    return reply(
-        await internals(harness).read(lambda sql: read_info(sql, id)), replayed=task.duplicate
-    )
+    info = await internals(harness).read(partial(read_info, id=str(task.id)))
+    return reply(info, replayed=task.duplicate)
 
 
 @router.post("/tasks", response_model=model_of(TaskInfo))
