@@ -11,7 +11,7 @@ from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 import typer
 from attrs import frozen
 
-from perdure._client.harness import Harness
+from perdure._client.harness import DEFAULT_SETTINGS, Harness
 from perdure._client.opening import URL_VARIABLE
 from perdure.operations.moments import parse_age
 from perdure.storage.checks import check_choice
@@ -21,7 +21,6 @@ from perdure.storage.settings import Settings
 T = TypeVar("T")
 P = ParamSpec("P")
 
-DEFAULT_SCHEMA = Settings().schema
 LOCAL_FOLDER = Path(".perdure")
 
 DatabaseOption = Annotated[
@@ -118,7 +117,7 @@ def with_target(command: Callable[Concatenate[Target, P], None]) -> Callable[...
     def run(
         *,
         database: DatabaseOption = None,
-        schema: SchemaOption = DEFAULT_SCHEMA,
+        schema: SchemaOption = DEFAULT_SETTINGS.schema,
         pooler: PoolerOption = False,
         **own: Any,
     ) -> None:
