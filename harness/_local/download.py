@@ -1,4 +1,4 @@
-"""A script that installs conda-forge's Postgres: `postgres_download.py VERSIONS CACHE`.
+"""A script that installs conda-forge's Postgres: `download.py VERSIONS CACHE`.
 
 Progress goes to stderr, and the cause of a failure to stdout.
 """
