@@ -9,7 +9,7 @@ from perdure.storage.postgres.pool import Database
 from perdure.storage.rows.sql import Sql
 
 # Revisions are numbered, so code can tell a newer schema from an older one.
-HEAD = "0001"
+HEAD = "0002"
 VERSION_TABLE = "perdure_version"
 _OLDEST_SERVER = 150000
 

@@ -53,6 +53,10 @@ def derived_id(parent_id: str, *parts: str) -> str:
     return _format(parent_id[:8] + parent_id[9:13] + _digest((parent_id, *parts)), "8")
 
 
+def is_derived(id: str) -> bool:
+    return id[14] == "8"
+
+
 def try_parse_id(text: object) -> str | None:
     """An id in its stored spelling, from any spelling of a UUID. None if it is not one."""
     spelled = str(text)[:80].strip().lower()

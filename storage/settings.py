@@ -45,6 +45,8 @@ class Settings:
 
     schema: str = field(default="perdure", validator=_schema_name)
     concurrency: int = field(default=100, validator=_number(1, whole=True))
+    held_runs: int = field(default=1000, validator=_number(1, whole=True))
+    park_after: float = field(default=5, validator=_number(0))
     lease: float = field(default=30, validator=_number(0.1, _ONE_DAY))
     poll: float = field(default=1, validator=_number(0.001, _ONE_DAY))
     drain: float = field(default=10, validator=_number(0))

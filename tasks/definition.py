@@ -1,5 +1,6 @@
 """A task's definition as the kernel sees it: its options, its code and its types."""
 
+import inspect
 import random
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
@@ -18,7 +19,7 @@ from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import DefinitionError
 from perdure.tasks.phases import FIRST_PHASE, Phase
 
-Form: TypeAlias = Literal["phases", "durable", "transaction"]
+Form: TypeAlias = Literal["phases", "durable", "transaction", "step"]
 
 _A_CENTURY = 100 * 365 * 86_400
 
@@ -75,6 +76,9 @@ class Code:
     phases: dict[str, Phase] = Factory(dict)
     abort_handler: Callable[..., Awaitable[None]] | None = None
     migration: Callable[[StoredTask], StoredTask] | None = None
+    # A step has no phases, only a function that has its arguments, and the type of its result.
+    step: Callable[[], Any] | None = None
+    step_result: Codec[Any] = JSON
 
 
 @frozen(eq=False)
@@ -109,6 +113,25 @@ class Spec:
         return self.replay == "unsafe"
 
     @cached_property
+    def function(self) -> Callable[..., Any]:
+        return self.code.step or self.code.phases[FIRST_PHASE].function
+
+    @cached_property
+    def in_thread(self) -> bool:
+        return not inspect.iscoroutinefunction(self.function)
+
+    @cached_property
+    def must_be_stored_first(self) -> bool:
+        """Whether a call of it needs a row before it starts: to be undone, or signalled."""
+        names = [
+            phase.function.__code__.co_names
+            for phase in self.code.phases.values()
+            if hasattr(phase.function, "__code__")
+        ]
+        listens = any(name in used for used in names for name in ("receive", "signal_value"))
+        return self.unsafe or self.effects or self.code.abort_handler is not None or listens
+
+    @cached_property
     def input(self) -> Codec[Any]:
         return self._codec(0, "its input")
 
@@ -117,6 +140,8 @@ class Spec:
         return self._codec(1, "its result")
 
     def _codec(self, index: int, what: str) -> Codec[Any]:
+        if self.form == "step":
+            return self.code.step_result if index else JSON
         annotations = self.code.phases[FIRST_PHASE].annotations
         if self.form == "phases":
             types = get_args(annotations.type_of(annotations.parameters[0].name))

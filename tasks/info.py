@@ -210,3 +210,8 @@ def read_history(sql: Sql, id: str) -> list[TaskEvent]:
             TaskEvent(type="outcome", at=at, phase=last_phase, detail={"status": outcome})
         )
     return events
+
+
+def all_blocked(sql: Sql, ids: list[str]) -> bool:
+    tasks = sql.records(TaskRow, f"id = ANY({IDS}) AND status <> 'terminal'", ids=id_array(ids))
+    return bool(tasks) and len(find_blockages(sql, tasks)) == len(tasks)

@@ -82,6 +82,13 @@ class TaskError(PerdureError):
         return str(self.args[0])
 
 
+class RemoteTraceback(Exception):
+    """The cause of a `TaskError`: where the task that faulted had its error, as text."""
+
+    def __str__(self) -> str:
+        return f"\n{self.args[0].rstrip()}"
+
+
 @frozen
 class StoredOutcome:
     """`text` is the result of a completed task, and otherwise the outcome's fields."""
@@ -123,7 +130,18 @@ def explain(outcome: BadOutcome) -> str:
     return outcome.message if isinstance(outcome, Failed) else outcome.reason
 
 
+def error_of(outcome: BadOutcome, label: str) -> TaskError:
+    error = TaskError(f"Task {label} ended {outcome.status}: {explain(outcome)}", outcome)
+    if isinstance(outcome, Faulted) and outcome.traceback:
+        error.__cause__ = RemoteTraceback(outcome.traceback)
+    return error
+
+
 def result_of(outcome: Outcome[R], label: str) -> R:
     if isinstance(outcome, Completed):
         return outcome.result
-    raise TaskError(f"Task {label} ended {outcome.status}: {explain(outcome)}", outcome)
+    raise error_of(outcome, label)
+
+
+def aborted() -> StoredOutcome:
+    return StoredOutcome.of(Aborted(reason="abort requested"))

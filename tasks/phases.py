@@ -31,8 +31,13 @@ class UndefinedName(DefinitionError):
 class Annotations:
     """A function's parameters, whose annotations may name classes defined further down."""
 
-    def __init__(self, function: Callable[..., Any], label: str) -> None:
-        if not inspect.iscoroutinefunction(function):
+    def __init__(
+        self, function: Callable[..., Any], label: str, *, may_be_plain: bool = False
+    ) -> None:
+        plain = inspect.isroutine(function) and not (
+            inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+        )
+        if not (inspect.iscoroutinefunction(function) or (may_be_plain and plain)):
             raise DefinitionError(f"{label} must be an `async def` function.")
         self.parameters = list(inspect.signature(function).parameters.values())
         self._function = function
@@ -85,12 +90,18 @@ def _defining_locals(function: Callable[..., Any]) -> dict[str, Any]:
 
 class Phase:
     def __init__(
-        self, task_name: str, name: str, function: Callable[..., Any], *, takes_input: bool = False
+        self,
+        task_name: str,
+        name: str,
+        function: Callable[..., Any],
+        *,
+        takes_input: bool = False,
+        may_be_plain: bool = False,
     ) -> None:
         self.name = name
         self.function = function
         self.label = f"Function {task_name}" if takes_input else f"Phase `{name}` of {task_name}"
-        self.annotations = Annotations(function, self.label)
+        self.annotations = Annotations(function, self.label, may_be_plain=may_be_plain)
         self._task_name = task_name
         self._signature = inspect.Signature(self.annotations.parameters[1 + takes_input :])
         self._names = tuple(self._signature.parameters)

@@ -4,9 +4,10 @@ from perdure.docs_store.revisions import retire_documents_of
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.work import hint_for
 from perdure.tasks.inbox.runs import run_ended, withdraw_inputs
-from perdure.tasks.outcomes import Orphaned, StoredOutcome
+from perdure.tasks.outcomes import Orphaned, StoredOutcome, aborted
 from perdure.tasks.rules.lifecycle import decide
 from perdure.tasks.rules.ownership import count_activity
+from perdure.tasks.rules.parking import call_ended
 from perdure.tasks.rules.waits import member_ended
 from perdure.tasks.rules.work import TaskWork
 
@@ -24,15 +25,23 @@ def settle(work: TaskWork) -> None:
                 _end(work, task)
         elif task.marked and task.status not in ("running", "terminal"):
             _unwind_when_free(work, task)
+        elif task.is_step and task.status == "pending" and _owner_of(work, task).outcome_status:
+            decide(work, task, aborted())  # nobody is left to run it
+
+
+def _owner_of(work: TaskWork, call: TaskRow) -> TaskRow:
+    return work.get(TaskRow, str(call.owner_id), call.family_id)
 
 
 def _unwind_when_free(work: TaskWork, task: TaskRow) -> None:
-    if task.holds:
+    if task.holds and (task.awaits_abort or task.orphan_reason is not None):
         task.run_at = None
         work.save(task)
     elif task.orphan_reason is not None:
         decide(work, task, StoredOutcome.of(Orphaned(reason=task.orphan_reason)))
-    elif task.run_at is None:
+    elif task.cleanup == "forced" or task.is_step:
+        decide(work, task, aborted())
+    elif task.run_at is None and not (task.parked and task.cleans_up):
         work.enqueue(task)
 
 
@@ -52,7 +61,8 @@ def _end(work: TaskWork, task: TaskRow) -> None:
             run_ended(work, conversation, task)
     count_activity(work, task, -1)
     if task.called and task.owner_id is not None:
-        owner = work.get(TaskRow, task.owner_id, task.family_id)
+        owner = _owner_of(work, task)
+        call_ended(work, owner, task)
         owner.dozing = owner.dozing and owner.holds > 0
-        if not owner.unwinding:
+        if not owner.awaits_abort:
             owner.restarts = 0

@@ -37,6 +37,7 @@ from perdure.tasks.info import (
     read_history,
 )
 from perdure.tasks.outcomes import Outcome, result_of
+from perdure.tasks.queue.diverged import retry_diverged
 from perdure.tasks.queue.orphans import abort_task
 from perdure.tasks.rules.signals import Delivery, Signal, encode_signal, send_signal
 from perdure.tasks.rules.work import TaskWork
@@ -101,10 +102,25 @@ class TaskHandle(Generic[R]):
         """Its result, or TaskError if it did not complete."""
         return result_of(await self.wait(timeout), f"{self._name} ({self._id})")
 
-    async def abort(self, *, orphan: bool = False) -> Literal["marked", "terminal"]:
-        """Mark it and its subtree, without waiting. `orphan` gives up on blocked tasks at once."""
+    async def abort(
+        self, *, orphan: bool = False, force: bool = False
+    ) -> Literal["marked", "terminal"]:
+        """Mark it and its subtree, without waiting.
+
+        `orphan` gives up on blocked tasks at once. `force` stops their clean-up and abort handlers.
+        """
         return await self._commit(
-            "abort()", lambda work: abort_task(work, self._id, self._family_id, orphan=orphan)
+            "abort()",
+            lambda work: abort_task(work, self._id, self._family_id, orphan=orphan, force=force),
+        )
+
+    async def retry(self, *, on_stale: Literal["block", "reuse"] = "block") -> None:
+        """Rerun it if it has diverged. "reuse" keeps recorded results whose inputs have changed."""
+        check_choice(on_stale, "`on_stale`", ("block", "reuse"), InvalidValue)
+        reuse = on_stale == "reuse"
+        await self._commit(
+            "retry()",
+            lambda work: retry_diverged(work, self._id, self._family_id, reuse_stale=reuse),
         )
 
     async def signal(
@@ -113,11 +129,15 @@ class TaskHandle(Generic[R]):
         value: T,
         *,
         key: str = "default",
+        request_id: str | None = None,
         connection: HostTransaction | None = None,
     ) -> Delivery:
-        address, text = encode_signal(signal, value, key, self._store.settings.max_value_bytes)
+        """Send it a value. A repeated `request_id` adds nothing to a signal that queues."""
+        sending = encode_signal(
+            signal, value, key, request_id, self._store.settings.max_value_bytes
+        )
         return await self._commit(
-            "signal()", lambda work: send_signal(work, self._id, address, text), connection
+            "signal()", lambda work: send_signal(work, self._id, sending), connection
         )
 
     async def inspect(self) -> RunReport:

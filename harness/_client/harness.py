@@ -18,7 +18,7 @@ from perdure._commit.committer import Committer
 from perdure._commit.store import Store
 from perdure._runtime.arguments import responder_name
 from perdure._runtime.decorators import Task, collect_definitions
-from perdure._watch.reading import Reader, document_history, read_document
+from perdure._watch.reading import Reader, document_history, once_stored, read_document
 from perdure._worker.worker import Worker
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision
@@ -229,7 +229,9 @@ class Harness:
 
     async def task(self, id: str) -> TaskHandle[Any]:
         parsed = parse_id(id, "task")
-        row = await self._read(lambda sql: sql.require(TaskRow, parsed))
+        row = await once_stored(
+            parsed, lambda: self._read(lambda sql: sql.require(TaskRow, parsed))
+        )
         return TaskHandle(self._committer, Accepted(row.id, row.family_id), row.name)
 
     async def submission(self, id: str) -> Submission:

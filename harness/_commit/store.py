@@ -45,6 +45,7 @@ class Store(Lookout):
         self.runner: Runner | None = None
         self.cache = FamilyCache()
         self.commits = 0
+        self.older_workers: list[str] = []
         self._family_locks: WeakValueDictionary[str, PatientSemaphore] = WeakValueDictionary()
 
     def result_type(self, name: str, version: int | None) -> Codec[Any]:
@@ -61,7 +62,9 @@ class Store(Lookout):
 
     def new_work(self, sql: Sql | None, *, in_callers_transaction: bool = False) -> TaskWork:
         """Begin a working set. One in a caller's transaction may change thread, so has no cache."""
-        return TaskWork(sql, self.settings, FamilyCache() if in_callers_transaction else self.cache)
+        work = TaskWork(sql, self.settings, FamilyCache() if in_callers_transaction else self.cache)
+        work.older_workers = self.older_workers
+        return work
 
     def conclude(self, work: TaskWork, claims: list[Claim] | None) -> None:
         """Finish a commit's changes. It starts due tasks too, unless `claims` is None."""

@@ -1,38 +1,63 @@
 """One run of one phase or abort handler: what it began with, and what it has committed."""
 
 import asyncio
+import contextvars
 import threading
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from collections.abc import Awaitable, Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypeVar
 
-from perdure._commit.block import Block
+from perdure._commit.block import Block, refuse_inside_block
 from perdure._commit.committer import Committer
+from perdure._runtime.branches import CURRENT, Branches, Timeout
 from perdure._runtime.children import Children
+from perdure._runtime.sequencer import Sequencer
 from perdure._runtime.slots import Slot, Slots
+from perdure.storage.codec import JSON
 from perdure.storage.codec.json_text import load, same
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.internals import internals
 from perdure.storage.rows.records import TaskRow
-from perdure.tasks.forks.replay import Replay
+from perdure.storage.rows.sql import Sql
+from perdure.tasks.forks.past import Past
 from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.phases import Checkpoint
-from perdure.tasks.queue.starting import Claim
+from perdure.tasks.queue.starting import Claim, warn_of_thread
+from perdure.tasks.rules.children import make_tasks
+from perdure.tasks.rules.eager import EagerCall
 from perdure.tasks.rules.identities import (
-    Earlier,
+    UNWINDING,
 )
+from perdure.tasks.rules.lifecycle import NewTask
 from perdure.tasks.rules.output import Output
-from perdure.tasks.rules.pauses import set_dozing
 from perdure.tasks.rules.pending_writes import PendingWrites
-from perdure.tasks.rules.transitions import StoredCheckpoint
+from perdure.tasks.rules.record import Recorder, Value
+from perdure.tasks.rules.signals import SignalKey
+from perdure.tasks.rules.transitions import StoredCheckpoint, set_dozing
 from perdure.tasks.rules.work import TaskWork
 
 if TYPE_CHECKING:
     from perdure._runtime.eager import EagerRun
+    from perdure._runtime.receiving import Receive
 
 T = TypeVar("T")
 
 _OUTPUT_INTERVAL = 0.1
 _QUICKLY = 0.025  # how long a call may run before it is stored
+
+
+# Why code is put down: to go on elsewhere, to be parked, as unfit, for a retry, or for good.
+PutDown: TypeAlias = Literal["handover", "parked", "diverged", "timeout", "forced"]
+
+
+class Running(Protocol):
+    """An execution, as the code that called its task sees it from the layer below."""
+
+    slot: Slot
+    task: asyncio.Task[None] | None
+    retry_delay: float
+
+    def interrupt(self, why: Literal["handover", "forced"]) -> None: ...
 
 
 class Scheduler(Protocol):
@@ -47,8 +72,8 @@ class Scheduler(Protocol):
 
     def may_start(self) -> bool: ...
 
-    def start_eagerly(self, claim: Claim) -> tuple[Slot, Callable[[], None]]:
-        """Run a call that has no row yet. Returns its slot, and a way to stop it."""
+    def start_eagerly(self, claim: Claim, context: contextvars.Context | None) -> Running:
+        """Run a call that has no row yet, or a step in its owner's `context`."""
 
     def cleared(self, task_id: str) -> None:
         """Note that the task cannot be what kills this process next."""
@@ -57,6 +82,8 @@ class Scheduler(Protocol):
 class Attempt:
     """The state of one run of a phase, through which its code commits."""
 
+    is_trial = False  # it only checks that the code fits the record, and may store nothing
+
     def __init__(
         self,
         scheduler: Scheduler,
@@ -64,31 +91,144 @@ class Attempt:
         pending: PendingWrites,
         output: Output,
         claim: Claim,
-        earlier: dict[str, Earlier],
-        replay: Replay | None,
+        past: Past | None,
     ) -> None:
         self.scheduler = scheduler
         self.committer = scheduler.committer
         self.slot = slot
-        slot.on_cancelled_wait = self.store_soon  # the code may go on, and a crash be its doing
         self.pending = pending
         self.output = output
+        self.past = past or Past()
         self.delays = 0
         self.memo_names: set[str] = set()
-        self.awaited_keys: set[object] = set()
+        self.used_keys: set[object] = set()
         self._output_timer: asyncio.TimerHandle | None = None
+
         self.claim = claim
         self.at = claim.at  # the last checkpoint committed
         self.checkpoints = 0
-        self.children = Children(claim, pending, earlier, replay)
+        self.branches = Branches(asyncio.current_task())
+        self.branches.is_step = claim.spec.form == "step"
+        self.branches.on_timeout = self._hear_of_timeout
+        self.children = Children(claim, pending, self.past, self.branches)
         self.blocks: list[Block] = []
         self.eager: dict[EagerRun, float] = {}  # and when each is to be stored
+        self.last_eager: EagerCall | None = None
         self._eager_timer: asyncio.TimerHandle | None = None
-        self.parked = False  # it has committed an outcome, a wait or a sleep
+        self.stays_in_memory = claim.spec.unsafe and not claim.unwinding  # a rerun would do harm
+        self.concluded = False  # it has committed an outcome, a wait or a sleep
         self.over = False
+        self.stopped_by: PutDown | None = None
+        self.divergence = ""
+        self.started_sequencer: Sequencer | None = None
         self._in_flight: set[asyncio.Future[Any]] = set()
         self._loop = asyncio.get_running_loop()
         self._thread = threading.get_ident()
+        if self.past.script.order or claim.aborting:
+            self.started_sequencer = Sequencer(self)
+
+    # ---- Waits. Code that makes none never builds these. ----
+
+    @property
+    def sequencer(self) -> Sequencer:
+        if self.started_sequencer is None:
+            self.started_sequencer = Sequencer(self)
+        return self.started_sequencer
+
+    @cached_property
+    def receivers(self) -> dict[SignalKey, list["Receive[Any]"]]:
+        return {}
+
+    @cached_property
+    def last_read(self) -> dict[str, Value]:
+        return {}
+
+    @cached_property
+    def changes_asked(self) -> dict[str, int]:
+        return {}
+
+    @property
+    def record(self) -> Recorder | None:
+        """Its recorder, until a checkpoint puts this phase out of any rerun's reach."""
+        sequencer = self.started_sequencer
+        return None if sequencer is None or self.checkpoints else sequencer.recorder
+
+    @property
+    def has_unreached_past(self) -> bool:
+        """Whether an earlier run, or a fork's source, made calls or waits that no record lists."""
+        past, unwinding = self.past, self.claim.unwinding
+        return bool(past.unrecorded) or any(
+            past.earlier[identity].called
+            and identity.startswith(UNWINDING) == unwinding
+            and identity not in past.script.again
+            for identity in self.children.identities.not_reached()
+        )
+
+    def check_may_wait(self, call: str) -> None:
+        name = self.claim.spec.name
+        if threading.get_ident() != self._thread:
+            raise Refused(
+                f"{name} runs in a thread here, so it cannot use {call}. Wait in an `async def`"
+                " function, and put only the blocking code in a plain one."
+            )
+        if (current := CURRENT.get()) is not None and current.is_step:
+            raise Refused(
+                f"A step of {name} cannot use {call}, since a rerun skips the step's code. Move"
+                " that out of the step, or make the step a @durable function."
+            )
+        refuse_inside_block(self.claim.fence.family_id, call)
+        if not self.is_put_down and (refusal := self.refusal()):
+            raise refusal
+
+    def use_once(self, key: object, what: str) -> None:
+        if key in self.used_keys:
+            raise Refused(f"{what} has been waited for already. A key serves once: use a new one.")
+        self.used_keys.add(key)
+
+    def _hear_of_timeout(self, timeout: Timeout) -> bool:
+        if self.is_put_down or not (timeout.ran_out or self.started_sequencer):
+            return False
+        self.sequencer.hear_of_timeout(timeout)
+        return True
+
+    async def briefly(self, statement: Awaitable[T]) -> T:
+        """Await the store outside any wait. No timeout fires meanwhile, as on a rerun."""
+        task, branches = asyncio.current_task(), self.branches
+        assert task is not None
+        branches.in_reads.add(task)
+        try:
+            return await statement
+        finally:
+            branches.in_reads.discard(task)
+            if any(timeout.ran_out for timeout in branches.timeouts):
+                self.sequencer.poke()
+
+    async def read(self, function: Callable[[Sql], T]) -> T:
+        return await self.briefly(self.committer.store.database.read_patiently(function))
+
+    # ---- Being stopped ----
+
+    @property
+    def is_put_down(self) -> bool:
+        """Whether its code has been stopped, by us or by a host that cancels every asyncio task."""
+        return self.stopped_by is not None or self.committer.store.loops.cancelled
+
+    def put_down(self, why: PutDown) -> None:
+        """Cancel the code, which starts and stores nothing from here on."""
+        if self.stopped_by is None and self.branches.main is not None:
+            self.stopped_by = why
+            self.branches.main.cancel()
+            if self.started_sequencer is not None:
+                self.started_sequencer.put_down(for_good=why == "forced")
+
+    def diverge(self, detail: str) -> None:
+        self.divergence = self.divergence or detail
+        self.put_down("diverged")
+
+    async def outlast_threads(self) -> None:
+        """Wait for code that is still in a thread, so that no undoing overtakes what it does."""
+        if not await self.branches.threads.finish(self.committer.store.settings.lease):
+            warn_of_thread(self.claim)
 
     # ---- Checkpoints and outcomes ----
 
@@ -109,7 +249,13 @@ class Attempt:
 
     def completion(self, result: object) -> StoredOutcome:
         spec, limit = self.claim.spec, self.committer.store.settings.max_value_bytes
-        text = spec.result.dump(result, f"the result of {spec.name}", limit)
+        try:
+            text = spec.result.dump(result, f"the result of {spec.name}", limit)
+        except InvalidValue as error:
+            if spec.form != "step" or spec.result is not JSON:
+                raise
+            advice = "Annotate what the function returns, or give the step a `type=`."
+            raise InvalidValue(error.problem, advice=advice) from None
         return StoredOutcome("completed", text)
 
     def is_at(self, phase: str, args: str) -> bool:
@@ -132,10 +278,12 @@ class Attempt:
 
     # ---- Commits ----
 
-    def refusal(self) -> Exception | None:
+    def refusal(self) -> BaseException | None:
         """The error that a further commit would get, or None while the phase may still commit."""
-        if self.parked or self.over:
-            what = "committed an outcome, a wait or a sleep" if self.parked else "returned"
+        if self.is_put_down and not self.concluded:
+            return asyncio.CancelledError()
+        if self.concluded or self.over:
+            what = "committed an outcome, a wait or a sleep" if self.concluded else "returned"
             return Refused(
                 f"Phase `{self.claim.at.phase}` of {self.claim.spec.name} has {what}, so it"
                 " can store no more. Put this in that commit, or in the next phase."
@@ -143,19 +291,39 @@ class Attempt:
         return self.children.doom
 
     def catch_up(self, work: TaskWork, task: TaskRow) -> None:
-        """Store pending output. Every commit does this first, so output precedes its entries."""
+        """Store pending output and the record, as every commit does before its own writes."""
         self.output.store(work, task)
+        if (record := self.record) is not None:
+            record.store(work, task)
         if not self.slot.waiting:
             set_dozing(work, task, False)
 
+    def make_calls(self, news: list[NewTask], work: TaskWork, task: TaskRow) -> None:
+        """Store calls before they start, and with them the eager ones that began earlier."""
+        if self.last_eager is not None:
+            self.last_eager(work)
+        make_tasks(work, task, work.conversation_of(task), news)
+
     def store_soon(self) -> asyncio.Future[None] | None:
         """Store pending output and writes, in a commit that nobody need wait for."""
-        if self.refusal() is not None or self.committer.store.database.closed:
+        if self.refusal() is not None or self.is_trial or self.committer.store.database.closed:
             return None
-        return self.commit(lambda work, task: None, incidental=True)
+        return self.commit(lambda work, task: None, incidental=True, despite_abort=True)
+
+    def commit_for_code(self, operation: Callable[[TaskWork, TaskRow], T]) -> asyncio.Future[T]:
+        """Store what starts work. Under an abort, only code that cleans up may."""
+        return asyncio.shield(self.commit(operation, despite_abort=self.branches.aborted))
+
+    def commit_aside(self, operation: Callable[[TaskWork, TaskRow], T]) -> asyncio.Future[T]:
+        """Store what starts no work, and so need not heed an abort."""
+        return asyncio.shield(self.commit(operation, despite_abort=True))
 
     def commit(
-        self, operation: Callable[[TaskWork, TaskRow], T], *, incidental: bool = False
+        self,
+        operation: Callable[[TaskWork, TaskRow], T],
+        *,
+        incidental: bool = False,
+        despite_abort: bool = False,
     ) -> asyncio.Future[T]:
         """Store one operation behind the fence. Shield the future, if it is awaited."""
         if refusal := self.refusal():
@@ -163,7 +331,7 @@ class Attempt:
         fence, pending = self.claim.fence, self.pending.take()
 
         def apply(work: TaskWork) -> T:
-            task = fence.check(work)
+            task = fence.check(work, despite_abort=despite_abort)
             self.catch_up(work, task)
             pending.store(work, task)
             return operation(work, task)
@@ -173,7 +341,7 @@ class Attempt:
         return commit
 
     def track(
-        self, commit: asyncio.Future[Any], pending: PendingWrites, *, parks: bool = False
+        self, commit: asyncio.Future[Any], pending: PendingWrites, *, concludes: bool = False
     ) -> None:
         """Follow a commit to its end, even if the phase that made it is cancelled."""
 
@@ -182,13 +350,13 @@ class Attempt:
             stored = not commit.cancelled() and commit.exception() is None
             if not stored:
                 self.pending.put_back(pending)
-            if parks:
-                self.parked = self.parked or stored
-                self.slot.offer(self.parked)
-                if self.parked:
+            if concludes:
+                self.concluded = self.concluded or stored
+                self.slot.offer(self.concluded)
+                if self.concluded:
                     self.slot.give_up_soon()
 
-        if parks:
+        if concludes:
             self.slot.offer(True)
         self._in_flight.add(commit)
         commit.add_done_callback(landed)
@@ -197,7 +365,7 @@ class Attempt:
         if threading.get_ident() != self._thread:
             self._loop.call_soon_threadsafe(self.write_output, text)
             return
-        if text and not (self.parked or self.over):
+        if text and not (self.concluded or self.over):
             self.output.pieces.append(text)
             self._schedule_output()
 
@@ -217,6 +385,7 @@ class Attempt:
             commit.add_done_callback(stored)
 
     def note_eager(self, call: "EagerRun") -> None:
+        self.last_eager = call.eager
         self.eager[call] = due = self._loop.time() + _QUICKLY
         if self._eager_timer is None:
             self._eager_timer = self._loop.call_at(due, self._store_slow_calls)
@@ -238,11 +407,13 @@ class Attempt:
             await asyncio.wait([call.store() for call in list(self.eager)])
 
     async def finish(self) -> None:
-        self.over = True
+        self.over, self.branches.on_timeout = True, None
+        if self.started_sequencer is not None:
+            self.started_sequencer.close()
         for block in [block for block in self.blocks if block.is_open]:
             # Left open by a background asyncio task. It could only be refused, and holds a lock.
             await block.abandon(self.refusal() or Refused())
-        self.blocks, self.slot.on_cancelled_wait = [], None  # or they would be reference cycles
+        self.blocks = []  # or they would be a reference cycle
         if self._eager_timer is not None:
             self._eager_timer.cancel()
             self._eager_timer = None

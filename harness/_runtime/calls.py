@@ -1,211 +1,207 @@
-"""`call` and `map`: making children, and waiting for them inside running code.
+"""`call` and `map`: running children, and waiting for them inside running code.
 
 A replay-safe call runs here at once and is stored with its result, so it costs one commit. If that
-result is slow in coming, or the call could not be undone, it is stored first.
+result is slow in coming, or somebody may have to act on the call, it is stored first.
 """
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
-from attrs import define
-
-from perdure._commit.block import refuse_inside_block
-from perdure._runtime.arguments import new_task, task_name
+from perdure._runtime.arguments import task_name
 from perdure._runtime.attempt import Attempt
 from perdure._runtime.decorators import Task
 from perdure._runtime.eager import EagerRun
+from perdure._runtime.planning import Planned, compare_inputs
+from perdure._runtime.waits import Wait
 from perdure._watch.timeouts import TASK_AND_CHILDREN, BlockedWarning
-from perdure.storage.checks import check_name
 from perdure.storage.codec import JSON
+from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import InvalidValue
 from perdure.storage.internals import internals
 from perdure.storage.rows.records import TaskRow
 from perdure.tasks.definition import Spec
-from perdure.tasks.info import Ending
-from perdure.tasks.outcomes import StoredOutcome, result_of
-from perdure.tasks.rules.children import make_tasks
-from perdure.tasks.rules.identities import Earlier
+from perdure.tasks.info import Ending, all_blocked
+from perdure.tasks.outcomes import Completed, Outcome, StoredOutcome, error_of, result_of
+from perdure.tasks.rules.children import reopen
 from perdure.tasks.rules.lifecycle import NewTask
 from perdure.tasks.rules.ownership import mark
-from perdure.tasks.rules.pauses import set_dozing
+from perdure.tasks.rules.parking import Terms
+from perdure.tasks.rules.transitions import Marked
+from perdure.tasks.rules.work import TaskWork
 
 _MOST_EAGER = 2000
 _TURNS_FOR_A_SLOT = 6  # of the event loop, in which quick calls ahead can finish and free slots
+_FIRST_LOOK = 0.05  # at whether a cancelled call is blocked
 
 
-@define(eq=False)
-class Planned:
-    """A call that has its identity, with what an earlier run stored of it."""
+class Calls(Wait[Any]):
+    """The wait for one `call`, and most of that for a `map`."""
 
-    new: NewTask
-    earlier: Earlier | None
-    ending: Ending | None = None
-
-    def __attrs_post_init__(self) -> None:
-        earlier = self.earlier
-        if earlier is not None and earlier.outcome is not None:
-            outcome = StoredOutcome(str(earlier.outcome_status), earlier.outcome)
-            self.ending = Ending(self.new.name, earlier.version, outcome)
-
-    @property
-    def went_bad(self) -> bool:
-        return self.ending is not None and self.ending.outcome.status != "completed"
-
-
-def plan(
-    attempt: Attempt, task: Task[Any, Any] | str, input: object, key: str | None, call: str
-) -> Planned:
-    refuse_inside_block(attempt.claim.fence.family_id, call)
-    if refusal := attempt.refusal():
-        raise refusal
-    if key is not None:
-        check_name(key, "a call's key")
-    new = new_task(task, input, attempt.committer.store.settings)
-    new.child = new.called = True
-    return Planned(new, attempt.children.identify(new, key, in_batch=call == "map()"))
-
-
-def plan_map(
-    attempt: Attempt,
-    task: Task[Any, Any] | str,
-    inputs: Iterable[Any],
-    key: Callable[[Any], str] | None,
-    concurrency: int | None,
-) -> list[Planned]:
-    if concurrency is not None and (type(concurrency) is not int or concurrency < 1):
-        raise InvalidValue(f"`concurrency` is {concurrency!r}. Give a whole number of at least 1.")
-    if key is not None and not callable(key):
-        raise InvalidValue("A map's `key` is a function from an input to its key.")
-    if isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable):
-        raise InvalidValue(f"A map's `inputs` is a {type(inputs).__name__}. Give a list.")
-    calls: list[Planned] = []
-    try:
-        for input in inputs:
-            item_key = None if key is None else check_name(key(input), "a map item's key")
-            calls.append(plan(attempt, task, input, item_key, "map()"))
-    except Exception:
-        attempt.children.identities.give_back([str(call.new.identity) for call in calls])
-        raise
-    if not calls:
-        attempt.children.follow_source(task_name(task), None)
-        attempt.pending.empty_maps.append((attempt.children.progress, task_name(task)))
-    # Items that were made before keep their fan-out, so the new ones join it.
-    inherited = (call.earlier.batch for call in calls if call.earlier and call.earlier.batch)
-    batch = next(inherited, calls[0].new.identity if calls else None)
-    for call in calls:
-        call.new.batch = batch
-    return calls
-
-
-class Calls:
-    """Runs the calls of one `call` or `map`."""
+    makes_calls = True
+    _stops_at_bad = True
 
     def __init__(
-        self, attempt: Attempt, task: Task[Any, Any] | str, calls: list[Planned], limit: int | None
+        self, attempt: Attempt, name: str, spec: Spec | None, calls: list[Planned], limit: int = 1
     ) -> None:
-        self._attempt = attempt
-        self._store = attempt.committer.store
-        self._spec = internals(task) if isinstance(task, Task) else None
-        self._calls = calls
-        self._limit = limit or len(calls)
+        super().__init__(attempt, name)
+        self._spec, self._calls, self._limit = spec, calls, limit
+        self._to_start: deque[Planned] = deque()
         self._running: dict[asyncio.Future[Ending], Planned] = {}
         self._finished: deque[asyncio.Future[Ending]] = deque()
         self._news: asyncio.Future[None] | None = None
         self._warning: BlockedWarning | None = None
-        self._failed = any(call.went_bad for call in calls)
+        self._begun: list[Planned] = []  # in this run
+        self._failed = False
 
-    async def results(self) -> list[Any]:
-        if any(call.ending is None for call in self._calls):
-            refuse_inside_block(self._attempt.claim.fence.family_id, "Waiting for a call")
-            async with self._attempt.slot:
-                try:
-                    await self._run()
-                finally:
-                    for future in self._running:
-                        future.cancel()
-                    if self._warning is not None:
-                        self._warning.cancel()
-        # Whichever run this is, the same failure is raised: the first that is not an abort.
-        bad = [call for call in self._calls if call.went_bad]
-        bad.sort(
-            key=lambda call: call.ending is not None and call.ending.outcome.status == "aborted"
-        )
-        return [self._result(call) for call in bad or self._calls]
+    async def take(self, *, may_swap: bool = False) -> Any:
+        attempt = self.attempt
+        attempt.check_may_wait("Waiting for a call")
+        if attempt.past.earlier and (
+            difference := await compare_inputs(attempt, self._spec, self._calls, may_swap=may_swap)
+        ):
+            attempt.diverge(difference)
+        return await attempt.sequencer.wait(self)
+
+    # ---- What the sequencer asks ----
+
+    def rely_on_row(self) -> bool:
+        (call,), attempt = self._calls, self.attempt
+        new, is_latest = call.new, call.new.ordinal == attempt.children.made
+        has_row = call.earlier is not None or new.dormant
+        new.plain = attempt.claim.spec.form == "durable" and is_latest and not has_row
+        return new.plain
+
+    @property
+    def was_begun(self) -> bool:
+        return any(call.earlier for call in self._calls)
+
+    @property
+    def outlasts_abort(self) -> bool:
+        return all(call.status == "completed" for call in self._calls)
+
+    def misfit(self, found: Json) -> str | None:
+        missing = next((call for call in self._calls if call.status is None), None)
+        if missing is None or (self._stops_at_bad and any(c.went_bad for c in self._calls)):
+            return None
+        return f"This rerun makes {missing.new.identity} in {self.name}, which ended without it."
+
+    def repeatable(self) -> list[str]:
+        repeated = ("faulted", "aborted", *([None] if self.cancelled else []))
+        return [
+            str(call.new.identity)
+            for call in self._calls
+            if call.status in repeated and not _is_unstorable(call)
+        ]
+
+    def park(self, terms: Terms) -> bool:
+        ids = [call.new.id for call in self._running.values()]
+        if self._to_start and not self._failed:  # any end makes room for the next item
+            terms.calls += [([id], False) for id in ids]
+        else:
+            terms.calls.append((ids, self._stops_at_bad and not self._failed))
+        return bool(ids)
 
     async def result(self) -> Any:
-        (result,) = await self.results()
-        return result
+        (call,) = self._calls
+        return result_of(await self._outcome(call), _label(call))
 
-    def _result(self, call: Planned) -> Any:
-        assert call.ending is not None
-        codec = JSON if self._spec is None else self._spec.result
-        outcome = call.ending.outcome.read(codec, call.new.name)
-        return result_of(outcome, f"{call.new.identity} ({call.new.id})")
+    async def _outcome(self, call: Planned) -> Outcome[Any]:
+        if call.outcome is None:
+            assert call.earlier is not None
+            call.outcome = await self.attempt.children.take_outcome(
+                call.earlier, self.store.database
+            )
+        stored = StoredOutcome(str(call.status), call.outcome)
+        call.outcome = call.outcome if call.went_bad else None
+        return stored.read(JSON if self._spec is None else self._spec.result, call.new.name)
 
-    async def _run(self) -> None:
-        attempt = self._attempt
-        live = [call for call in self._calls if call.earlier and call.ending is None]
+    # ---- Running ----
+
+    async def run(self) -> None:
+        unended = [call for call in self._calls if call.status is None]
+        self._failed = self._stops_at_bad and any(call.went_bad for call in self._calls)
+        if live := [call for call in unended if call.earlier]:
+            self.caught_up()
+            await self._rejoin(live)
+        if not self._failed:
+            self._to_start += (call for call in unended if call.earlier is None)
+        if self._to_start or self._running:
+            self.caught_up()
+            try:
+                await self._run_all()
+            finally:
+                self._stop_watching()
+        else:
+            self.over_at = max(call.earlier.ended_at or 0 for call in self._calls if call.earlier)
+        if any(call.status in ("aborted", "orphaned") for call in self._calls):
+            # The owner's own abort may be the cause, which its code must not take for an error.
+            await self.attempt.commit_for_code(lambda work, task: None)
+
+    async def _rejoin(self, live: list[Planned]) -> None:
+        """Wait again for calls that an earlier run left running, and reopen those to be retried."""
+        if again := [call for call in live if call.again]:
+            ids = [call.new.id for call in again]
+            await self.attempt.commit_for_code(lambda work, task: reopen(work, task, ids))
+            self.attempt.sequencer.recorder.add(["reran", [call.new.identity for call in again]])
         for call in live:
-            self._watch(call, self._store.task_ends.watch(call.new.id))
-        if live:
-            await asyncio.shield(attempt.commit(lambda work, task: set_dozing(work, task, True)))
-        to_start = deque(call for call in self._calls if call.earlier is None)
-        while not self._failed and (to_start or self._running):
-            if to_start and len(self._running) < self._limit:
-                await self._start(to_start)
+            self._watch(call, self.store.task_ends.watch(call.new.id))
+        await self._doze(True)
+
+    async def _run_all(self) -> None:
+        attempt = self.attempt
+        if self._to_start and attempt.record and attempt.record.holds_decision:
+            await attempt.commit_for_code(lambda work, task: None)
+        while not self._failed and (self._to_start or self._running):
+            if self._to_start and len(self._running) < self._limit:
+                if attempt.sequencer.aborting.pending:
+                    raise Marked
+                await self._start()
             else:
                 await self._wait_for_news()
             self._collect()
         if self._running:
-            await attempt.store_calls()
-            ids = [call.new.id for call in self._running.values()]
-            await asyncio.shield(
-                attempt.commit(
-                    lambda work, _: mark(work, list(work.find_all(TaskRow, ids).values()))
-                )
-            )
+            await self._abort(list(self._running.values()))
         while self._running:
             await self._wait_for_news()
             self._collect()
 
-    async def _start(self, to_start: deque[Planned]) -> None:
-        attempt, call = self._attempt, to_start[0]
+    async def _start(self) -> None:
+        attempt, call = self.attempt, self._to_start[0]
         if refusal := attempt.refusal():
             raise refusal
         if spec := self._runs_eagerly(call.new):
             # The first call takes over the slot that its owner has just left.
             inherits_slot = attempt.slot.only_wait and len(self._calls) == 1
             if inherits_slot or await self._find_slot():
-                to_start.popleft()
+                self._begun.append(self._to_start.popleft())
                 self._watch(call, EagerRun(attempt, spec, call.new, inherits_slot).ended)
                 return
             if self._finished or len(attempt.eager) >= _MOST_EAGER:
                 await self._wait_for_news()
                 return
-        count = min(len(to_start), self._limit - len(self._running))
-        calls = [to_start.popleft() for _ in range(count)]
+        count = min(len(self._to_start), self._limit - len(self._running))
+        calls = [self._to_start.popleft() for _ in range(count)]
+        self._begun += calls
         for call in calls:
-            self._watch(call, self._store.task_ends.watch(call.new.id, expected=True))
-        news = [call.new for call in calls]
-        await asyncio.shield(
-            attempt.commit(
-                lambda work, task: make_tasks(work, task, work.conversation_of(task), news)
-            )
-        )
+            self._watch(call, self.store.task_ends.watch(call.new.id, expected=True))
+        await attempt.commit_for_code(partial(attempt.make_calls, [call.new for call in calls]))
 
     def _runs_eagerly(self, new: NewTask) -> Spec | None:
-        spec, claim = self._store.specs.get(new.name), self._attempt.claim
-        if spec is None or spec is not self._spec or self._attempt.scheduler.stopping:
+        spec, attempt = self._spec, self.attempt
+        if spec is None or not (new.is_step or self.store.specs.get(new.name) is spec):
             return None
-        if spec.unsafe or spec.effects or spec.code.abort_handler is not None:
+        if spec.must_be_stored_first or attempt.scheduler.stopping or attempt.branches.aborted:
+            return None
+        claim = attempt.claim
+        if new.key_may_be_used or new.dormant or claim.spec.code.abort_handler is not None:
             return None
         # After a crash, a call that kills its process must be on record to take the blame.
-        return None if new.key_may_be_used or new.dormant or claim.restarts else spec
+        return None if claim.restarts else spec
 
     async def _find_slot(self) -> bool:
-        attempt = self._attempt
+        attempt = self.attempt
         if len(attempt.eager) >= _MOST_EAGER and self._running:
             return False
         for _ in range(_TURNS_FOR_A_SLOT):
@@ -218,9 +214,18 @@ class Calls:
         self._running[ended] = call
         ended.add_done_callback(self._note_finished)
 
+    def _stop_watching(self) -> None:
+        running, self._running = self._running, {}
+        self._finished.clear()
+        for ended in running:
+            ended.cancel()
+        if self._warning is not None:
+            self._warning.cancel()
+
     def _note_finished(self, ended: asyncio.Future[Ending]) -> None:
         if not ended.cancelled():
             ended.exception()  # `_collect` raises it, unless the caller has been cancelled
+        if ended in self._running and not ended.cancelled():
             self._finished.append(ended)
             if self._news is not None and not self._news.done():
                 self._news.set_result(None)
@@ -229,8 +234,9 @@ class Calls:
         if self._finished or not self._running:
             return
         ended, call = next(reversed(self._running.items()))
-        if call.new.name not in self._store.specs and self._warning is None:
-            self._warning = BlockedWarning(self._store, call.new.id, TASK_AND_CHILDREN)
+        is_known = call.new.is_step or call.new.name in self.store.specs
+        if not is_known and self._warning is None:
+            self._warning = BlockedWarning(self.store, call.new.id, TASK_AND_CHILDREN)
         if len(self._running) == 1 and not ended.done():
             # With no hop between, the owner has its slot back before a claim can take it.
             await ended
@@ -241,6 +247,100 @@ class Calls:
     def _collect(self) -> None:
         while self._finished:
             ended = self._finished.popleft()
-            call = self._running.pop(ended)
-            call.ending = ended.result()
-            self._failed = self._failed or call.went_bad
+            call, outcome = self._running.pop(ended), ended.result().outcome
+            call.status, call.outcome = outcome.status, outcome.text
+            self._failed = self._failed or (self._stops_at_bad and call.went_bad)
+
+    # ---- Cancelling ----
+
+    async def cancel(self) -> None:
+        """Abort the calls, and wait until each has ended or is blocked."""
+        made = [*self._begun, *(call for call in self._calls if call.earlier)]
+        if not (unended := [call for call in made if call.status is None]):
+            return
+        self.caught_up()
+        live, pause = await self._abort(unended), _FIRST_LOOK
+        ends = {self.store.task_ends.watch(id): id for id in live}
+        try:
+            while ends:
+                for ended in (await asyncio.wait(ends, timeout=pause))[0]:
+                    del ends[ended]
+                    ended.result()
+                look = partial(all_blocked, ids=list(ends.values()))
+                blocked = await self.store.database.read_patiently(look) if ends else False
+                if blocked:
+                    break
+                pause = min(2 * pause, self.store.settings.poll)
+        finally:
+            for ended in ends:
+                ended.cancel()
+
+    async def _abort(self, calls: list[Planned]) -> list[str]:
+        """Returns the ids of those that are live."""
+        ids = [call.new.id for call in calls]
+
+        def abort(work: TaskWork, task: TaskRow) -> list[str]:
+            work.preload(TaskRow, [(id, task.family_id) for id in ids])
+            rows = [row for id in ids if (row := work.look_up(TaskRow, id, task.family_id))]
+            mark(work, rows)
+            return [row.id for row in rows if row.status != "terminal"]
+
+        await self.attempt.store_calls()
+        return await self.attempt.commit_aside(abort)
+
+
+class Map(Calls):
+    def __init__(
+        self,
+        attempt: Attempt,
+        task: Task[Any, Any] | str,
+        calls: list[Planned],
+        limit: int | None,
+        *,
+        return_exceptions: bool,
+    ) -> None:
+        # Its keys may differ between runs. Only in another branch could its number differ too.
+        name = f"map of {task_name(task)}"
+        if attempt.children.in_main_task:
+            name = attempt.sequencer.number(name) if calls else name
+        elif calls:
+            name = f"{name} with {min(str(call.new.identity) for call in calls)}"
+        spec = internals(task) if isinstance(task, Task) else None
+        super().__init__(attempt, name, spec, calls, limit or len(calls))
+        self._stops_at_bad = not return_exceptions
+
+    async def take(self, *, may_swap: bool = False) -> Any:
+        return await super().take(may_swap=may_swap) if self._calls else []
+
+    def rely_on_row(self) -> bool:
+        return False
+
+    async def result(self) -> list[Any]:
+        bad = [call for call in self._calls if call.went_bad]
+        if bad and self._stops_at_bad:
+            # Whichever run this is, the same failure is raised: the first that is not an abort.
+            first = min(bad, key=lambda call: (call.status == "aborted", _first_ordinal(call)))
+            return [result_of(await self._outcome(first), _label(first))]
+        results = []
+        for call in self._calls:
+            outcome = await self._outcome(call)
+            results.append(
+                outcome.result
+                if isinstance(outcome, Completed)
+                else error_of(outcome, _label(call))
+            )
+        return results
+
+
+def _label(call: Planned) -> str:
+    return f"{call.new.identity} ({call.new.id})"
+
+
+def _first_ordinal(call: Planned) -> int:
+    return call.earlier.ordinal if call.earlier else call.new.ordinal
+
+
+def _is_unstorable(call: Planned) -> bool:
+    if call.status != "faulted" or call.outcome is None:
+        return False
+    return bool(load(call.outcome)["error_type"] == InvalidValue.__name__)

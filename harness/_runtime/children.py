@@ -1,11 +1,15 @@
 """The tasks that one run of a phase makes: their identities, and those that it finds again."""
 
 import asyncio
-import weakref
+from bisect import bisect_right
+from functools import partial
 
+from perdure._runtime.branches import Branches
 from perdure.storage.errors import Refused
 from perdure.storage.ids import new_id
-from perdure.tasks.forks.replay import Replay
+from perdure.storage.postgres.pool import Database
+from perdure.tasks.definition import defined
+from perdure.tasks.forks.past import Past, next_page, read_bodies
 from perdure.tasks.queue.starting import Claim, log_for
 from perdure.tasks.rules.identities import (
     CHILD,
@@ -14,33 +18,38 @@ from perdure.tasks.rules.identities import (
     DivergedRerun,
     Earlier,
     Identities,
+    digest_of,
     task_id_for,
 )
 from perdure.tasks.rules.lifecycle import NewTask
 from perdure.tasks.rules.pending_writes import PendingWrites
 from perdure.tasks.rules.work import Progress
 
+_CALLS_AHEAD = 1000
+
 
 class Children:
     """Gives the tasks that a phase makes their identities, and matches them with earlier runs'."""
 
     def __init__(
-        self,
-        claim: Claim,
-        pending: PendingWrites,
-        earlier: dict[str, Earlier],
-        replay: Replay | None,
+        self, claim: Claim, pending: PendingWrites, past: Past, branches: Branches
     ) -> None:
         self.claim = claim
-        self.identities = Identities(claim.at.counts, earlier)
+        self.identities = Identities(claim.at.counts, past.earlier)
         self.made = 0
+        if claim.unwinding:  # an abort handler's calls come after those of its phase
+            phase = (e.ordinal for i, e in past.earlier.items() if not i.startswith(UNWINDING))
+            self.made = max(phase, default=0)
         self.past_checkpoint = False
         self.new_conversations: set[str] = set()
         self.doom: Exception | None = None  # an error that faults the task, caught or not
-        self._pending = pending
-        self._replay = replay
-        # Weak, or the asyncio task's context would close a cycle through its last commit block.
-        self._main = weakref.ref(main) if (main := asyncio.current_task()) else None
+        self._pending, self._replay, self._branches = pending, past.replay, branches
+        self._in_order = list(past.earlier.values())
+        # Whether a fork has had another input, or another call, than its source.
+        self._left_source = past.replay is not None and past.replay.origin.input_digest not in (
+            None,
+            digest_of(claim.input_text),
+        )
 
     @property
     def progress(self) -> Progress:
@@ -48,37 +57,52 @@ class Children:
 
     @property
     def in_main_task(self) -> bool:
-        return self._main is not None and asyncio.current_task() is self._main()
-
-    def counts(self) -> str:
-        unchanged = not self.made and not self.identities.earlier
-        return self.claim.at.counts if unchanged else self.identities.counts()
+        return asyncio.current_task() is self._branches.main
 
     def identify(
         self, new: NewTask, key: str | None, *, in_batch: bool = True, findable: bool = True
     ) -> Earlier | None:
         """Give a new task its identity and id. Returns the task, if it has been made before."""
+        self.name(new, key, findable=findable)
+        return None if new.identity is None else self.find(new, key is not None, in_batch=in_batch)
+
+    def name(self, new: NewTask, key: str | None, *, findable: bool = True) -> None:
         claim = self.claim
-        new.identity = self._take_identity(new, key) if findable else None
+        identity = new.identity = self._take_identity(new, key) if findable else None
         self.made += 1
         new.made_in, new.ordinal = claim.step, self.made
-        if new.identity is None:
-            new.id = new_id()
-            return None
-        new.id = task_id_for(claim.fence.task_id, new.identity)
+        new.id = new_id() if identity is None else task_id_for(claim.fence.task_id, identity)
+
+    def find(self, new: NewTask, has_key: bool, *, in_batch: bool = True) -> Earlier | None:
         try:
             if new.child:
                 self.follow_source(new.name, new.identity, in_batch=in_batch)
-            earlier = self.identities.earlier.get(new.identity)
-            new.key_may_be_used = earlier is None and key is not None and claim.made_before
+            earlier = self.identities.earlier.get(str(new.identity))
+            new.key_may_be_used = earlier is None and has_key and self.claim.made_before
             new.dormant = earlier is not None and earlier.reuse == "dormant"
+            new.id = new.id if earlier is None else earlier.id
             if earlier is None or new.dormant:
+                self._left_source = True
                 return None
             self._compare(new, earlier)
         except DivergedRerun as error:
             self.doom = error
             raise
         return earlier
+
+    async def take_outcome(self, call: Earlier, database: Database) -> str:
+        """An earlier call's outcome, which is not kept. Large ones are read a few at a time."""
+        if call.outcome is None:
+            start = bisect_right(self._in_order, call.ordinal, key=lambda each: each.ordinal)
+            later = self._in_order[start : start + _CALLS_AHEAD]
+            page = {each.id: each for each in next_page([call, *later])}
+            read = partial(read_bodies, column="outcome", ids=list(page))
+            texts = await database.read_patiently(read)
+            for id, text in texts.items():
+                page[id].outcome = text
+            call.outcome = texts[call.id]
+        text, call.outcome, call.input, call.size = call.outcome, None, None, 0
+        return text
 
     def follow_source(self, name: str, identity: str | None, *, in_batch: bool = True) -> None:
         if self._replay is not None:
@@ -87,9 +111,9 @@ class Children:
     def _take_identity(self, new: NewTask, key: str | None) -> str | None:
         """The next identity, or None for a task that is no child and that no rerun could find."""
         name = self.claim.spec.name
-        if new.child and self.claim.unwinding:
+        if new.child and self.claim.unwinding and not new.called:
             raise Refused(
-                f"The abort handler of {name} cannot create a child or make a call. Use"
+                f"The abort handler of {name} cannot create a child. Call the task, or use"
                 ' create_task with owner="conversation".'
             )
         if key is None and (self.past_checkpoint or not self.in_main_task):
@@ -104,11 +128,17 @@ class Children:
                 f"{name} makes a {new.name} {when}, where a rerun could number it otherwise and"
                 " so mistake one child for another. Give it a `key=`."
             )
-        prefix = CHILD if new.child else UNWINDING if self.claim.unwinding else DETACHED
+        prefix = UNWINDING if self.claim.unwinding else CHILD if new.child else DETACHED
         return self.identities.take(prefix, new.name, key)
 
     def _compare(self, new: NewTask, earlier: Earlier) -> None:
-        path = earlier.input_differs_at(new.version, new.input)
+        if earlier.reuse is None and new.called:
+            return  # its wait compares them, and does not fault the task
+        path = earlier.input_differs_at(
+            defined.get((new.name, new.version)), new.version, new.input
+        )
+        if new.opaque and self._left_source:
+            path = path or "a value that it captures"
         if earlier.reuse is None:
             if path is not None:
                 raise DivergedRerun(
@@ -132,5 +162,5 @@ class Children:
         """The ids of the inherited calls that this fork has not made."""
         if self._replay is None:
             return []
-        earlier, id = self.identities.earlier, self.claim.fence.task_id
-        return [task_id_for(id, i) for i in self.identities.not_reached() if earlier[i].reuse]
+        calls = (self.identities.earlier[identity] for identity in self.identities.not_reached())
+        return [call.id for call in calls if call.reuse]

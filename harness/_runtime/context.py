@@ -1,36 +1,43 @@
 """`Context`: what any running task can see and do."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Mapping
 from contextlib import AbstractContextManager
 from decimal import Decimal
-from functools import cached_property
-from typing import Any, TypeVar
+from functools import cached_property, partial
+from typing import Any, Literal, TypeVar, TypeVarTuple, overload
 
 from structlog.typing import FilteringBoundLogger
 
 from perdure._commit.block import refuse_inside_block
+from perdure._runtime.arguments import new_task
 from perdure._runtime.attempt import Attempt
-from perdure._runtime.calls import Calls, plan, plan_map
+from perdure._runtime.calls import Calls, Map
 from perdure._runtime.decorators import Task
-from perdure._watch.reading import read_document, transcript
-from perdure._watch.timeouts import RUN_OF_SUBMISSION, wait_for
+from perdure._runtime.planning import plan, plan_map
+from perdure._runtime.reads import has_changed, memo_codec, pinned
+from perdure._runtime.receiving import Receive
+from perdure._runtime.steps import Step, new_step, step_name, step_result
+from perdure._runtime.waits import Delay, SubmissionWait
+from perdure._watch.reading import transcript
+from perdure.docs_store import reading
 from perdure.docs_store.addresses import Home
-from perdure.docs_store.definition import Doc
+from perdure.docs_store.definition import Doc, decode, kind_of
 from perdure.docs_store.entries import Entry
 from perdure.storage import observer
 from perdure.storage.checks import check_name, check_seconds
-from perdure.storage.codec import JSON, Codec, codec_for, untyped_text
+from perdure.storage.codec import Codec, codec_for
+from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import TaskId, parse_id
 from perdure.storage.internals import internals
-from perdure.storage.rows.records import ConversationRow, SubmissionRow, TaskRow
-from perdure.tasks.definition import defined, result_type
+from perdure.storage.rows.records import MemoRow, TaskRow
+from perdure.tasks.definition import Code, Retry, Spec, defined, result_type
 from perdure.tasks.inbox.info import SubmissionInfo
+from perdure.tasks.outcomes import TaskError
 from perdure.tasks.queue.starting import log_for
-from perdure.tasks.rules.memos import offer_memo
+from perdure.tasks.rules.memos import memo_id, offer_memo
 from perdure.tasks.rules.output import read_output
-from perdure.tasks.rules.pauses import Pending, seconds_left, set_dozing, try_receive
+from perdure.tasks.rules.record import call_name
 from perdure.tasks.rules.signals import Signal, key_of, signal_id
 from perdure.tasks.rules.usage import new_usage
 from perdure.tasks.rules.work import TaskWork
@@ -38,12 +45,13 @@ from perdure.tasks.rules.work import TaskWork
 T = TypeVar("T")
 I = TypeVar("I")
 R = TypeVar("R")
+Ts = TypeVarTuple("Ts")
 
 
 class Context:
     """What a running task can see and do.
 
-    Code that waits in `call`, `map`, `delay` or `receive` takes no concurrency slot.
+    Code that waits in `call`, `map`, `step`, `delay` or `receive` takes no concurrency slot.
     """
 
     def __init__(self, context: "Context | Attempt") -> None:
@@ -56,7 +64,7 @@ class Context:
         self.restarts = claim.restarts
         self._run: Attempt = attempt
         self._store = attempt.committer.store
-        self._read = self._store.database.read_patiently
+        self._read = attempt.read
 
     @cached_property
     def log(self) -> FilteringBoundLogger:
@@ -66,36 +74,82 @@ class Context:
     def entries(
         self, *, after: str | None = None, newest_first: bool = False
     ) -> AsyncIterator[Entry]:
-        return transcript(self._read, self.conversation_id, after, newest_first)
+        """The transcript as it is now. A rerun gets the same entries."""
+
+        async def pin(last: int) -> int:
+            async def look() -> int:
+                return last
+
+            return int(await pinned(self._run, "entries", look))
+
+        return transcript(self._read, self.conversation_id, after, newest_first, pin)
 
     async def read(self, doc: Doc[T], *, key: str | None = None, of: str | None = None) -> T | None:
-        """A document's committed value, or None if it is absent."""
-        if self._run.claim.fence.eager is not None and getattr(doc, "scope", "task") == "task":
-            await self._commit("read()", lambda work, task: None)  # its task must be stored
-        home = Home(self.conversation_id, self._run.claim.fence.task_id)
-        value: T | None = await read_document(self._read, doc, key, of, home)
+        """A document's committed value, or None if it is absent. A rerun gets the same."""
+        fence = self._run.claim.fence
+        home = Home(self.conversation_id, fence.task_id)
+
+        async def look() -> Json:
+            if fence.eager is not None and getattr(doc, "scope", "task") == "task":
+                await self._commit("read()", lambda work, task: None)  # its task must be stored
+            stored = await self._read(lambda sql: reading.read(sql, doc, key, of, home, None))
+            return stored and [stored.data, stored.version]
+
+        # A fork has other ids, so the name leaves out `of`.
+        found = await pinned(self._run, f"read {kind_of(doc)} {key or ''}", look)
+        value: T | None = found and decode(doc, *found)
         return value
 
     async def memo(self, name: str, value: T, *, type: type[T] | None = None) -> T:
-        """The first value that this task ever offered under `name`, as `type` or as plain JSON."""
-        settings, progress = self._store.settings, self._run.children.progress
-        what = f"memo {check_name(name, 'the name of a memo')}"
-        codec: Codec[T] = JSON if type is None else codec_for(type)
-        if type is None:
-            offered = untyped_text(value, what, settings)
+        """The first value that this task ever offered under `name`, as `type` if given."""
+        attempt, limit = self._run, self._store.settings.max_value_bytes
+        what, progress = f"memo {check_name(name, 'the name of a memo')}", attempt.children.progress
+        codec: Codec[T] = memo_codec(value, what, limit) if type is None else codec_for(type)
+        offered, again = codec.dump(value, what, limit), name in attempt.memo_names
+        attempt.memo_names.add(name)
+        if attempt.is_trial:
+            row = await self._read(lambda sql: sql.record(MemoRow, memo_id(self.task_id, name)))
+            kept = offered if row is None else row.value
         else:
-            offered = codec.dump(value, what, settings.max_value_bytes)
-        again = name in self._run.memo_names
-        self._run.memo_names.add(name)
-        kept = await self._commit(
-            "memo()",
-            lambda work, task: offer_memo(work, task, progress, name, offered, again=again),
-        )
+            kept = await self._commit(
+                "memo()",
+                lambda work, task: offer_memo(work, task, progress, name, offered, again=again),
+            )
+        await attempt.sequencer.take_turn(attempt.sequencer.number(what))
         return codec.load(kept, what)
+
+    def changed(self, name: str) -> bool:
+        """False in a run that passed this point before the code had the change, else True."""
+        self._run.check_may_wait("changed()")
+        return has_changed(self._run, check_name(name, "the name of a change"))
 
     def call(self, task: Task[I, R], input: I, *, key: str | None = None) -> Coroutine[Any, Any, R]:
         """Run a child and return its result, or raise TaskError. A rerun finds it again."""
-        return Calls(self._run, task, [plan(self._run, task, input, key, "call()")], None).result()
+        call = plan(self._run, new_task(task, input, self._store.settings), key, "call()")
+        spec = internals(task) if isinstance(task, Task) else None
+        return Calls(self._run, call_name(str(call.new.identity)), spec, [call]).take()
+
+    @overload
+    def map(
+        self,
+        task: Task[I, R],
+        inputs: Iterable[I],
+        *,
+        key: Callable[[I], str] | None = None,
+        concurrency: int | None = None,
+        return_exceptions: Literal[False] = False,
+    ) -> Coroutine[Any, Any, list[R]]: ...
+
+    @overload
+    def map(
+        self,
+        task: Task[I, R],
+        inputs: Iterable[I],
+        *,
+        key: Callable[[I], str] | None = None,
+        concurrency: int | None = None,
+        return_exceptions: bool,
+    ) -> Coroutine[Any, Any, list[R | TaskError]]: ...
 
     def map(
         self,
@@ -104,18 +158,74 @@ class Context:
         *,
         key: Callable[[I], str] | None = None,
         concurrency: int | None = None,
-    ) -> Coroutine[Any, Any, list[R]]:
-        """Call a task on each input. At the first bad outcome it aborts the rest, and raises."""
+        return_exceptions: bool = False,
+    ) -> Coroutine[Any, Any, list[Any]]:
+        """Call a task on each input. At the first bad outcome it aborts the rest, and raises.
+
+        With `return_exceptions` every item runs, and a bad one gives its TaskError as its result.
+        """
         calls = plan_map(self._run, task, inputs, key, concurrency)
-        return Calls(self._run, task, calls, concurrency).results()
+        wait = Map(self._run, task, calls, concurrency, return_exceptions=return_exceptions)
+        return wait.take(may_swap=key is None)
+
+    @overload
+    def step(
+        self,
+        fn: Callable[[*Ts], Awaitable[R]],
+        /,
+        *args: *Ts,
+        name: str | None = None,
+        key: str | None = None,
+        type: Any = None,
+        retry: Retry | None = None,
+        timeout: float | None = None,
+        replay: Literal["safe", "unsafe"] = "safe",
+        effects: bool = False,
+    ) -> Coroutine[Any, Any, R]: ...
+
+    @overload
+    def step(
+        self,
+        fn: Callable[[*Ts], R],
+        /,
+        *args: *Ts,
+        name: str | None = None,
+        key: str | None = None,
+        type: Any = None,
+        retry: Retry | None = None,
+        timeout: float | None = None,
+        replay: Literal["safe", "unsafe"] = "safe",
+        effects: bool = False,
+    ) -> Coroutine[Any, Any, R]: ...
+
+    def step(
+        self,
+        fn: Callable[[*Ts], Any],
+        /,
+        *args: *Ts,
+        name: str | None = None,
+        key: str | None = None,
+        type: Any = None,
+        retry: Retry | None = None,
+        timeout: float | None = None,
+        replay: Literal["safe", "unsafe"] = "safe",
+        effects: bool = False,
+    ) -> Coroutine[Any, Any, Any]:
+        """Run any function as a call, a plain one in a thread. Only its result survives a rerun."""
+        default_name = step_name(fn)
+        name = default_name if name is None else name
+        code = Code(step=partial(fn, *args), step_result=step_result(fn, name, type))
+        spec = Spec(name, "step", 1, retry, timeout, replay, effects, code)
+        new = new_step(name, fn, args, self._store.settings.max_value_bytes)
+        return Step(self._run, spec, plan(self._run, new, key, "step()")).take()
 
     def delay(self, seconds: float, *, key: str | None = None) -> Coroutine[Any, Any, None]:
         """Wait until a deadline that a rerun keeps."""
         seconds = check_seconds(seconds, "`seconds`")
-        self._refuse_in_handler("delay")
+        self._run.check_may_wait("delay()")
         if key is not None:
             name = f"key {check_name(key, 'the key of a delay')}"
-            self._use_once(name, f"The delay with key {key!r}")
+            self._run.use_once(name, f"The delay with key {key!r}")
         elif self._run.children.in_main_task:
             name, self._run.delays = str(self._run.delays), self._run.delays + 1
         else:
@@ -123,61 +233,30 @@ class Context:
                 "In another asyncio task, a rerun could mistake one delay for another. Give it a"
                 " `key=`."
             )
-        return self._delay(name, seconds)
-
-    async def _delay(self, name: str, seconds: float) -> None:
-        progress = self._run.children.progress
-
-        def time_left(work: TaskWork, task: TaskRow) -> float:
-            return seconds_left(work, task, progress, name, seconds)
-
-        async with self._run.slot:
-            while (left := await self._commit("delay()", time_left)) > 0:
-                await self._store.timers.sleep(left, asyncio.get_running_loop().create_future())
+        self._run.past.unrecorded.discard(f"delay {name}")
+        return self._run.sequencer.wait(Delay(self._run, name, seconds))
 
     async def receive(
         self, signal: Signal[T], *, key: str = "default", timeout: float | None = None
     ) -> T:
         """Wait for a signal, or raise TimeoutError at a deadline that a rerun keeps."""
-        address, progress = key_of(signal, key), self._run.children.progress
+        address = key_of(signal, key)
         seconds = None if timeout is None else check_seconds(timeout, "`timeout`")
         self._refuse_in_handler("receive")
-        self._use_once(address, f"Signal {signal.name}, key {key!r},")
-
-        def look(work: TaskWork, task: TaskRow) -> str | Pending | None:
-            return try_receive(work, task, progress, address, seconds)
-
-        async with self._run.slot:
-            while isinstance(found := await self._commit("receive()", look), Pending):
-                arrival = self._store.arrivals.watch(signal_id(self.task_id, address))
-                await self._store.timers.sleep(found.seconds, arrival)
-        if found is None:
-            raise TimeoutError(f"Signal {signal.name}, key {key!r}, did not come by its deadline.")
-        return internals(signal).load(found, f"signal {signal.name}")
+        self._run.check_may_wait("receive()")
+        self._run.past.unrecorded.discard(signal_id(self.task_id, address))
+        return await Receive(self._run, signal, address, seconds).take()
 
     async def wait_submission(self, id: str) -> SubmissionInfo:
         """Wait until a submission is done or unanswered."""
         id = parse_id(id, "submission")
         self._refuse_in_handler("wait for a submission")
+        self._run.check_may_wait("wait_submission()")
+        return await self._run.sequencer.wait(SubmissionWait(self._run, id))
 
-        def begin(work: TaskWork, task: TaskRow) -> None:
-            submission = work.look_up(SubmissionRow, id, task.family_id)
-            if submission is not None and submission.status in ("queued", "placed"):
-                conversation = work.get(ConversationRow, submission.conversation_id, task.family_id)
-                if conversation.run_id in (task.id, task.owner_id):
-                    raise Refused(
-                        f"{task.label} cannot wait for submission {id}, which waits for its own"
-                        " run. Submit to a conversation that the task owns."
-                    )
-            set_dozing(work, task, True)
-
-        async with self._run.slot:
-            await self._commit("wait_submission()", begin)
-            info = await wait_for(self._store, self._store.settlements, id, None, RUN_OF_SUBMISSION)
-            await self._commit(
-                "wait_submission()", lambda work, task: set_dozing(work, task, False)
-            )
-        return info
+    def keep_in_memory(self) -> None:
+        """Keep this run from being parked, since its code has done what a rerun must not repeat."""
+        self._run.stays_in_memory = True
 
     def output(self, text: str) -> None:
         """Report progress. It is stored about every 100 ms, and any thread may call this."""
@@ -219,19 +298,14 @@ class Context:
 
     async def _commit(self, call: str, operation: Callable[[TaskWork, TaskRow], T]) -> T:
         refuse_inside_block(self._run.claim.fence.family_id, call)
-        return await asyncio.shield(self._run.commit(operation))
+        return await self._run.briefly(self._run.commit_for_code(operation))
 
     def _refuse_in_handler(self, call: str) -> None:
         if self._run.claim.unwinding:
             raise Refused(
-                f"An abort handler cannot {call}. For undoing that takes time, create a task with"
+                f"An abort handler cannot {call}. Call a task that does, or create one with"
                 ' owner="conversation".'
             )
-
-    def _use_once(self, key: object, what: str) -> None:
-        if key in self._run.awaited_keys:
-            raise Refused(f"{what} has been waited for already. A key serves once: use a new one.")
-        self._run.awaited_keys.add(key)
 
     def _result_type(self, name: str, version: int | None) -> Codec[Any]:
         """`TaskId[R]` promises a typed result, also of a task that only other workers run."""

@@ -7,7 +7,17 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from inspect import Parameter, iscoroutinefunction
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, Literal, ParamSpec, TypeVar
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Generic,
+    Literal,
+    ParamSpec,
+    Protocol,
+    TypeVar,
+    overload,
+)
 
 from attrs import evolve
 
@@ -49,7 +59,9 @@ class Task(Generic[I, R]):
         self.requires: Sequence[Task[Any, Any]] = ()
         self._internals = spec
         is_function = spec.form != "phases"
-        phase = Phase(name, FIRST_PHASE, first, takes_input=is_function)
+        phase = Phase(
+            name, FIRST_PHASE, first, takes_input=is_function, may_be_plain=spec.form == "durable"
+        )
         spec.code.phases[FIRST_PHASE], parameters = phase, phase.annotations.parameters
         if is_function and (len(parameters) != 2 or parameters[1].kind == Parameter.KEYWORD_ONLY):
             first_parameter = "ctx" if spec.form == "durable" else "tx"
@@ -141,6 +153,14 @@ def task(
     return partial(_Decorated, Spec(name, "phases", version, retry, timeout, replay, effects))
 
 
+class DurableDecorator(Protocol):
+    @overload
+    def __call__(self, function: Callable[[Context, I], Awaitable[R]], /) -> Task[I, R]: ...
+
+    @overload
+    def __call__(self, function: Callable[[Context, I], R], /) -> Task[I, R]: ...
+
+
 def durable(
     name: str,
     *,
@@ -149,10 +169,11 @@ def durable(
     timeout: float | None = None,
     replay: Literal["safe", "unsafe"] = "safe",
     effects: bool = False,
-) -> Callable[[Callable[[Context, I], Awaitable[R]]], Task[I, R]]:
-    """Define a task as `async def function(ctx, input) -> result`.
+) -> DurableDecorator:
+    """Define a task as `async def function(ctx, input) -> result`, or as a plain `def`.
 
-    After a crash it reruns from its top, and the calls that it had finished return at once.
+    After a crash it reruns from its top, and the calls that it had finished return at once. A plain
+    function runs in a thread, and cannot wait.
     """
     return partial(_Decorated, Spec(name, "durable", version, retry, timeout, replay, effects))
 

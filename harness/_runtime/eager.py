@@ -1,6 +1,7 @@
 """A call that starts at once in its owner's process, and is stored afterwards."""
 
 import asyncio
+import contextvars
 from typing import Any
 
 from perdure._runtime.attempt import Attempt
@@ -14,15 +15,23 @@ from perdure.tasks.rules.work import TaskWork
 class EagerRun:
     """An eager call while it runs. Storing it early is a commit of its own."""
 
-    def __init__(self, attempt: Attempt, spec: Spec, new: NewTask, inherits_slot: bool) -> None:
-        eager = self.eager = EagerCall(attempt.claim.fence, new, spec, attempt.scheduler.worker_id)
+    def __init__(
+        self,
+        attempt: Attempt,
+        spec: Spec,
+        new: NewTask,
+        inherits_slot: bool,
+        context: contextvars.Context | None = None,
+    ) -> None:
+        scheduler, fence = attempt.scheduler, attempt.claim.fence
+        eager = EagerCall(fence, new, spec, scheduler.worker_id, attempt.record, attempt.last_eager)
         claim = claim_eager(attempt.claim, spec, new, eager, inherits_slot)
-        self._attempt, self._fence = attempt, claim.fence
+        self.eager, self._attempt, self._fence = eager, attempt, claim.fence
         self._commit: asyncio.Future[Any] | None = None
         self.ended = attempt.committer.store.task_ends.watch(new.id, expected=True)
         eager.on_stored = self._forget
         attempt.note_eager(self)
-        self._slot, self._stop = attempt.scheduler.start_eagerly(claim)
+        self.execution = scheduler.start_eagerly(claim, context)
         if claim.eager_depth >= DEEPEST_EAGER:
             self.store()
 
@@ -31,7 +40,7 @@ class EagerRun:
 
     def store_unless_leaving(self) -> None:
         """Store the call now, unless the commit of its result is already on its way."""
-        if not self._slot.is_leaving:
+        if not self.execution.slot.is_leaving:
             self.store()
 
     def store(self) -> asyncio.Future[Any]:
@@ -52,6 +61,6 @@ class EagerRun:
     def _check_stored(self, commit: asyncio.Future[Any]) -> None:
         if (error := commit.exception()) is not None and self in self._attempt.eager:
             self._forget()
-            self._stop()
+            self.execution.interrupt("handover")
             if not self.ended.done():
                 self.ended.set_exception(error)

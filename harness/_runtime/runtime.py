@@ -18,6 +18,7 @@ from perdure.storage.rows.records import SignalRow
 from perdure.tasks.info import NOT_DORMANT, TaskInfo, describe_tasks, read_endings
 from perdure.tasks.outcomes import Outcome
 from perdure.tasks.phases import Checkpoint
+from perdure.tasks.rules.identities import UNWINDING
 from perdure.tasks.rules.signals import (
     Expired,
     Received,
@@ -33,7 +34,11 @@ T = TypeVar("T")
 I = TypeVar("I")
 R = TypeVar("R")
 
-_CHILDREN = f"maker_id = :id AND owner_id IS NOT NULL AND {NOT_DORMANT} ORDER BY made_in, ordinal"
+_CHILDREN = f"""
+maker_id = :id AND owner_id IS NOT NULL AND {NOT_DORMANT}
+    AND NOT starts_with(coalesce(identity, ''), :of_handler)
+ORDER BY made_in, ordinal
+"""
 
 
 class Runtime(Context, Generic[I, R]):
@@ -77,11 +82,13 @@ class Runtime(Context, Generic[I, R]):
         return outcomes
 
     async def children(self) -> list[TaskInfo[Any]]:
-        """This task's children, in the order made."""
+        """This task's children in the order made, less the calls of its abort handler."""
         id = self._run.claim.fence.task_id
         await self._run.store_calls()
         return await self._read(
-            lambda sql: describe_tasks(sql, self._result_type, _CHILDREN, id=id)
+            lambda sql: describe_tasks(
+                sql, self._result_type, _CHILDREN, id=id, of_handler=UNWINDING
+            )
         )
 
     async def signal_value(

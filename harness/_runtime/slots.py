@@ -1,6 +1,7 @@
 """A running task's share of its worker's concurrency, and the clock of its timeout."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from types import TracebackType
 
@@ -31,7 +32,7 @@ class Slot:
         self._borrowed = borrowed
         self._slots = slots
         self._on_waiting = on_waiting
-        self.on_cancelled_wait: Callable[[], object] | None = None
+        self.waiting_since = 0.0
         self._held = False
         self._counts_as_free = False
         self.is_leaving = False
@@ -114,6 +115,7 @@ class Slot:
 
     async def __aenter__(self) -> None:
         self._waits += 1
+        self.waiting_since = time.monotonic()
         if self._waits == 1:
             self._release()
             self._pause_clock()
@@ -131,8 +133,6 @@ class Slot:
             self._count()
             # Cancelled code must not queue for a slot: its abort would wait for other tasks.
             cancelled = isinstance(error, asyncio.CancelledError | GeneratorExit)
-            if isinstance(error, asyncio.CancelledError) and self.on_cancelled_wait is not None:
-                self.on_cancelled_wait()
             try:
                 if self._in_use and not (cancelled and self._slots.running.locked()):
                     await self._acquire()

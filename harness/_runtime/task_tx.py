@@ -207,8 +207,8 @@ class TaskTx(Tx, Generic[R]):
             )
         if self._attempt.claim.unwinding and next.call in ("wait", "sleep"):
             raise self._refuse(
-                f"An abort handler cannot {next.call}. For undoing that takes time, create a task"
-                ' with owner="conversation".'
+                f"An abort handler cannot {next.call}. Use `rt.call` or `rt.delay`, or create a"
+                ' task with owner="conversation".'
             )
         self._next = next
 
@@ -247,16 +247,20 @@ class TaskTx(Tx, Generic[R]):
 
     async def _commit(self) -> None:
         attempt, next = self._attempt, self._next
+        attempt.stays_in_memory = True  # a rerun would repeat this commit
         if next is not None and next.call == "checkpoint" and attempt.is_at(next.phase, next.args):
             next = None
         step = (
-            StoredCheckpoint(next.phase, next.args, attempt.children.counts())
+            StoredCheckpoint(next.phase, next.args, attempt.children.identities.counts())
             if next and next.phase
             else attempt.at
         )
-        parks = next is not None and next.call != "checkpoint" and not self._placed_reset
+        concludes = next is not None and next.call != "checkpoint" and not self._placed_reset
 
-        pending, unreached = attempt.pending.take(), attempt.children.unreached() if parks else []
+        pending, unreached = (
+            attempt.pending.take(),
+            attempt.children.unreached() if concludes else [],
+        )
         eager_calls = [call.eager for call in attempt.eager] if next else []
 
         def finish(work: TaskWork) -> None:
@@ -266,9 +270,9 @@ class TaskTx(Tx, Generic[R]):
             drop_calls(work, task, unreached)
             for eager in eager_calls:
                 eager(work)
-            if parks and self._answer_id is not None:
+            if concludes and self._answer_id is not None:
                 runs.set_answer(work, task, self._answer_id)
-            if next is not None and (parks or next.call == "checkpoint"):
+            if next is not None and (concludes or next.call == "checkpoint"):
                 next.apply(work, task, step)
             if self._placed_reset:
                 mark(work, [task])
@@ -281,5 +285,5 @@ class TaskTx(Tx, Generic[R]):
 
         commit = self._block.commit(finish)
         commit.add_done_callback(note)
-        attempt.track(commit, pending, parks=parks)
+        attempt.track(commit, pending, concludes=concludes)
         await self._block.outcome_of(commit)

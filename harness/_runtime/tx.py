@@ -1,6 +1,7 @@
 """`Tx`: what a commit block can do. All of it is stored when the block exits, or none of it."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -8,6 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from perdure._commit.block import Block
 from perdure._runtime.arguments import new_task, responder_name
 from perdure._runtime.decorators import Task
+from perdure._watch.reading import once_stored
 from perdure.docs_store import entries
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point
@@ -180,11 +182,18 @@ class Tx:
         return accepted.id
 
     async def signal(
-        self, task_id: str, signal: Signal[T], value: T, *, key: str = "default"
+        self,
+        task_id: str,
+        signal: Signal[T],
+        value: T,
+        *,
+        key: str = "default",
+        request_id: str | None = None,
     ) -> Delivery:
         id = parse_id(task_id, "task")
-        address, text = encode_signal(signal, value, key, self._settings.max_value_bytes)
-        return await self._block.read(lambda work: send_signal(work, id, address, text))
+        sending = encode_signal(signal, value, key, request_id, self._settings.max_value_bytes)
+        send = partial(send_signal, task_id=id, sending=sending)
+        return await once_stored(id, lambda: self._block.read(send))
 
     async def connection(self) -> AsyncConnection:
         """A connection for your own SQL, which is stored with this commit or not at all."""
@@ -243,7 +252,7 @@ class CommitBlock(Generic[X]):
             return
         try:
             self._steps.check()
-        except Exception as refusal:
+        except BaseException as refusal:
             await self._abandon(refusal)
             raise
         await self._steps.commit()

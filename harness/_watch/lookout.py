@@ -1,6 +1,7 @@
 """All that a harness can wait for in the store."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from perdure._watch.hints import Hints
@@ -14,13 +15,13 @@ from perdure.storage.postgres.pool import Database
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.inbox.info import read_settled
 from perdure.tasks.info import read_endings
-from perdure.tasks.rules.pauses import read_arrivals
+from perdure.tasks.rules.receiving import read_arrivals
 
-_IDLE = f"SELECT id::text, holds = 0 FROM $schema.conversations WHERE id = ANY({IDS})"
+_IDLE = f"SELECT id::text, holds = 0 FROM $schema.{{table}} WHERE id = ANY({IDS})"
 
 
-def _read_idle(sql: Sql, ids: list[str]) -> dict[str, bool | None]:
-    return {id: idle or None for id, idle in sql.rows(_IDLE, ids=id_array(ids))}
+def _read_idle(table: str, sql: Sql, ids: list[str]) -> dict[str, bool | None]:
+    return {id: idle or None for id, idle in sql.rows(_IDLE.format(table=table), ids=id_array(ids))}
 
 
 class Lookout:
@@ -32,17 +33,21 @@ class Lookout:
         self.hints = hints = Hints(database, self.loops)
         self.task_ends = Awaited(hints, "task", "outcomes", read_endings)
         self.settlements = Awaited(hints, "submission", "submissions", read_settled)
-        self.idleness = Awaited(hints, "conversation", "idleness", _read_idle)
+        self.idleness = Awaited(
+            hints, "conversation", "idleness", partial(_read_idle, "conversations")
+        )
+        self.subtrees = Awaited(hints, "task", "subtrees", partial(_read_idle, "tasks"))
         self.arrivals = Awaited(hints, "signal", "signals", read_arrivals)
         self.news = Awaited(hints, "conversation", "events", read_news)
         self.waits: Sequence[Awaited[Any]] = (
             self.task_ends,
             self.settlements,
             self.idleness,
+            self.subtrees,
             self.arrivals,
             self.news,
         )
-        self.timers = Timers(hints)
+        self.timers = Timers(database)
         self.longest_wait: float | None = None  # for a client's wait that gives no timeout
         self.loops.on_failure.append(self.stop_waiting)
 

@@ -1,8 +1,9 @@
 """Reads that hosts and tasks share. They differ only in whether they sit out an outage."""
 
+import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -12,6 +13,8 @@ from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision, decode
 from perdure.docs_store.entries import END, Entry
 from perdure.docs_store.events import Event, key_for_news, position_after, read_events
+from perdure.storage.errors import NotFound
+from perdure.storage.ids import is_derived
 from perdure.storage.rows.records import ConversationRow
 from perdure.storage.rows.sql import Sql
 
@@ -19,6 +22,7 @@ T = TypeVar("T")
 
 # Pages start small, for the reader who wants only the newest few.
 _FIRST_PAGE, _LARGEST_PAGE = 32, 1024
+_PATIENCE = (0.02, 0.04, 0.08, 0.16, 0.32, 0.64)  # seconds
 
 
 class Reader(Protocol):
@@ -49,9 +53,16 @@ async def document_history(
 
 
 async def transcript(
-    read: Reader, conversation_id: str, after: str | None, newest_first: bool
+    read: Reader,
+    conversation_id: str,
+    after: str | None,
+    newest_first: bool,
+    pin: Callable[[int], Awaitable[int]] | None = None,
 ) -> AsyncIterator[Entry]:
-    """Yield a conversation's entries, from the one that follows `after` in the order read."""
+    """Yield a conversation's entries, from the one that follows `after` in the order read.
+
+    `pin` gets the conversation's last position, and gives the last one to read.
+    """
 
     def bounds(sql: Sql) -> tuple[ConversationRow, int, int]:
         conversation = sql.require(ConversationRow, conversation_id)
@@ -61,6 +72,8 @@ async def transcript(
         return (conversation, 0, seq - 1) if newest_first else (conversation, seq + 1, END)
 
     conversation, first, last = await read(bounds)
+    if pin is not None:
+        last = min(last, await pin(conversation.last_seq))
     segments, size = entries.segments(conversation), _FIRST_PAGE
     for segment in reversed(segments) if newest_first else segments:
         while first <= min(last, segment.seq):
@@ -116,3 +129,12 @@ async def open_watcher(store: Lookout, id: str, after: str | None) -> AsyncItera
 @asynccontextmanager
 async def watch(store: Lookout, id: str, after: str | None) -> AsyncIterator[AsyncIterator[Event]]:
     yield await open_watcher(store, id, after)
+
+
+async def once_stored(task_id: str, act: Callable[[], Awaitable[T]]) -> T:
+    """Act on a task. A call may have handed out its id a moment before it has a row."""
+    for pause in _PATIENCE if is_derived(task_id) else ():
+        with suppress(NotFound):
+            return await act()
+        await asyncio.sleep(pause)
+    return await act()

@@ -82,15 +82,27 @@ class ChoreLoop:
             if observer.current.active and self._clock() > self._backlog_due_at:
                 self._backlog_due_at = math.inf
                 self._store.database.spawn(self._report_backlog())  # slow on a long queue
-            self._do(await self._store.database.read_patiently(self._find))
+            asked_at = self._clock()
+            self._do(await self._store.database.read_patiently(self._find), asked_at)
+
+    async def look_around(self) -> None:
+        """Learn what a task's code relies on from its start: the time, and who else is working."""
+        asked_at = self._clock()
+        self._note(await self._store.database.read(self._find), asked_at)
+        await self._store.timers.synchronise()
+
+    def _note(self, chores: Chores, asked_at: float) -> None:
+        self._store.timers.note_reading(chores.now, asked_at)
+        self._store.older_workers = chores.older_workers
 
     def _find(self, sql: Sql) -> Chores:
         worker_id, code = self._heartbeat.worker_id, self._heartbeat.code
         return find_chores(sql, worker_id, code, self._store.settings.orphan_after)
 
-    def _do(self, chores: Chores) -> None:
-        for task_id, epoch in chores.marked:
-            self._executions.abort(task_id, epoch)
+    def _do(self, chores: Chores, asked_at: float) -> None:
+        self._note(chores, asked_at)
+        for task_id, epoch, force in chores.marked:
+            self._executions.abort(task_id, epoch, force=force)
         submit = self._errands.submit
         for id, tasks in chores.abandoned.items():
             submit("recover", id, partial(recover, family_id=id, abandoned=tasks))

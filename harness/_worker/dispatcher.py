@@ -9,13 +9,15 @@ A task reaches it in one of four ways, and each of them asks `may_start`:
 """
 
 import asyncio
+import contextvars
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import partial
 
 from perdure._commit.committer import Committer
 from perdure._commit.locked_commit import LockedCommit
-from perdure._runtime.slots import Slot, Slots
+from perdure._runtime.attempt import Running
+from perdure._runtime.slots import Slots
 from perdure._watch.waiters import Alarm
 from perdure._worker.chores import Errands
 from perdure._worker.executions import Executions
@@ -24,7 +26,13 @@ from perdure.storage.errors import CommitConflict, Unavailable
 from perdure.storage.postgres.pool import RETRY_PAUSE
 from perdure.storage.rows.records import AT_ONCE, SET_ASIDE_LANE, SUSPECT_LANE, TaskRow
 from perdure.tasks.queue.due import queue_heads, read_due_families
-from perdure.tasks.queue.starting import Claim, can_start_from_cache, lock_due_tasks, start
+from perdure.tasks.queue.starting import (
+    Claim,
+    can_start_from_cache,
+    lock_due_tasks,
+    opens_run,
+    start,
+)
 from perdure.tasks.rules.work import QUEUE_HINT, TaskWork
 from perdure.tasks.settling import settle
 
@@ -42,7 +50,8 @@ class Dispatcher:
         self._store = store = committer.store
         self._heartbeat = heartbeat
         self.slots = Slots(store.settings.concurrency, self._slot_freed)
-        self.executions = Executions(store.loops, self.cleared)
+        self.executions = Executions(store.loops, store.settings, self._gone)
+        self._held = 0  # the runs that this process has opened and not let go of
         self._errands = Errands(committer)
         self._clock = asyncio.get_running_loop().time
         self._alarm = Alarm()
@@ -58,14 +67,24 @@ class Dispatcher:
     def may_start(self) -> bool:
         return self.slots.free > 0 and not self.stopping
 
+    @property
+    def _may_open_run(self) -> bool:
+        return self._held < self.executions.most_held
+
+    @property
+    def _has_waiting(self) -> bool:
+        taken = self._store.settings.concurrency - self.slots.free
+        return len(self.executions.running) > taken or not self._may_open_run
+
     # ---- Starting ----
 
     def _start(self, work: TaskWork, task: TaskRow, claims: list[Claim]) -> None:
-        if task.run_at is None or (task.marked and task.holds):
+        if task.run_at is None or (task.awaits_abort and task.holds):
             return  # a task that this commit started just before has changed its state
         if claim := start(work, task, self._store.specs[task.name], self.worker_id):
             claims.append(claim)
             self.slots.change(-1)
+            self._held += claim.opens_run
         settle(work)
 
     def admit(self, work: TaskWork, claims: list[Claim]) -> None:
@@ -84,6 +103,7 @@ class Dispatcher:
                     and task.run_at == AT_ONCE
                     and task.version in (None, self._store.specs[task.name].version)
                     and not (task.suspect or task.unfit_workers)
+                    and (self._may_open_run or not opens_run(task))
                     and (work.connected or can_start_from_cache(task))
                 ):
                     self._start(work, task, claims)
@@ -97,11 +117,18 @@ class Dispatcher:
 
     def forget(self, claims: list[Claim]) -> None:
         self.slots.change(len(claims))
+        self._held -= sum(claim.opens_run for claim in claims)
 
-    def start_eagerly(self, claim: Claim) -> tuple[Slot, Callable[[], None]]:
+    def start_eagerly(self, claim: Claim, context: contextvars.Context | None) -> Running:
         self.slots.change(-1)
-        execution = self.executions.launch(self, claim)
-        return execution.slot, partial(execution.interrupt, "handover")
+        return self.executions.launch(self, claim, context)
+
+    def _gone(self, claim: Claim, was_newest: bool) -> None:
+        if was_newest:
+            self.cleared(claim.fence.task_id)
+        if claim.opens_run and not self._may_open_run:
+            self.hear([QUEUE_HINT], True)
+        self._held -= claim.opens_run
 
     def cleared(self, task_id: str) -> None:
         if self._suspect == task_id:
@@ -197,11 +224,18 @@ class Dispatcher:
             # Suspects run one at a time, so that only the one that kills its process pays for it.
             if suspects and self.may_start():
                 found += lock_due_tasks(work, self.worker_id, specs, suspects, 1)
-            if others and (wanted := self.slots.free - len(found)) > 0:
-                found += lock_due_tasks(work, self.worker_id, specs, others, wanted)
+            # Calls go first, so that the runs which have begun finish before more are opened.
+            if others and self._has_waiting and (wanted := self.slots.free - len(found)) > 0:
+                found += lock_due_tasks(
+                    work, self.worker_id, specs, others, wanted, only_calls=True
+                )
+            wanted = min(self.slots.free - len(found), self.executions.most_held - self._held)
+            if others and wanted > 0:
+                more = lock_due_tasks(work, self.worker_id, specs, others, wanted + len(found))
+                found += [task for task in more if task not in found][:wanted]
             filled = len(found) >= self.slots.free
             for task in found:
-                if self.may_start():
+                if self.may_start() and (self._may_open_run or not opens_run(task)):
                     self._start(work, task, locked.claims)
             return len(found), filled
 

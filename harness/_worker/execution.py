@@ -4,55 +4,38 @@ import asyncio
 import traceback
 from copy import copy
 from functools import partial
-from typing import Any
 
 from structlog.typing import FilteringBoundLogger
 
 from perdure._runtime.attempt import Attempt, Scheduler
-from perdure._runtime.context import Context
-from perdure._runtime.runtime import Runtime
+from perdure._runtime.running import outcome_of_code
+from perdure._runtime.sequencer import Sequencer
 from perdure._runtime.slots import Slot
 from perdure._worker.endings import (
+    Ender,
     Interruption,
     Transition,
     cutting_off,
     deciding,
-    dropping,
-    transition_after,
+    leaving_unstarted,
+    unless_aborted,
+    unwinds_at_timeout,
 )
 from perdure.storage import observer
 from perdure.storage.codec.json_text import load
 from perdure.storage.errors import InvalidValue, NotFound
-from perdure.storage.rows.sql import Sql
-from perdure.tasks.forks.replay import Replay, load_replay
+from perdure.tasks.forks.past import load_past
 from perdure.tasks.outcomes import StoredOutcome
-from perdure.tasks.queue.starting import Claim, log_for
+from perdure.tasks.queue.starting import Claim, log_for, warn_of_thread
 from perdure.tasks.rules import transitions
 from perdure.tasks.rules.children import drop_calls
 from perdure.tasks.rules.eager import nearest_stored
-from perdure.tasks.rules.identities import Earlier, made_in_step
 from perdure.tasks.rules.output import Output
+from perdure.tasks.rules.parking import Terms
 from perdure.tasks.rules.pending_writes import PendingWrites
 from perdure.tasks.rules.work import TaskWork
 
 _CLEANUP = 0.25  # seconds that well-behaved code may take to unwind
-_NOTHING: dict[str, Earlier] = {}
-
-
-async def _run_code(attempt: Attempt) -> object:
-    """Run the task's code. Returns what a phase returned, or a durable function's outcome."""
-    claim, spec = attempt.claim, attempt.claim.spec
-    function = spec.code.phases[claim.at.phase].function
-    if claim.unwinding and spec.code.abort_handler is not None:
-        await spec.code.abort_handler(Runtime(attempt))
-    elif spec.form == "durable":
-        return attempt.completion(await function(Context(attempt), claim.input))
-    elif spec.form == "transaction":
-        async with Runtime[Any, Any](attempt).commit() as tx:
-            tx.complete(await function(tx, claim.input))
-    else:
-        return await function(Runtime(attempt), **claim.checkpoint.args)
-    return None
 
 
 class Execution:
@@ -65,7 +48,10 @@ class Execution:
         self._store = scheduler.committer.store
         self._predecessors = predecessors
         self._interruption: Interruption | None = None
-        self._in_user_code = False
+        self._attempt: Attempt | None = None  # while its code runs
+        self._terms: Terms | None = None
+        self.retry_delay = 0.0
+        self._thread_timer: asyncio.TimerHandle | None = None
         self._stubbornness: asyncio.TimerHandle | None = None
         self._pending, self._output = PendingWrites(), Output()
         self.slot = Slot(
@@ -78,18 +64,72 @@ class Execution:
     def log(self) -> FilteringBoundLogger:
         return log_for(self.claim)
 
+    @property
+    def knows_of_abort(self) -> bool:
+        return self._interruption == "abort" or self.claim.aborting
+
     def interrupt(self, why: Interruption) -> None:
-        already = self._interruption
-        if already in (None, "timeout") or why == "handover":
+        already, attempt = self._interruption, self._attempt
+        if why == "abort" and self.claim.aborting:
+            return
+        if already is None or (already in ("timeout", "abort") and why != "timeout"):
             self._interruption = why
-        if self._in_user_code and self.task is not None and already != self._interruption:
-            self.task.cancel()
-            self._stubbornness = self._stubbornness or asyncio.get_running_loop().call_later(
-                max(self._store.settings.drain, _CLEANUP), self._warn_of_stubborn_code
+        if attempt is None or already == self._interruption:
+            return
+        spec, loop = self.claim.spec, asyncio.get_running_loop()
+        if why == "abort" and spec.in_thread and self._others_act_on_its_end:
+            # Nothing can stop a thread, and its result tells them what it has done.
+            self._thread_timer = loop.call_later(
+                self._store.settings.lease, self._give_up_on_thread
             )
+            return
+        if why == "abort" and not attempt.concluded:
+            attempt.sequencer.aborting.request("abort")
+        elif why == "timeout" and unwinds_at_timeout(attempt):
+            attempt.sequencer.aborting.request("timeout")
+        else:
+            attempt.put_down("forced" if why == "abort" else why)
+        self._stubbornness = self._stubbornness or loop.call_later(
+            max(self._store.settings.drain, _CLEANUP), self._warn_of_stubborn_code
+        )
+
+    @property
+    def _others_act_on_its_end(self) -> bool:
+        return self.claim.called or self.claim.spec.code.abort_handler is not None
+
+    def _give_up_on_thread(self) -> None:
+        if self._attempt is not None:
+            warn_of_thread(self.claim)
+            self._attempt.put_down("forced")
+
+    @property
+    def _sequencer(self) -> Sequencer | None:
+        return self._attempt.started_sequencer if self._attempt else None
+
+    @property
+    def record_length(self) -> int:
+        return self._sequencer.recorder.length if self._sequencer else 0
+
+    @property
+    def is_settling(self) -> bool:
+        return self.slot.waiting and self._sequencer is not None and self._sequencer.is_settling
+
+    def parking_terms(self) -> Terms | None:
+        attempt, sequencer = self._attempt, self._sequencer
+        if attempt is None or sequencer is None or attempt.stays_in_memory or attempt.is_put_down:
+            return None
+        # A worker of an older release would take it for a phase that sleeps.
+        return None if self._store.older_workers else sequencer.parking_terms()
+
+    def park(self, terms: Terms) -> None:
+        assert self._attempt is not None
+        self._terms = terms
+        self._attempt.sequencer.recorder.make_all_due()
+        self._attempt.put_down("parked")
 
     def _warn_of_stubborn_code(self) -> None:
-        self.log.warning("task code ignores its cancellation; let CancelledError through")
+        if self._attempt is not None and (self._attempt.is_put_down or not self.slot.waiting):
+            self.log.warning("task code ignores its cancellation; let CancelledError through")
 
     async def run(self) -> None:
         await self._outlast_predecessors()
@@ -105,7 +145,9 @@ class Execution:
             except Exception as error:
                 # Whatever one task's ending runs into must not take its worker down.
                 self._store.database.check_open()
-                await self._store_transition(deciding(StoredOutcome.of_error(error)))
+                await self._store_transition(
+                    unless_aborted(deciding(StoredOutcome.of_error(error)))
+                )
 
     def abandon(self) -> asyncio.Future[None]:
         """Hand the task over without waiting for its code. The fence keeps that code out."""
@@ -118,43 +160,39 @@ class Execution:
         predecessors, self._predecessors = self._predecessors, []
         if self.claim.unwinding and predecessors:
             for earlier in predecessors:
-                earlier.interrupt("abort")
+                earlier.interrupt("forced")
             await asyncio.wait([earlier.task for earlier in predecessors if earlier.task])
 
     async def _run_phases(self) -> Transition | None:
         """Run phases until the task leaves this process, and return what is left to store."""
         while True:
-            claim, earlier, replay = self.claim, _NOTHING, None
-            if claim.is_rerun:
-                earlier, replay = await self._store.database.read_patiently(self._recall)
+            claim, past = self.claim, None
+            if claim.rerun_of is not None:
+                read = partial(load_past, task=claim.rerun_of)
+                past = await self._store.database.read_patiently(read)
             if self._interruption is not None or self._scheduler.stopping:
-                return transitions.release
-            attempt = Attempt(
-                self._scheduler, self.slot, self._pending, self._output, claim, earlier, replay
-            )
+                return leaving_unstarted(self._interruption)
+            attempt = Attempt(self._scheduler, self.slot, self._pending, self._output, claim, past)
             call = self._call_observed if observer.current.active else self._call
             returned, error = await call(attempt)
             await attempt.finish()
-            if attempt.parked:
+            if attempt.branches.aborted and not attempt.is_put_down and self._others_act_on_its_end:
+                await attempt.outlast_threads()
+            if attempt.concluded:
                 self._report_late_error(error)
                 return None
-            if transition := transition_after(
-                attempt, returned, attempt.children.doom or error, self._interruption
-            ):
-                return dropping(transition, attempt.children.unreached())
+            ending = Ender(attempt, returned, error, self._terms)
+            if transition := ending.transition():
+                self.retry_delay = ending.retry_delay
+                return transition
             if unreached := attempt.children.unreached():
                 await self._store_transition(partial(drop_calls, ids=unreached))
             try:
                 self.claim = self._next_phase(attempt)
             except InvalidValue as invalid:
-                return deciding(StoredOutcome.of_error(invalid))
+                return unless_aborted(deciding(StoredOutcome.of_error(invalid)))
             if claim.suspect:
                 self._scheduler.cleared(claim.fence.task_id)
-
-    def _recall(self, sql: Sql) -> tuple[dict[str, Earlier], Replay | None]:
-        id, step = self.claim.fence.task_id, self.claim.step
-        earlier = made_in_step(sql, id, step)
-        return earlier, load_replay(sql, id, step, earlier) if self.claim.is_replay else None
 
     async def _call_observed(self, attempt: Attempt) -> tuple[object, BaseException | None]:
         claim = attempt.claim
@@ -176,39 +214,27 @@ class Execution:
         return returned, error
 
     async def _call(self, attempt: Attempt) -> tuple[object, BaseException | None]:
-        spec, task = attempt.claim.spec, self.task
-        assert task is not None
-        if spec.timeout is not None:
-            self.slot.start_clock(spec.timeout, partial(self.interrupt, "timeout"))
-        self._in_user_code = True
+        if (timeout := attempt.claim.spec.timeout) is not None:
+            self.slot.start_clock(timeout, partial(self.interrupt, "timeout"))
+        self._attempt = attempt
         try:
-            return await _run_code(attempt), None
-        except (KeyboardInterrupt, SystemExit):
-            raise
-        except BaseException as error:
-            running = asyncio.current_task(task.get_loop())
-            if running is None or running is not task:
-                raise  # the coroutine is being closed
-            if self._store.loops.cancelled:
-                self._interruption = "handover"
-            return None, error
+            return await outcome_of_code(attempt)
         finally:
-            self._in_user_code = False
+            self._attempt = None
             self.slot.stop_clock()
-            if self._stubbornness is not None:
-                self._stubbornness.cancel()
-                self._stubbornness = None
-            while task.cancelling():
-                task.uncancel()
+            for timer in (self._stubbornness, self._thread_timer):
+                if timer is not None:
+                    timer.cancel()
+            self._stubbornness = self._thread_timer = None
 
     def _next_phase(self, attempt: Attempt) -> Claim:
         claim, spec = copy(attempt.claim), attempt.claim.spec
         claim.input = spec.input.load(claim.input_text, f"the input of {spec.name}")
         claim.checkpoint = spec.code.phases[attempt.at.phase].decode(load(attempt.at.args))
         claim.at, claim.step, claim.wake = attempt.at, claim.step + attempt.checkpoints, "null"
-        claim.made_before = claim.made_before or claim.is_rerun or attempt.children.made > 0
+        claim.made_before = claim.made_before or bool(attempt.past.earlier or attempt.children.made)
         claim.attempt, claim.restarts = 1, 0
-        claim.suspect = claim.is_replay = claim.is_rerun = False
+        claim.suspect, claim.rerun_of = False, None
         return claim
 
     def _report_late_error(self, error: BaseException | None) -> None:
@@ -235,8 +261,6 @@ class Execution:
                 pending.store(work, nearest_stored(work, fence))
             if task is not None and transition is not None:
                 self._output.store(work, task)
-                (transitions.release if transitions.awaits_unwinding(task) else transition)(
-                    work, task
-                )
+                (transitions.release if task.cleanup == "forced" else transition)(work, task)
 
         return self._scheduler.committer.submit(fence.family_id, end, fence.task_id)

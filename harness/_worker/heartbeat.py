@@ -15,6 +15,7 @@ from typing import Any
 from attrs import frozen
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from perdure.migrations.schema import HEAD
 from perdure.storage.errors import CommitConflict, Unavailable
 from perdure.storage.ids import new_id
 from perdure.storage.log import log
@@ -157,7 +158,7 @@ class Heartbeat:
                 return
             log.warning("this worker was taken for dead, and rejoins", worker_id=self._id)
             self._id, self._registered = new_id(), False
-        workers.register(sql, self._id, self._settings.lease, key, self.code)
+        workers.register(sql, self._id, self._settings.lease, key, self.code, HEAD)
         self._registered = True
         if self._started.done():
             self._tell(self._rejoin, self._id)

@@ -6,14 +6,17 @@ from functools import partial
 from typing import Any
 
 from perdure._commit.committer import Committer
+from perdure._runtime.loop_hooks import hooks_of
 from perdure._worker.chores import ChoreLoop
 from perdure._worker.dispatcher import Dispatcher
 from perdure._worker.heartbeat import Heartbeat, Reports
+from perdure._worker.parking import ParkingLoop
 from perdure.storage.log import log
 from perdure.tasks.queue.workers import describe_code
 
 # After the drain, how long cancelled phases get to return, and their tasks to be handed over.
 _HANDOVER = 2.0
+_SETTLING = 0.5  # for code that has just begun a wait, or is being rerun, to come to rest
 
 
 class Worker:
@@ -38,6 +41,7 @@ class Worker:
     async def start(self) -> None:
         try:
             await self.heartbeat.start()
+            await self._chores.look_around()
         except BaseException:
             self.heartbeat.stop()
             raise
@@ -49,6 +53,8 @@ class Worker:
         store.hints.listen()
         store.loops.start("dispatcher", self.dispatcher.serve)
         store.loops.start("chores", self._chores.serve)
+        store.loops.start("parking", ParkingLoop(store, self._executions).serve)
+        hooks_of(asyncio.get_running_loop())
 
     def _rejoined(self) -> None:
         self._executions.hand_over_all()
@@ -81,6 +87,8 @@ class Worker:
             async with asyncio.timeout(_HANDOVER), self._committer.batch_lock:
                 pass  # a batch or a claim in flight may be starting tasks
         await executions.wait_while(self._worth_draining, self._store.settings.drain)
+        await executions.wait_while(executions.any_on_the_move, _SETTLING)
+        executions.park_all()
         executions.hand_over_all()
         await executions.wait_while(lambda: executions.running, _HANDOVER)
         # The executions that are left ignore their cancellation, or cannot reach the database.

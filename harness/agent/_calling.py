@@ -118,6 +118,7 @@ class Calling:
 async def _may_run(rt: _CallRuntime, tool: FunctionTool, stored_policy: str) -> bool:
     if stored_policy == "safe":
         return tool.replay == "safe"
+    rt.keep_in_memory()
     # `restarts` would not tell of a run that a clean shutdown cut off.
     this_run = uuid.uuid4().hex
     return await rt.memo("agent.first_run", this_run) == this_run

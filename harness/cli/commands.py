@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from perdure.cli import conversations, db, docs, services, store, submissions, tasks
 from perdure.cli.outline import SUMMARIES, new_app
 from perdure.cli.output import log_to_stderr, print_error
+from perdure.cli.replay import replay
 
 app = new_app()
 _STORE = store.migrate, store.check, store.status
-for command in submissions.submit, store.prune, services.worker, *_STORE, services.serve:
+for command in submissions.submit, store.prune, services.worker, replay, *_STORE, services.serve:
     app.command(help=SUMMARIES[command.__name__])(command)
 for group in tasks, submissions, conversations, docs, db:
     name = group.__name__.rpartition(".")[2]

@@ -8,7 +8,9 @@ from collections.abc import Iterable, Mapping
 from functools import reduce
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from perdure._runtime.decorators import Task, collect_definitions
 from perdure.cli.output import shorten
@@ -71,3 +73,8 @@ def _choices(module: ModuleType) -> str:
     if names := [name for name, value in vars(module).items() if holds_tasks(value)]:
         return f"These are tasks, or lists of them: {shorten(', '.join(sorted(names)), 500)}."
     return f"{getattr(module, '__file__', None) or module.__name__} has no tasks. Check the module."
+
+
+TasksArgument = Annotated[
+    str, typer.Argument(metavar="MODULE:ATTR", help="A task or a list of them, as in jobs:TASKS.")
+]

@@ -1,4 +1,4 @@
-"""The commands that run until a signal: `serve`, and `worker`, which alone loads task code."""
+"""The commands that run until a signal: `serve` and `worker`."""
 
 import asyncio
 import logging
@@ -11,7 +11,7 @@ import typer
 from perdure._client.harness import DEFAULT_SETTINGS as _DEFAULT
 from perdure._client.harness import Harness
 from perdure._runtime.decorators import Task
-from perdure.cli.loading import load_tasks
+from perdure.cli.loading import TasksArgument, load_tasks
 from perdure.cli.options import Target, choose, seconds, with_target
 from perdure.cli.output import log_to_stderr, say
 from perdure.storage.internals import internals
@@ -29,16 +29,19 @@ def _setting(metavar: str, help: str) -> Any:
 @with_target
 def worker(
     target: Target,
-    spec: Annotated[
-        str,
-        typer.Argument(metavar="MODULE:ATTR", help="A task or a list of them, as in jobs:TASKS."),
-    ],
+    spec: TasksArgument,
     migrate: Annotated[bool, typer.Option(help="Bring the schema up to date first.")] = True,
     log_level: Annotated[
         str, typer.Option(metavar="LEVEL", help="debug, info, warning or error.")
     ] = "info",
     log_json: Annotated[bool, typer.Option("--log-json", help="Log JSON, a line each.")] = False,
     concurrency: Annotated[int, _setting("N", "Phases running at once.")] = _DEFAULT.concurrency,
+    held_runs: Annotated[
+        int, _setting("N", "Runs kept in memory, running or waiting.")
+    ] = _DEFAULT.held_runs,
+    park_after: Annotated[
+        str, _setting("TIME", "How long code that only waits stays in memory.")
+    ] = f"{_DEFAULT.park_after}s",
     connections: Annotated[int, _setting("N", "The size of the pool.")] = _DEFAULT.connections,
     lease: Annotated[
         str, _setting("TIME", "How long a silent worker keeps its tasks.")
@@ -70,6 +73,8 @@ def worker(
 ) -> None:
     settings = target.settings(
         concurrency=concurrency,
+        held_runs=held_runs,
+        park_after=seconds(park_after, "--park-after"),
         connections=connections,
         lease=seconds(lease, "--lease"),
         poll=seconds(poll, "--poll"),

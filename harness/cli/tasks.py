@@ -44,7 +44,7 @@ from perdure.storage.errors import InvalidValue
 from perdure.tasks.forks.reports import compare_runs
 from perdure.tasks.info import TaskInfo
 from perdure.tasks.outcomes import Completed, explain
-from perdure.tasks.rules.signals import SignalKey
+from perdure.tasks.rules.signals import Signal, SignalKey
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -198,11 +198,14 @@ async def abort(
         bool,
         typer.Option("--orphan", help="End blocked tasks at once, without their abort handlers."),
     ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Stop clean-up and abort handlers too.")
+    ] = False,
     json: JsonOption = False,
 ) -> None:
     """Abort a task and all that it owns, without waiting. Exit with 1 if it has ended already."""
     task = await find_task(harness, id)
-    result = await task.abort(orphan=orphan)
+    result = await task.abort(orphan=orphan, force=force)
     info = await task.info()
     ending = info.outcome.status if info.outcome and info.status == "terminal" else None
     if json:
@@ -218,6 +221,25 @@ async def abort(
 
 
 @app.command()
+@on_harness
+async def retry(
+    harness: Harness,
+    id: TaskArgument,
+    on_stale: Annotated[
+        str, typer.Option(metavar="POLICY", help="If a call's input differs: block, or reuse it.")
+    ] = "block",
+    json: JsonOption = False,
+) -> None:
+    """Rerun a task that has diverged from its record."""
+    task = await find_task(harness, id)
+    await task.retry(on_stale=choose(on_stale, "--on-stale", ("block", "reuse")))
+    if json:
+        print_json(as_json(await task.info()))
+    else:
+        say(f"Task {task.id} will be run again.")
+
+
+@app.command()
 @with_target
 def signal(
     target: Target,
@@ -226,6 +248,8 @@ def signal(
     value: ValueArgument = None,
     input_file: InputOption = None,
     key: Annotated[str, typer.Option("--key", metavar="KEY", help="The signal's key.")] = "default",
+    many: Annotated[bool, typer.Option("--many", help="The signal queues its values.")] = False,
+    request_id: RequestIdOption = None,
     json: JsonOption = False,
 ) -> None:
     """Send a task a value. Exit with 1 if it has one for this key, or can take none."""
@@ -236,7 +260,9 @@ def signal(
     async def run(harness: Harness) -> None:
         task = await find_task(harness, id)
         before = await task.info()
-        result = await task.signal(name, content, key=key)  # type: ignore[arg-type]
+        result = await task.signal(
+            Signal(name, object, many=many), content, key=key, request_id=request_id
+        )
         if json:
             print_json({"id": task.id, "result": result})
         elif result == "delivered":

@@ -9,6 +9,7 @@ from perdure.docs_store.revisions import checksum
 from perdure.storage.codec.json_text import Json, dump, load
 from perdure.storage.postgres.connecting import PLANNER_SETTINGS, set_statements
 from perdure.storage.rows.sql import Sql
+from perdure.tasks.rules.identities import UNWINDING
 
 _SHOWN_PER_INVARIANT = 100
 
@@ -25,6 +26,11 @@ _BEGIN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; " + set_statements(
 
 _OWNED = "FROM $schema.tasks t JOIN $schema.tasks owner ON owner.id = t.owner_id"
 
+_CLEANS_UP = """(
+    owner.outcome_status IS NULL
+    AND coalesce(owner.cleanup, '') <> 'forced'
+    AND (owner.unwinding OR coalesce(owner.cleanup = 'running', false))
+)"""
 # Each query gives the ids of the rows that break the invariant.
 _INVARIANTS = {
     "terminal_owner": (
@@ -35,11 +41,12 @@ _INVARIANTS = {
     "escaped_child": (
         "The task is not marked, though its owner is being aborted.",
         f"""SELECT t.id {_OWNED} WHERE t.status <> 'terminal' AND NOT t.marked
-        AND (owner.marked OR owner.outcome_status <> 'completed')""",
+        AND (owner.outcome_status <> 'completed' OR (owner.marked AND NOT {_CLEANS_UP}))""",
     ),
     "early_handler": (
         "The task's abort handler has started, and a child of it is live.",
-        f"SELECT DISTINCT owner.id {_OWNED} WHERE owner.unwinding AND t.status <> 'terminal'",
+        f"""SELECT DISTINCT owner.id {_OWNED} WHERE owner.unwinding AND t.status <> 'terminal'
+        AND NOT starts_with(coalesce(t.identity, ''), '{UNWINDING}')""",
     ),
     "stranded_waiter": (
         "The task waits for more tasks to end than are live.",
@@ -53,8 +60,16 @@ _INVARIANTS = {
                 WHERE w.due OR member.status <> 'terminal'
             ) awaited GROUP BY 1, 2
         ) live ON live.waiter_id = t.id AND live.step = t.step
-        WHERE t.status = 'waiting' AND NOT t.marked AND t.run_at IS NULL
+        WHERE t.status = 'waiting' AND NOT (t.marked OR t.parked) AND t.run_at IS NULL
             AND (t.awaiting = 0 OR t.awaiting > coalesce(live.members, 0))""",
+    ),
+    "stranded_parked": (
+        "The task is parked, and waits for more calls than are live, or for nothing at all.",
+        """SELECT t.id FROM $schema.tasks t
+        WHERE parked AND NOT marked AND outcome_status IS NULL AND run_at IS NULL AND (
+            awaiting > holds OR (status = 'waiting' AND awaiting = 0
+                AND id NOT IN (SELECT waiter_id FROM $schema.waits))
+        )""",
     ),
     "stranded_task": (
         "The task is live, and nothing will move it on.",
@@ -62,6 +77,8 @@ _INVARIANTS = {
             WHEN status = 'terminal' THEN false
             WHEN status = 'running' THEN worker_id IS NULL
             WHEN status = 'completing' THEN holds = 0
+            WHEN is_step THEN marked AND holds = 0
+            WHEN parked AND (NOT marked OR cleanup = 'running' OR unwinding) THEN false
             WHEN marked THEN holds = 0 AND run_at IS NULL
             ELSE status = 'pending' AND run_at IS NULL
         END""",

@@ -23,6 +23,7 @@ _REQUESTS = (
 # Each table, the rows `p` that its own hang from, and how. A row goes before what it hangs from.
 _PLAN = [
     ("task_events", f"{_TASKS} AND events > 0", "task_id = p.id"),
+    ("records", f"{_TASKS} AND recorded_in IS NOT NULL", "task_id = p.id"),
     ("memos", _TASKS, "task_id = p.id"),
     ("signals", _TASKS, "task_id = p.id"),
     ("usages", _CONVERSATIONS, "family_id = p.id"),

@@ -16,6 +16,7 @@ SELECT t.id::text, held.ids FROM $schema.tasks t, LATERAL (
     FROM (
         SELECT concat_ws(' ', t.input, t.args, t.wake)
         UNION ALL SELECT value FROM $schema.memos WHERE t.has_memos AND task_id = t.id
+        UNION ALL SELECT data FROM $schema.records WHERE task_id = t.id AND is_value
         UNION ALL SELECT value FROM $schema.signals WHERE task_id = t.id
         UNION ALL SELECT outcome FROM $schema.tasks WHERE maker_id = t.id
     ) known (text) OFFSET 0

@@ -36,6 +36,7 @@ class TaskHandle(Generic[R]):
 
     history = blocking(perdure.TaskHandle.history)
     abort = blocking(perdure.TaskHandle.abort)
+    retry = blocking(perdure.TaskHandle.retry)
     inspect = blocking(perdure.TaskHandle.inspect)
     preview_fork = blocking(perdure.TaskHandle.preview_fork)
 
@@ -54,11 +55,15 @@ class TaskHandle(Generic[R]):
         value: T,
         *,
         key: str = "default",
+        request_id: str | None = None,
         connection: HostTransaction | None = None,
     ) -> Delivery:
         caller = Caller(connection)
         return self._call(
-            lambda it: it.signal(signal, value, key=key, connection=caller.host), caller
+            lambda it: it.signal(
+                signal, value, key=key, request_id=request_id, connection=caller.host
+            ),
+            caller,
         )
 
     def fork(

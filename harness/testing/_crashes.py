@@ -1,4 +1,4 @@
-"""Running a scenario again and again, with a crash at each commit of its tasks in turn."""
+"""Running a scenario again and again, with a crash or a deploy at each commit of its tasks."""
 
 import asyncio
 import warnings
@@ -15,7 +15,7 @@ from perdure.storage.rows.records import TaskRow
 from perdure.storage.settings import Settings
 from perdure.tasks.rules.work import TaskWork
 from perdure.testing._harness import TestHarness, fresh_schema, open_emptied
-from perdure.testing._worker import When
+from perdure.testing._worker import Mishap, When
 
 
 @frozen(kw_only=True)
@@ -33,17 +33,17 @@ class CrashPoint:
 class _Run:
     """Names commits by their task, so that a name means the same however tasks interleave."""
 
-    def __init__(self, target: CrashPoint | None) -> None:
+    def __init__(self, target: CrashPoint | None, mishap: Mishap) -> None:
         self.passed: list[CrashPoint] = []
         self.crashed = False
-        self._target = target
+        self._target, self._mishap = target, mishap
         self._labels: dict[str, str] = {}
         self._namesakes: Counter[str] = Counter()
         self._commits: Counter[str] = Counter()
 
-    def trips(self, when: When, work: TaskWork) -> bool:
+    def trips(self, when: When, work: TaskWork) -> Mishap | None:
         if self.crashed or not work.written:
-            return False
+            return None
         for id, family_id in work.committing.items():
             task = work.families[family_id].rows.get(id)
             if not isinstance(task, TaskRow):
@@ -52,7 +52,7 @@ class _Run:
             self._commits[id] += when == "after"
             self.passed.append(point)
             self.crashed = self.crashed or point == self._target
-        return self.crashed
+        return self._mishap if self.crashed else None
 
     def _label(self, task: TaskRow) -> str:
         if task.id not in self._labels:
@@ -74,19 +74,22 @@ async def crash_at_every_commit(
 ) -> list[CrashPoint]:
     """Run `scenario` once undisturbed, and then with one crash before or after each commit.
 
+    Then it tries a deploy at each of those points, which stops the worker cleanly.
     Each run has an empty store and `timeout` seconds. What the scenario raises comes out, with a
     note of where the crash was. Returns the crashes that it came through.
     """
     definitions = list(collect_definitions(tasks).values())
 
-    async def run_once(settings: Settings, target: CrashPoint | None) -> _Run:
-        run = _Run(target)
+    async def run_once(
+        settings: Settings, target: CrashPoint | None, mishap: Mishap = "crash"
+    ) -> _Run:
+        run = _Run(target, mishap)
         async with open_emptied(database, definitions, settings, run.trips) as harness:
             try:
                 async with asyncio.timeout(timeout):
                     await scenario(harness)
             except BaseException as error:  # pytest's own failures are not Exceptions
-                crash = f"a crash {target}" if run.crashed else "no crash"
+                crash = f"a {mishap} {target}" if run.crashed else "no crash"
                 error.add_note(f"perdure: this was the run with {crash}.")
                 raise
         return run
@@ -94,6 +97,8 @@ async def crash_at_every_commit(
     async with fresh_schema(database, settings) as on_schema:
         points = dict.fromkeys((await run_once(on_schema, None)).passed)
         crashed = {point: (await run_once(on_schema, point)).crashed for point in points}
+        for point in points:
+            await run_once(on_schema, point, "deploy")
     if not points:
         raise DefinitionError(
             "No task committed in this scenario, so there was nothing to crash. Start one of"

@@ -12,7 +12,6 @@ from perdure._client.harness import DEFAULT_SETTINGS, Harness
 from perdure._client.opening import open_database
 from perdure._commit.block import finish_despite_cancellation
 from perdure._runtime.decorators import Task, collect_definitions
-from perdure._watch.timers import CLOCK_HINT
 from perdure.storage.checks import check_seconds
 from perdure.storage.errors import DefinitionError
 from perdure.storage.internals import internals
@@ -61,7 +60,9 @@ class TestHarness(Harness):
             worker = await self._supervisor.current()
             self._ahead = min(target, self._ahead + await seconds_to_next_deadline(worker))
             await self._read(lambda sql: sql.run(_SET_CLOCK.format(seconds=self._ahead)))
-            (await self._supervisor.current()).store.hints.deliver([CLOCK_HINT, CHORES_HINT])
+            store = (await self._supervisor.current()).store
+            await store.timers.synchronise()
+            store.hints.deliver([CHORES_HINT])
             await self.run_until_idle(timeout)
 
 

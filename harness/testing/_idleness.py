@@ -26,9 +26,8 @@ def _seconds_to_queue(sql: Sql, worker: Worker) -> float:
 
 async def seconds_to_next_deadline(parts: Parts) -> float:
     queued = await parts.read(lambda sql: _seconds_to_queue(sql, worker_of(parts)))
-    now = asyncio.get_running_loop().time()
-    napping = min(parts.store.timers.deadlines.values(), default=math.inf) - now
-    return max(0, min(queued, napping)) + _MARGIN
+    timers = parts.store.timers
+    return max(0, min(queued, timers.first_deadline - timers.earliest_now())) + _MARGIN
 
 
 async def _is_quiet(parts: Parts) -> bool:
@@ -38,13 +37,17 @@ async def _is_quiet(parts: Parts) -> bool:
         chores = find_chores(
             sql, worker.heartbeat.worker_id, worker.heartbeat.code, store.settings.orphan_after
         )
-        pending = chores.marked or chores.abandoned or chores.due_waits or chores.orphans
+        executions = worker.dispatcher.executions
+        unheard = [force or not executions.knows_of_abort(id) for id, _, force in chores.marked]
+        pending = any(unheard) or chores.abandoned or chores.due_waits or chores.orphans
         return bool(pending) or _seconds_to_queue(sql, worker) <= 0
 
     def at_rest() -> bool:
         return (
             parts.committer.is_idle
             and not worker.dispatcher.executions.busy
+            and not worker.dispatcher.executions.any_on_the_move()
+            and store.timers.first_deadline > store.timers.latest_now() + _PAUSE
             and not worker.dispatcher.stopping
         )
 

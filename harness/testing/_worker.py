@@ -1,4 +1,4 @@
-"""A worker in the test's own process, which can be crashed at a commit and is then replaced."""
+"""A worker in the test's own process, which can be crashed or stopped at a commit and replaced."""
 
 import asyncio
 from collections.abc import Callable
@@ -15,8 +15,9 @@ from perdure.tasks.queue.starting import Claim
 from perdure.tasks.rules.work import TaskWork
 
 When: TypeAlias = Literal["before", "after"]
-# Hears of each commit of tasks, and says whether the worker is to crash there.
-Tripwire: TypeAlias = Callable[[When, TaskWork], bool]
+Mishap: TypeAlias = Literal["crash", "deploy"]
+# Hears of each commit of tasks, and says what is to befall the worker there, if anything.
+Tripwire: TypeAlias = Callable[[When, TaskWork], Mishap | None]
 
 
 class _Crashed(Exception):
@@ -25,13 +26,14 @@ class _Crashed(Exception):
 
 class _MortalStore(Store):
     tripwire: Tripwire | None = None
-    on_crash: Callable[[], None]
+    on_mishap: Callable[[Mishap], None]
     dead = False
 
     def _pass(self, when: When, work: TaskWork) -> None:
-        if not self.dead and self.tripwire is not None and self.tripwire(when, work):
-            self.dead = self.loops.closing = True  # the errors of a crashed worker are expected
-            self.on_crash()
+        if self.tripwire is not None and (mishap := self.tripwire(when, work)):
+            if mishap == "crash":
+                self.dead = self.loops.closing = True  # the errors of a crashed worker are expected
+            self.on_mishap(mishap)
 
     def conclude(self, work: TaskWork, claims: list[Claim] | None) -> None:
         self._pass("before", work)
@@ -84,14 +86,16 @@ class Supervisor:
                 await self._leave.wait()
 
     def _arm(self, parts: Parts) -> None:
-        def crash() -> None:
+        def replace(mishap: Mishap) -> None:
             if self._ready.done():
                 self._ready = asyncio.get_running_loop().create_future()
             self._leave.set()
-            worker_of(parts).fall_silent()
+            worker_of(parts).dispatcher.stopping = True
+            if mishap == "crash":
+                worker_of(parts).fall_silent()
 
         assert isinstance(parts.store, _MortalStore)
-        parts.store.tripwire, parts.store.on_crash = self._tripwire, crash
+        parts.store.tripwire, parts.store.on_mishap = self._tripwire, replace
 
     async def stop(self) -> None:
         self._stopping = True

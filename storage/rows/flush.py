@@ -99,6 +99,8 @@ def _write(table: Table, part: str) -> str:
         # An upsert always goes by the key. A joined UPDATE could keep a plan that scans the table.
         changes = ", ".join(_assignment(c) for c in table.columns if not c.primary_key)
         statement += f" ON CONFLICT (id) DO UPDATE SET {changes}"
+    elif "repeatable" in table.info:
+        statement += " ON CONFLICT DO NOTHING"
     return f"{part} AS ({statement})"
 
 

@@ -158,6 +158,12 @@ class TaskRow(KeyedRecord):
     effects: bool = False
     has_handler: bool = False
     dozing: bool = False
+    cleanup: Literal["running", "done", "forced"] | None = None
+    parked: bool = False
+    recorded_in: int | None = None
+    plain: bool = False
+    is_step: bool = False
+    records_order: bool = False
     outcome_status: str | None = None
     trace: str | None = None
     # The bulky columns are loaded only when needed, and sent only when changed: a child's end
@@ -176,6 +182,18 @@ class TaskRow(KeyedRecord):
     @property
     def suspect(self) -> bool:
         return self.restarts >= 2
+
+    @property
+    def cleans_up(self) -> bool:
+        """Whether its clean-up or abort handler has begun, whose calls no abort reaches."""
+        return self.outcome_status is None and (
+            self.cleanup == "running" or (self.unwinding and self.cleanup != "forced")
+        )
+
+    @property
+    def awaits_abort(self) -> bool:
+        """Whether it is marked, and nothing of it may run until its subtree has ended."""
+        return self.marked and not self.cleans_up
 
     def row(self, new: bool) -> dict[str, Any] | None:
         row = self._filled_columns()
@@ -213,6 +231,18 @@ class TaskEventRow(Record):
 
 
 @define(eq=False)
+class RecordRow(Record):
+    table = tables.records
+
+    task_id: str
+    part: int
+    number: int
+    family_id: str
+    is_value: bool
+    data: str
+
+
+@define(eq=False)
 class MemoRow(KeyedRecord):
     table = tables.memos
     id: str
@@ -237,6 +267,8 @@ class SignalRow(KeyedRecord):
     step: int = -1
     after: int = -1
     deadline: datetime | None = None
+    position: int | None = None
+    queued: int | None = None
 
 
 @define(eq=False)
@@ -307,6 +339,7 @@ class SubmissionRow(KeyedRecord):
     reason: str | None = None
     detail: str | None = None
     trace: str | None = None
+    has_waiters: bool = False
 
     def row(self, new: bool) -> dict[str, Any]:
         row = self._filled_columns()

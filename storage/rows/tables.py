@@ -5,6 +5,7 @@
               │                 ├─ submissions   the inbox
               │                 ├─ requests      request ids
               │                 └─ tasks ─┬─ task_events   its history
+              │                           ├─ records       what its code saw, and in what order
               │                           ├─ memos
               │                           ├─ signals
               │                           ├─ usages
@@ -47,6 +48,11 @@ _AGE = ("created_at", "ordinal", "id")  # the order in which tasks were made
 
 def _required(name: str, type: Any) -> Column[Any]:
     return Column(name, type, nullable=False)
+
+
+def _flag(name: str) -> Column[Any]:
+    """A boolean with a default, for the clients of older revisions that do not send it."""
+    return Column(name, Boolean, nullable=False, server_default=text("false"))
 
 
 def _key(name: str = "id", type: Any = Uuid) -> Column[Any]:
@@ -137,6 +143,8 @@ tasks = Table(
     _required("holds", Integer),
     _required("marked", Boolean),
     _required("unwinding", Boolean),  # its abort handler has started
+    # How far its own code has come with an abort or a last timeout: running, done or forced.
+    Column("cleanup", Text),
     Column("orphan_reason", Text),
     Column("policy", Text),
     _required("awaiting", Integer),  # members yet to end before it wakes
@@ -160,6 +168,11 @@ tasks = Table(
     _required("effects", Boolean),
     _required("has_handler", Boolean),
     _required("dozing", Boolean),  # its code only waits, so a crash is not its doing
+    _flag("parked"),  # its code was put down in a wait, and is rerun when that is over
+    Column("recorded_in", Integer),  # the part of `records` that is in use
+    _flag("plain"),  # a call that its owner made while doing nothing else, so no record names it
+    _flag("is_step"),  # its code is a function that only its owner has
+    _flag("records_order"),  # it has run under no release that kept no records
     Column("outcome_status", Text),
     Column("trace", Text),  # see `observer.py`
     _bulky("input"),
@@ -172,6 +185,11 @@ tasks = Table(
     _stamp("decided_at", "x.outcome_status IS NOT NULL"),
     _stamp("ended_at", "x.status = 'terminal'"),
     _partial("tasks_queue", "name", "lane", "run_at", "ordinal", where="run_at IS NOT NULL"),
+    _partial(
+        "tasks_queue_of_calls",
+        *("name", "lane", "run_at", "ordinal"),
+        where="run_at IS NOT NULL AND (called OR conversation_id <> family_id)",
+    ),
     _partial("tasks_running", "worker_id", where="worker_id IS NOT NULL"),
     _partial("tasks_to_unwind", "name", where="marked AND run_at IS NOT NULL"),
     _partial("tasks_active_roots", "conversation_id", where="active AND owner_id IS NULL"),
@@ -198,6 +216,19 @@ task_events = Table(
     Column("counts", Text),
     Column("detail", Text),
     _stamp("at"),
+)
+
+# `tasks/rules/record.py` gives the grammar. Rows never change, so a commit may send one again.
+records = Table(
+    "records",
+    metadata,
+    _key("task_id"),
+    _key("part", Integer),  # the step, or -1 - step for the abort handler
+    _key("number", Integer),
+    _required("family_id", Uuid),
+    _required("is_value", Boolean),  # what a read gave; otherwise a list of entries
+    _required("data", Text),
+    info={"repeatable": True},
 )
 
 memos = Table(
@@ -228,6 +259,9 @@ signals = Table(
     _required("step", Integer),
     _required("after", Integer),
     Column("deadline", Moment),
+    # In a signal that queues: the value's place, or -1 for the note of a sender's request id.
+    Column("position", Integer),
+    Column("queued", Integer),  # in its first row, how many values have been sent
     _stamp("sent_at", "x.value IS NOT NULL"),
     Index("signals_by_task", "task_id"),
 )
@@ -248,7 +282,7 @@ usages = Table(
 waits = Table(
     "waits",
     metadata,
-    _key("member_id"),
+    _key("member_id"),  # a task, or a submission for which a parked task waits
     _key("waiter_id"),
     _key("step", Integer),
     _required("family_id", Uuid),  # the waiter's
@@ -256,6 +290,7 @@ waits = Table(
     _partial("waits_due", "family_id", where="due"),
     # The condition always holds. Only pruning states it, so no other statement is planned on this.
     _partial("waits_by_family", "family_id", where="step >= 0"),
+    info={"repeatable": True},
 )
 
 # What keeps a family from being pruned while such a task, or an owner of it, may run again.
@@ -316,6 +351,7 @@ submissions = Table(
     Column("reason", Text),
     Column("detail", Text),
     Column("trace", Text),
+    _flag("has_waiters"),
     _stamp("created_at"),
     _partial("submissions_queued", "conversation_id", "mode", "seq", where="status = 'queued'"),
     _partial("submissions_placed", "conversation_id", where="status = 'placed'"),
@@ -387,6 +423,8 @@ workers = Table(
     Column("lock_key", BigInteger),  # the advisory lock of its heartbeat; null behind a pooler
     _required("started_at", Moment),
     _required("beat_at", Moment),
+    # That of its code. With no default, it keeps workers of revision 0001 from joining.
+    _required("revision", Text),
     _partial("workers_live", "id", where="state = 'live'"),
 )
 

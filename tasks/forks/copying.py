@@ -1,7 +1,7 @@
 """Forking a finished run: one commit copies what is reused, and restarts the task at the cut."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import UTC
 from typing import Any, TypeVar
 
@@ -21,14 +21,23 @@ from perdure.storage.rows.records import (
 )
 from perdure.storage.rows.sql import IDS
 from perdure.tasks.forks.cuts import Cut, Level
+from perdure.tasks.forks.past import made_in_step, plain_calls
 from perdure.tasks.forks.trees import Node
 from perdure.tasks.outcomes import Aborted, StoredOutcome
 from perdure.tasks.phases import FIRST_PHASE
-from perdure.tasks.rules.identities import task_id_for
+from perdure.tasks.rules.identities import digest_of, task_id_for
 from perdure.tasks.rules.memos import memo_id
 from perdure.tasks.rules.origins import Origin
 from perdure.tasks.rules.ownership import count_activity
-from perdure.tasks.rules.signals import SignalKey, signal_id
+from perdure.tasks.rules.record import (
+    Recorder,
+    Script,
+    Value,
+    inherited_entries,
+    load_script,
+    read_value,
+)
+from perdure.tasks.rules.signals import REQUEST_NOTE, SignalKey, signal_id
 from perdure.tasks.rules.work import TaskWork
 
 R = TypeVar("R", bound=Record)
@@ -127,6 +136,8 @@ class _Copier:
             ordinal=source.ordinal,
             batch=source.batch,
             called=source.called,
+            is_step=source.is_step,
+            records_order=True,
             position=min(source.position, self._cut.position),
             status="terminal",
             phase=source.phase,
@@ -176,6 +187,7 @@ class _Copier:
             cut=self._new.before,
             next_call=cut.identity,
             on_stale=self._new.on_stale,
+            input_digest=digest_of(level.node.input),
         )
         task.write("origin", origin.dump())
         sent = {id for (id,) in self._work.sql.rows(_SENT_BY, id=source_id, moment=cut.created_at)}
@@ -186,7 +198,23 @@ class _Copier:
             elif signal.id in sent:
                 signals.append(evolve(signal, state="sent"))
         self._add_signals(task, signals)
+        self._inherit_record(task, level)
         return task
+
+    def _inherit_record(self, task: TaskRow, level: Level) -> None:
+        """Give a fork the order, the timeouts and the reads that its source had by the cut."""
+        sql, source, step = self._work.sql, level.node.task, task.step
+        if source.recorded_in is None:
+            return
+        plain = plain_calls(made_in_step(sql, source.id, step), handler=False)
+        script = load_script(sql, source.id, step, True, plain)
+        recorder = Recorder(task.id, step, Script())
+        for entry in inherited_entries(script, level.next_call.task.ordinal):
+            if entry[0] == "value":
+                entry[-1] = Value(read_value(sql, source.id, step, entry[-1]))
+            recorder.add(entry)
+        recorder.add(["fork"])
+        recorder.store(self._work, task)
 
     def _add_history(self, task: TaskRow, events: list[TaskEventRow], memos: list[MemoRow]) -> None:
         home: dict[str, Any] = {"task_id": task.id, "family_id": self._family_id}
@@ -198,9 +226,13 @@ class _Copier:
             self._work.add(evolve(memo, id=memo_id(task.id, memo.name), **home))
 
     def _add_signals(self, task: TaskRow, signals: list[SignalRow]) -> None:
-        for signal in signals:
-            id = signal_id(task.id, SignalKey(name=signal.name, key=signal.key))
-            self._work.add(evolve(signal, id=id, task_id=task.id, family_id=self._family_id))
+        values = [signal for signal in signals if signal.position != REQUEST_NOTE]
+        sent = Counter((signal.name, signal.key) for signal in values if signal.value is not None)
+        for signal in values:
+            id = signal_id(task.id, SignalKey(name=signal.name, key=signal.key), signal.position)
+            queued = signal.queued and sent[signal.name, signal.key]
+            home: dict[str, Any] = {"task_id": task.id, "family_id": self._family_id}
+            self._work.add(evolve(signal, id=id, queued=queued, **home))
 
 
 _STATE_EVENTS = ("checkpoint", "wait", "sleep", "woke", "migrated")

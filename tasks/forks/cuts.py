@@ -10,7 +10,7 @@ from perdure.storage.ids import id_array
 from perdure.storage.rows.records import ConversationRow
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.forks.trees import Node
-from perdure.tasks.rules.identities import escape
+from perdure.tasks.rules.identities import UNWINDING, escape
 
 _MOST_LISTED = 30
 
@@ -138,6 +138,11 @@ def find_cut(sql: Sql, root: Node, before: str) -> Cut:
         )
     levels, node = [], root
     for call, by_identity in _resolve(root, before.strip()):
+        if call.identity.startswith(UNWINDING):
+            raise Refused(
+                f"{call.identity} was called by an abort handler, which a fork does not run. Cut"
+                " before one of the task's own calls."
+            )
         levels.append(Level(node, call, _reused_at(node, call, by_identity)))
         node = call
     reused: set[Node] = set()

@@ -3,15 +3,8 @@
 from collections import deque
 from collections.abc import Mapping
 
-from perdure.storage.rows.sql import Sql
 from perdure.tasks.rules.identities import DivergedRerun, Earlier, name_in
-from perdure.tasks.rules.memos import EMPTY_MAP
 from perdure.tasks.rules.origins import Origin
-
-_REPLAY = """
-SELECT origin, ARRAY(SELECT name FROM $schema.memos WHERE task_id = :id AND step = :step)
-FROM $schema.tasks WHERE id = :id
-"""
 
 
 class Replay:
@@ -59,9 +52,3 @@ class Replay:
                 f"Before its cut, this fork calls {name} where its source called {expected}, so"
                 " the source's calls are not this run's history. Fork again with an earlier cut."
             )
-
-
-def load_replay(sql: Sql, task_id: str, step: int, earlier: Mapping[str, Earlier]) -> Replay:
-    ((origin, memo_names),) = sql.rows(_REPLAY, id=task_id, step=step)
-    empty_maps = {name.partition(" ")[2] for name in memo_names if name.startswith(EMPTY_MAP)}
-    return Replay(Origin.load(origin), earlier, empty_maps)

@@ -19,6 +19,7 @@ from perdure.tasks.inbox.requests import Accepted, Mismatch, Request
 from perdure.tasks.outcomes import StoredOutcome, explain
 from perdure.tasks.rules.lifecycle import NewTask, create_task
 from perdure.tasks.rules.ownership import active_roots, mark
+from perdure.tasks.rules.waits import tell_waiters
 from perdure.tasks.rules.work import TaskWork
 
 WhenBusy: TypeAlias = Literal["follow_up", "steer", "reject"]
@@ -172,6 +173,7 @@ def _move(
     _announce(work, conversation, submission)
     if status != "placed" and not work.is_new(submission):
         work.hints.add(hint_for(submission.id))
+        tell_waiters(work, submission)
 
 
 def _leave_unanswered(

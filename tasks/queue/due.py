@@ -69,8 +69,14 @@ WITH RECURSIVE busy (worker_id) AS (
         ORDER BY worker_id LIMIT 1
     ) FROM busy WHERE worker_id IS NOT NULL
 )
-SELECT 'marked', id::text, family_id::text, epoch::text FROM $schema.tasks
-WHERE worker_id = :worker_id AND marked AND NOT unwinding
+SELECT CASE WHEN cleanup = 'forced' THEN 'forced' ELSE 'marked' END, id::text, family_id::text,
+    epoch::text
+FROM $schema.tasks WHERE worker_id = :worker_id AND marked
+    AND (cleanup = 'forced' OR (cleanup IS NULL AND NOT unwinding))
+UNION ALL
+SELECT 'clock', NULL, NULL, extract(epoch FROM $schema.now())::text
+UNION ALL
+SELECT 'older', id::text, NULL, NULL FROM $schema.workers WHERE state = 'live' AND revision = '0001'
 UNION ALL
 SELECT w.state, t.id::text, t.family_id::text, w.id::text FROM (
     SELECT worker_id AS id,
@@ -94,7 +100,10 @@ WHERE marked AND run_at IS NOT NULL AND (
 
 @define
 class Chores:
-    marked: list[tuple[str, int]] = Factory(list)  # this worker's own tasks, with their epochs
+    now: float = 0
+    older_workers: list[str] = Factory(list)
+    # This worker's own tasks, with their epochs and whether the abort is forced.
+    marked: list[tuple[str, int, bool]] = Factory(list)
     # By family:
     abandoned: dict[str, list[Abandoned]] = Factory(lambda: defaultdict(list))
     due_waits: list[str] = Factory(list)
@@ -127,8 +136,12 @@ def read_due_families(sql: Sql, worker_id: str, code: str, few: int) -> list[Fam
 def find_chores(sql: Sql, worker_id: str, code: str, orphan_after: float) -> Chores:
     chores, unserved = Chores(), []
     for kind, task_id, family_id, extra in sql.rows(_CHORES, known=code, worker_id=worker_id):
-        if kind == "marked":
-            chores.marked.append((task_id, int(extra)))
+        if kind in ("marked", "forced"):
+            chores.marked.append((task_id, int(extra), kind == "forced"))
+        elif kind == "clock":
+            chores.now = float(extra)
+        elif kind == "older":
+            chores.older_workers.append(task_id)
         elif kind in ("dead", "stopped"):
             chores.abandoned[family_id].append(Abandoned(task_id, extra, crashed=kind == "dead"))
         elif kind == "waits":

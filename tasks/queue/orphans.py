@@ -16,12 +16,12 @@ def _orphan(work: TaskWork, task: TaskRow, why: Blockage) -> None:
 
 
 def abort_task(
-    work: TaskWork, task_id: str, family_id: str, *, orphan: bool
+    work: TaskWork, task_id: str, family_id: str, *, orphan: bool, force: bool
 ) -> Literal["marked", "terminal"]:
     root = work.get(TaskRow, task_id, family_id)
     if root.status == "terminal":
         return "terminal"
-    marked = mark(work, [root])
+    marked = mark(work, [root], force=force)
     if orphan:
         known = capabilities(work.sql, {task.name for task in marked})
         for task in marked:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from attrs import define
+from attrs import define, evolve
 from structlog.typing import FilteringBoundLogger
 
 from perdure.storage import observer
@@ -14,15 +14,26 @@ from perdure.storage.errors import InvalidValue
 from perdure.storage.failures import describe
 from perdure.storage.log import log
 from perdure.storage.rows.records import ConversationRow, TaskRow
+from perdure.storage.rows.sql import Sql
+from perdure.storage.rows.work import Family, FamilyCache
+from perdure.storage.settings import Settings
 from perdure.tasks.definition import Spec, StoredTask
-from perdure.tasks.outcomes import Aborted, StoredOutcome
+from perdure.tasks.outcomes import StoredOutcome, aborted
 from perdure.tasks.phases import FIRST_PHASE, Checkpoint
 from perdure.tasks.rules.lifecycle import NewTask, decide
 from perdure.tasks.rules.origins import Origin
+from perdure.tasks.rules.parking import unpark
+from perdure.tasks.rules.record import part_of
 from perdure.tasks.rules.signals import resume_sleeper
-from perdure.tasks.rules.transitions import Fence, StoredCheckpoint, begin_running, set_aside
+from perdure.tasks.rules.transitions import (
+    Fence,
+    StoredCheckpoint,
+    begin_running,
+    cut_off,
+    set_aside,
+)
 from perdure.tasks.rules.waits import resume_waiter
-from perdure.tasks.rules.work import STARTING_COLUMNS, TaskWork
+from perdure.tasks.rules.work import DIVERGED, STARTING_COLUMNS, TaskWork
 
 # The lock is on the family, and the task is read again once it is held. OFFSET 0 keeps the order
 # of the index below the lock, so that no more families are locked than the limit lets through.
@@ -35,7 +46,7 @@ WITH due AS MATERIALIZED (
         FROM (
             SELECT id, family_id, run_at, ordinal FROM $schema.tasks
             WHERE name = l.name AND lane = l.lane AND run_at <= (SELECT $schema.now())
-                AND coalesce(version, 0) <= l.version
+                AND coalesce(version, 0) <= l.version {which}
                 AND (unfit_workers IS NULL OR CAST(:worker_id AS uuid) <> ALL(unfit_workers))
             ORDER BY run_at, ordinal OFFSET 0
         ) t,
@@ -51,6 +62,10 @@ SELECT id::text, family_id::text, version, $schema.now() FROM due
 ORDER BY run_at, ordinal LIMIT :count
 """
 
+
+_LOCK_ANY_DUE = _LOCK_DUE.format(which="")
+# What running code may be waiting for: its calls, and the tasks of conversations that it owns.
+_LOCK_DUE_CALLS = _LOCK_DUE.format(which="AND (called OR conversation_id <> family_id)")
 
 _FIRST_STEP = StoredCheckpoint(FIRST_PHASE, "{}", "{}")
 _FIRST_CHECKPOINT = Checkpoint(phase=FIRST_PHASE, args={})
@@ -75,10 +90,13 @@ class Claim:
     suspect: bool
     unwinding: bool
     made_before: bool  # an earlier phase has made tasks, whose keys are then used up
-    is_rerun: bool  # it has made tasks in this step before
+    rerun_of: TaskRow | None  # its row as it was claimed, if an earlier run has left it anything
     trace: str | None
     is_run: bool = False  # of its conversation
-    is_replay: bool = False  # it is a fork, in the step that holds its cut
+    opens_run: bool = False  # it counts toward `Settings.held_runs`
+    called: bool = False
+    aborting: bool = False  # it is rerun so that its code can clean up
+    records_order: bool = True
     inherits_slot: bool = False  # from the owner that waits for it
     eager_depth: int = 0  # how many calls in a row, down to it, began eagerly
 
@@ -102,10 +120,13 @@ def lock_due_tasks(
     specs: Mapping[str, Spec],
     lanes: Iterable[tuple[str, int]],
     count: int,
+    *,
+    only_calls: bool = False,
 ) -> list[TaskRow]:
     """The tasks that have been due longest in these lanes, in families that nobody holds."""
     asked = [{"name": n, "lane": lane, "version": specs[n].version} for n, lane in lanes]
-    rows = work.sql.rows(_LOCK_DUE, lanes=json.dumps(asked), worker_id=worker_id, count=count)
+    statement = _LOCK_DUE_CALLS if only_calls else _LOCK_ANY_DUE
+    rows = work.sql.rows(statement, lanes=json.dumps(asked), worker_id=worker_id, count=count)
     for _, family_id, version, _ in rows:
         work.locked(family_id, version)
     work.preload(TaskRow, [(id, family_id) for id, family_id, _, _ in rows])
@@ -122,8 +143,49 @@ def can_start_from_cache(task: TaskRow) -> bool:
         all(column in task.body for column in STARTING_COLUMNS)
         and not task.marked
         and task.replays_in is None
-        and (task.status == "pending" or (task.status == "waiting" and task.policy != "any"))
+        and (
+            task.parked
+            or task.status == "pending"
+            or (task.status == "waiting" and task.policy != "any")
+        )
     )
+
+
+def opens_run(task: TaskRow) -> bool:
+    """Whether a task is one that no running code can be waiting for."""
+    return not task.called and task.conversation_id == task.family_id
+
+
+def _has_past(task: TaskRow) -> bool:
+    return (
+        task.last_made_in == task.step
+        or task.recorded_in == part_of(task.step, handler=task.unwinding)
+        or not task.records_order
+    )
+
+
+def _reruns_to_clean_up(task: TaskRow, spec: Spec) -> bool:
+    """Whether a marked task was cut off in code that has waited, and may have `finally` blocks."""
+    waited = task.recorded_in == task.step or (
+        spec.form == "durable" and task.epoch > 0 and _has_past(task)
+    )
+    return (
+        task.marked
+        and waited
+        and task.cleanup in (None, "running")
+        and not (task.unwinding or spec.unsafe or task.unfit_reason == DIVERGED)
+    )
+
+
+def start_step(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> Claim | None:
+    """Run a stored step here, where its owner now runs. None if it is not to run again."""
+    if task.status == "running":  # its owner's last worker has not let go of it yet
+        cut_off(work, task, crashed=False)
+    if task.status != "pending" or task.marked:
+        return None
+    work.load_bodies([task], STARTING_COLUMNS)
+    begin_running(work, task, spec, worker_id)
+    return claim_of(work, task, spec, task.body["input"], None)
 
 
 def _migrate(task: TaskRow, input: str, spec: Spec, limit: int) -> tuple[str, str, str]:
@@ -197,21 +259,39 @@ def start(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> Claim | 
         task.write("args", args)
         work.record_event(task, "migrated", change, with_checkpoint=True)
     task.version = spec.version
+    if task.parked:
+        unpark(work, task)
+    aborting = _reruns_to_clean_up(task, spec)
     task.unfit_workers = task.unfit_reason = task.unfit_detail = None
-    if task.marked and spec.code.abort_handler is None:
-        decide(work, task, aborted())
-        return None
-
-    _resume(work, task)
+    if task.recorded_in is not None:
+        work.keep_from_older_workers(task)
+    if not aborting:
+        if task.marked and spec.code.abort_handler is None:
+            decide(work, task, aborted())
+            return None
+        _resume(work, task)
     begin_running(work, task, spec, worker_id)
     task.trace = task.trace or observer.current.trace_here(f"start {task.name}")
+    return claim_of(work, task, spec, input_text, input, checkpoint, aborting=aborting)
+
+
+def claim_of(
+    work: TaskWork,
+    task: TaskRow,
+    spec: Spec,
+    input_text: str,
+    input: object,
+    checkpoint: Checkpoint = _FIRST_CHECKPOINT,
+    *,
+    aborting: bool = False,
+) -> Claim:
     return Claim(
         spec=spec,
         fence=Fence(task.id, task.family_id, task.epoch),
         conversation_id=task.conversation_id,
         input_text=input_text,
         input=input,
-        at=StoredCheckpoint(phase, args, task.body["counts"]),
+        at=StoredCheckpoint(task.phase, task.body["args"], task.body["counts"]),
         checkpoint=checkpoint,
         step=task.step,
         wake=task.body["wake"],
@@ -221,10 +301,28 @@ def start(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> Claim | 
         unwinding=task.unwinding,
         made_before=0 <= task.first_made_in < task.step,
         is_run=task.maker_id is None and work.conversation_of(task).run_id == task.id,
-        is_replay=task.replays_in == task.step and not task.unwinding,
-        is_rerun=task.last_made_in == task.step,
+        rerun_of=evolve(task, body={}) if _has_past(task) else None,
+        opens_run=opens_run(task),
+        called=task.called,
+        aborting=aborting,
+        records_order=task.records_order,
         trace=task.trace,
     )
+
+
+def claim_for_trial(sql: Sql, settings: Settings, task: TaskRow, spec: Spec) -> Claim:
+    """A task as this code would be given it. Raises InvalidValue if it could not start it."""
+    work = TaskWork(sql, settings, FamilyCache())
+    work.families[task.family_id] = family = Family(task.family_id, 0)  # to read, so with no lock
+    family.rows[task.conversation_id] = sql.require(ConversationRow, task.conversation_id)
+    work.load_bodies([task], STARTING_COLUMNS)
+    try:
+        if (task.version or 0) > spec.version:
+            raise _Unfit(f"It is at version {task.version}, and this code has {spec.version}.")
+        text, _, _ = _migrate(task, task.body["input"], spec, settings.max_value_bytes)
+    except _Unfit as unfit:
+        raise InvalidValue(str(unfit)) from None
+    return claim_of(work, task, spec, text, spec.input.load(text, f"the input of {spec.name}"))
 
 
 def claim_eager(
@@ -240,7 +338,7 @@ def claim_eager(
         fence=Fence(new.id, owner.fence.family_id, 1, eager),
         conversation_id=owner.conversation_id,
         input_text=new.input,
-        input=spec.input.load(new.input, f"the input of {spec.name}"),
+        input=None if new.is_step else spec.input.load(new.input, f"the input of {spec.name}"),
         at=_FIRST_STEP,
         checkpoint=_FIRST_CHECKPOINT,
         step=0,
@@ -250,15 +348,12 @@ def claim_eager(
         suspect=False,
         unwinding=False,
         made_before=False,
-        is_rerun=False,
+        rerun_of=None,
         trace=new.trace,
+        called=True,
         inherits_slot=inherits_slot,
         eager_depth=owner.eager_depth % DEEPEST_EAGER + 1,
     )
-
-
-def aborted() -> StoredOutcome:
-    return StoredOutcome.of(Aborted(reason="abort requested"))
 
 
 def _resume(work: TaskWork, task: TaskRow) -> None:
@@ -266,9 +361,14 @@ def _resume(work: TaskWork, task: TaskRow) -> None:
         if not task.unwinding:
             # The handler gets attempts and restarts of its own, whatever the phase used up.
             task.unwinding, task.attempt, task.restarts = True, 1, 0
+            task.cleanup = "done"
             task.write("wake", "null")
             work.record_event(task, "abort")
     elif task.status == "sleeping":
         resume_sleeper(work, task)
     elif task.status == "waiting":
         resume_waiter(work, task)
+
+
+def warn_of_thread(claim: Claim) -> None:
+    log_for(claim).warning("task code still runs in a thread, and its abort goes on")

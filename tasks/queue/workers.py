@@ -31,8 +31,11 @@ ALIVE = f"""(
 
 _REGISTER = """
 WITH worker AS (
-    INSERT INTO $schema.workers (id, host, pid, state, lease, lock_key, started_at, beat_at)
-    VALUES (:id, :host, :pid, 'live', :lease, :lock_key, clock_timestamp(), clock_timestamp())
+    INSERT INTO $schema.workers
+        (id, host, pid, state, lease, lock_key, started_at, beat_at, revision)
+    VALUES (
+        :id, :host, :pid, 'live', :lease, :lock_key, clock_timestamp(), clock_timestamp(), :revision
+    )
     ON CONFLICT DO NOTHING
 )
 INSERT INTO $schema.worker_tasks (worker_id, name, version, migrates)
@@ -132,9 +135,20 @@ def describe_code(specs: Mapping[str, Spec]) -> str:
     )
 
 
-def register(sql: Sql, id: str, lease: float, lock_key: int | None, code: str) -> None:
+def register(
+    sql: Sql, id: str, lease: float, lock_key: int | None, code: str, revision: str
+) -> None:
     host, pid = socket.gethostname(), os.getpid()
-    sql.run(_REGISTER, id=id, host=host, pid=pid, lease=lease, lock_key=lock_key, tasks=code)
+    sql.run(
+        _REGISTER,
+        id=id,
+        host=host,
+        pid=pid,
+        lease=lease,
+        lock_key=lock_key,
+        tasks=code,
+        revision=revision,
+    )
 
 
 def beat(
@@ -173,7 +187,7 @@ def capabilities(
 
 def blockage(task: TaskRow, known: list[Capability]) -> Blockage | None:
     """Why no live worker can run a task, if none can."""
-    if task.outcome_status is not None:
+    if task.outcome_status is not None or task.is_step:
         return None
     live = [worker for worker in known if worker.alive]
     if any(worker.fits(task) for worker in live):

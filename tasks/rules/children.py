@@ -17,6 +17,7 @@ WITH RECURSIVE tree (id) AS (
     ) below
 ),
 events AS (DELETE FROM $schema.task_events WHERE task_id = ANY(ARRAY(TABLE tree))),
+records AS (DELETE FROM $schema.records WHERE task_id = ANY(ARRAY(TABLE tree))),
 memos AS (DELETE FROM $schema.memos WHERE task_id = ANY(ARRAY(TABLE tree))),
 signals AS (DELETE FROM $schema.signals WHERE task_id = ANY(ARRAY(TABLE tree))),
 usages AS (DELETE FROM $schema.usages WHERE task_id = ANY(ARRAY(TABLE tree)))
@@ -39,7 +40,8 @@ def make_tasks(
 
 def _awaken(work: TaskWork, maker: TaskRow, new: NewTask) -> None:
     """A fork has reached the call that holds its cut, which now goes on from there."""
-    refuse_if_closed(maker, "child")
+    if not new.called:
+        refuse_if_closed(maker, "child")
     task = work.get(TaskRow, new.id, maker.family_id)
     task.status, task.outcome_status, task.reuse = "pending", None, None
     task.ordinal, task.batch, task.called = new.ordinal, new.batch, new.called
@@ -50,6 +52,20 @@ def _awaken(work: TaskWork, maker: TaskRow, new: NewTask) -> None:
     task.write("input", new.input)
     work.enqueue(task)
     count_activity(work, task, +1)
+
+
+def reopen(work: TaskWork, owner: TaskRow, ids: list[str]) -> None:
+    """Run calls that have ended badly again, under the same ids."""
+    work.preload(TaskRow, [(id, owner.family_id) for id in ids])
+    for id in ids:
+        task = work.get(TaskRow, id, owner.family_id)
+        if task.status == "terminal":
+            detail = {"attempt": task.attempt, "delay": 0, "after": task.outcome_status}
+            work.record_event(task, "retry", detail)
+            task.status, task.outcome_status, task.attempt, task.restarts = "pending", None, 1, 0
+            task.marked, task.cleanup, task.orphan_reason = False, None, None
+            work.enqueue(task)
+            count_activity(work, task, +1)
 
 
 def drop_calls(work: TaskWork, fork: TaskRow, ids: list[str]) -> None:

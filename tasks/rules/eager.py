@@ -4,41 +4,57 @@ from collections.abc import Callable
 
 from attrs import define
 
-from perdure.storage.errors import Refused
 from perdure.storage.rows.records import TaskRow
 from perdure.tasks.definition import Spec
 from perdure.tasks.rules.lifecycle import NewTask, create_task
+from perdure.tasks.rules.ownership import mark
+from perdure.tasks.rules.record import Recorder
 from perdure.tasks.rules.transitions import Fence, begin_running
 from perdure.tasks.rules.work import TaskWork
 
 
 @define(eq=False)
 class EagerCall:
-    """A call that runs before it has a row. Calling this in a commit stores it, as running."""
+    """A call that runs before it has a row. Calling this in a commit stores it, as running.
+
+    So that a rerun meets no gap, that also stores the calls and the record that came before it.
+    """
 
     owner: Fence
     new: NewTask
     spec: Spec
     worker_id: str
+    recorder: Recorder | None
+    previous: "EagerCall | None"
     on_stored: Callable[[], None] | None = None
     stored: bool = False
 
     def __call__(self, work: TaskWork) -> None:
         family = work.family(self.owner.family_id)
-        if self.stored or self.new.id in family.rows:
-            return
-        if work.connected and work.look_up(TaskRow, self.new.id, family.id):
-            return
-        try:
-            owner = self.owner.check(work)
-        except Refused:
-            return
+        missing: list[EagerCall] = []
+        call: EagerCall | None = self
+        while call is not None and not call.stored and call.new.id not in family.rows:
+            missing.append(call)
+            call = call.previous
+        if missing and work.connected:
+            work.preload(TaskRow, [(call.new.id, family.id) for call in missing])
+            missing = [call for call in missing if call.new.id not in family.rows]
+        # A call that has begun is stored even under an abort, whose clean-up must know of it.
+        if missing and (owner := self.owner.holds(work)) is not None:
+            if self.recorder is not None:
+                self.recorder.store(work, owner)
+            for call in reversed(missing):
+                call.create(work, owner)
+
+    def create(self, work: TaskWork, owner: TaskRow) -> None:
         task = create_task(work, work.conversation_of(owner), self.new, owner)
         begin_running(work, task, self.spec, self.worker_id)
+        if owner.awaits_abort:
+            mark(work, [task], force=owner.cleanup == "forced")
         work.after_commit.append(self._note_stored)
 
     def _note_stored(self) -> None:
-        self.stored = True
+        self.stored, self.previous, self.recorder = True, None, None
         if self.on_stored is not None:
             self.on_stored()
             self.on_stored = None

@@ -1,51 +1,70 @@
 """The identities of the tasks that a phase makes, by which a rerun finds them again."""
 
+import hashlib
 import json
 from urllib.parse import unquote
 
-from attrs import frozen
+from attrs import define
 
-from perdure.storage.codec.json_text import differences, load
-from perdure.storage.errors import Refused
+from perdure.storage.codec.json_text import differences, dump, load
+from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import derived_id
-from perdure.storage.rows.sql import Sql
+from perdure.tasks.definition import Spec
 
 # Escaping leaves `%` only before two hex digits, so no name can look like these prefixes.
 CHILD = ""
 DETACHED = "%loose:"  # a task that its conversation owns
-UNWINDING = "%undo:"  # one that an abort handler made
-
-_MADE_IN_STEP = """
-SELECT identity, owner_id IS NOT NULL, version, ordinal, batch, reuse, input, outcome_status,
-    CASE WHEN status = 'terminal' THEN outcome END
-FROM $schema.tasks WHERE maker_id = :id AND made_in = :step AND identity IS NOT NULL
-ORDER BY ordinal
-"""
+UNWINDING = "%undo:"  # one that an abort handler made or called
 
 
 class DivergedRerun(Refused):
-    """A rerun or a fork has left the path that its history took. Catching it saves no task."""
+    """A fork, or a phase's commit, has left the path of its history. Catching it saves no task."""
 
 
-@frozen
+@define
 class Earlier:
-    """A task that this phase made in an earlier run, or that its fork inherited."""
+    """A task that this phase made in an earlier run, or that its fork inherited.
 
+    A large input or outcome is left in the store until it is needed.
+    """
+
+    id: str
     child: bool
+    called: bool
+    plain: bool
     version: int | None
     ordinal: int
     batch: str | None
     reuse: str | None
-    input: str
-    outcome_status: str | None
-    outcome: str | None  # once it has ended
+    repeatable: bool  # a retry of its owner may run it again
+    digest: str  # of its input
+    input: str | None
+    status: str | None  # of its outcome, once it has ended
+    ended_at: float | None
+    size: int  # of its outcome
+    outcome: str | None
 
-    def input_differs_at(self, version: int | None, input: str) -> str | None:
+    def input_differs_at(self, spec: Spec | None, version: int | None, input: str) -> str | None:
+        """The first path at which an input differs from this one, as today's type reads that."""
         # After a deploy the input may have a new shape, and then there is nothing to compare.
-        if self.input == input or (version is not None and self.version not in (None, version)):
+        if self.input in (None, input) or (version and self.version not in (None, version)):
             return None
-        paths = differences(load(self.input), load(input))
+        paths = differences(load(str(self.input)), load(input))
+        if paths and spec is not None:
+            paths = differences(load(as_read_today(spec, str(self.input))), load(input))
         return (paths[0] or "its root") if paths else None
+
+
+def as_read_today(spec: Spec, input: str) -> str:
+    """A stored input with the defaults of the fields that its type has gained since."""
+    try:
+        return dump(spec.input.to_json(spec.input.load(input, "an input"), "an input"))
+    except InvalidValue:
+        return input
+
+
+def digest_of(input: str) -> str:
+    return hashlib.md5(input.encode(), usedforsecurity=False).hexdigest()
 
 
 def escape(text: str) -> str:
@@ -62,11 +81,6 @@ def name_in(identity: str) -> str:
 
 def task_id_for(maker_id: str, identity: str) -> str:
     return derived_id(maker_id, "task", identity)
-
-
-def made_in_step(sql: Sql, task_id: str, step: int) -> dict[str, Earlier]:
-    rows = sql.rows(_MADE_IN_STEP, id=task_id, step=step)
-    return {identity: Earlier(*fields) for identity, *fields in rows}
 
 
 def key_used_twice(identity: str) -> Refused:
@@ -96,6 +110,12 @@ class Identities:
             identity = f"{counter}:{number}"
         self._taken.add(identity)
         return identity
+
+    def count(self, counter: str) -> int:
+        return self._counts.get(counter, 0)
+
+    def set_count(self, counter: str, count: int) -> None:
+        self._counts[counter] = count
 
     def give_back(self, identities: list[str]) -> None:
         """Undo `take` for a commit that was not stored, so that trying again gives the same ids."""

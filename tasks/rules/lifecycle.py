@@ -27,6 +27,9 @@ class NewTask:
     batch: str | None = None
     key_may_be_used: bool = False  # by an earlier phase, which only the store can tell
     dormant: bool = False
+    plain: bool = False
+    is_step: bool = False
+    opaque: bool = False  # a step that has values which its input does not show
     trace: str | None = None
 
 
@@ -46,7 +49,8 @@ def create_task(
     task.background, task.identity, task.trace = new.background, new.identity, new.trace
     if maker is not None:
         if new.child:
-            refuse_if_closed(maker, "child")
+            if not new.called:
+                refuse_if_closed(maker, "child")
             task.owner_id = maker.id
         if maker.first_made_in < 0:
             maker.first_made_in = new.made_in
@@ -55,6 +59,7 @@ def create_task(
         work.save(maker)
         task.maker_id, task.made_in, task.ordinal = maker.id, new.made_in, new.ordinal
         task.batch, task.called = new.batch, new.called
+        task.plain, task.is_step = new.plain, new.is_step
         task.trace = task.trace or maker.trace  # a process with no telemetry passes it on
         task.position = work.commit_start(conversation) - 1
     task.unsent = {"input": new.input, "args": "{}", "counts": "{}", "wake": "null"}

@@ -35,3 +35,12 @@ EMPTY_MAP = "\x01map"  # the control character keeps it apart from the user's me
 def note_empty_map(work: TaskWork, task: TaskRow, progress: Progress, name: str) -> None:
     """Record a map of no items, which leaves no call behind but may have items in a fork."""
     offer_memo(work, task, progress, f"{EMPTY_MAP}{progress.step} {name}", "null")
+
+
+STALE_ACCEPTED = "\x01stale"
+
+
+def accept_stale(work: TaskWork, task: TaskRow, up_to_ordinal: int) -> None:
+    """Let the calls that a task has made so far stand, whatever inputs its reruns give them."""
+    name = f"{STALE_ACCEPTED} {task.step} {up_to_ordinal}"
+    offer_memo(work, task, Progress(task.step, up_to_ordinal), name, str(up_to_ordinal))

@@ -15,6 +15,7 @@ class Origin:
     on_stale: str
     # Where the input is replaced: the one that a migration of the checkpoint is to be given.
     source_input: str | None = None
+    input_digest: str | None = None  # of the source's input
 
     def dump(self) -> str:
         return dump(asdict(self))

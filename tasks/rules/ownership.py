@@ -6,7 +6,7 @@ from perdure.storage.ids import id_array
 from perdure.storage.rows.records import ConversationRow, TaskRow
 from perdure.storage.rows.sql import IDS
 from perdure.storage.rows.work import hint_for
-from perdure.tasks.rules.work import CHORES_HINT, TaskWork
+from perdure.tasks.rules.work import CHORES_HINT, DIVERGED, TaskWork
 
 _ACTIVE_CHILDREN = f"maker_id = ANY({IDS}) AND owner_id IS NOT NULL AND active"
 _BUSY_CONVERSATIONS = f"owner_id = ANY({IDS}) AND holds > 0"
@@ -40,6 +40,8 @@ def count_activity(work: TaskWork, task: TaskRow, change: int) -> None:
         work.save(holder)
         if holder.holds != crossed:
             return
+        if change < 0 and holder.status == "running" and (holder.marked or task.marked):
+            work.hints.add(hint_for(holder.id))  # its clean-up may be waiting for this
         if holder.status != "terminal":
             work.unsettled.append(holder)
             return
@@ -65,8 +67,8 @@ def active_children(work: TaskWork, owners: list[TaskRow]) -> list[TaskRow]:
     return work.select(TaskRow, _ACTIVE_CHILDREN, ids=id_array(owner.id for owner in owners))
 
 
-def _levels_below(work: TaskWork, level: list[TaskRow]) -> Iterator[list[TaskRow]]:
-    while owners := [task for task in level if task.holds]:
+def _levels_below(work: TaskWork, level: list[TaskRow], force: bool) -> Iterator[list[TaskRow]]:
+    while owners := [task for task in level if task.holds and (force or not task.cleans_up)]:
         level = active_children(work, owners)
         busy = work.select(ConversationRow, _BUSY_CONVERSATIONS, ids=id_array(t.id for t in owners))
         if busy:
@@ -75,26 +77,35 @@ def _levels_below(work: TaskWork, level: list[TaskRow]) -> Iterator[list[TaskRow
         yield level
 
 
-def _mark(work: TaskWork, task: TaskRow) -> None:
-    if task.marked or task.status == "terminal":
+def _mark(work: TaskWork, task: TaskRow, force: bool) -> None:
+    if task.status == "terminal" or (task.marked and not force):
         return
     task.marked = True
-    task.run_at = None
+    if force:
+        task.cleanup = "forced"
+    if not task.cleans_up:
+        task.run_at = None
+    if task.unfit_reason == DIVERGED:
+        task.unfit_workers = None  # any worker can end it, since it is not rerun for that
     work.save(task)
     work.unsettled.append(task)
     work.hints.add(CHORES_HINT)
 
 
-def mark_subtrees(work: TaskWork, tasks: list[TaskRow]) -> list[TaskRow]:
-    """Mark all that is under these tasks, and return what is live there."""
-    below = [task for level in _levels_below(work, tasks) for task in level]
+def mark_subtrees(work: TaskWork, tasks: list[TaskRow], *, force: bool = False) -> list[TaskRow]:
+    """Mark all that is under these tasks, and return what is live there.
+
+    The calls of a clean-up or an abort handler are spared, unless by `force`.
+    """
+    below = [task for level in _levels_below(work, tasks, force) for task in level]
     for task in below:
-        _mark(work, task)
+        _mark(work, task, force)
     return [task for task in below if task.status != "terminal"]
 
 
-def mark(work: TaskWork, tasks: list[TaskRow]) -> list[TaskRow]:
+def mark(work: TaskWork, tasks: list[TaskRow], *, force: bool = False) -> list[TaskRow]:
     """Mark these tasks and all that is under them, and return what is live among them."""
     for task in tasks:
-        _mark(work, task)
-    return [task for task in tasks if task.status != "terminal"] + mark_subtrees(work, tasks)
+        _mark(work, task, force)
+    live = [task for task in tasks if task.status != "terminal"]
+    return live + mark_subtrees(work, tasks, force=force)

@@ -17,6 +17,8 @@ from perdure.storage.rows.work import hint_for
 from perdure.tasks.rules.work import TaskWork
 
 T = TypeVar("T")
+REQUEST_NOTE = -1  # the `position` of a row that only notes a sender's request id
+
 Delivery: TypeAlias = Literal["delivered", "duplicate", "closed"]
 
 
@@ -33,16 +35,22 @@ class SignalKey:
 
 
 class Signal(Generic[T]):
-    """A kind of value that can be sent to a task."""
+    """A kind of value that can be sent to a task. With `many`, each key queues its values."""
 
-    def __init__(self, name: str, type: type[T]) -> None:
+    def __init__(self, name: str, type: type[T], *, many: bool = False) -> None:
         self.name = check_name(name, "a signal's name")
+        self.many = bool(many)
         self._internals: Codec[T] = codec_for(type)
 
     def __repr__(self) -> str:
         return f"Signal({self.name!r})"
 
     def key(self, key: str = "default") -> SignalKey:
+        if self.many:
+            raise Refused(
+                f"Signal {self.name} queues its values, so a sleep cannot wait for it. Take each"
+                " with `await rt.receive(…)`, which holds no process either."
+            )
         return SignalKey(name=self.name, key=key)
 
 
@@ -83,20 +91,35 @@ def key_of(signal: Signal[Any], key: str) -> SignalKey:
             f"A task reads a signal by its Signal, which gives the type, and this is a"
             f" {type(signal).__name__}. Pass Signal(name, type)."
         )
-    return signal.key(key)
+    return SignalKey(name=signal.name, key=key)
+
+
+@frozen
+class Sending:
+    """One value on its way to a task."""
+
+    key: SignalKey
+    value: str
+    many: bool
+    request_id: str | None
 
 
 def encode_signal(
-    signal: Signal[Any] | str, value: object, key: str, limit: int
-) -> tuple[SignalKey, str]:
+    signal: Signal[Any] | str, value: object, key: str, request_id: str | None, limit: int
+) -> Sending:
+    if request_id is not None:
+        check_name(request_id, "a request id")
     if isinstance(signal, Signal):
-        return signal.key(key), internals(signal).dump(value, f"signal {signal.name}", limit)
+        text = internals(signal).dump(value, f"signal {signal.name}", limit)
+        return Sending(key_of(signal, key), text, signal.many, request_id)
     address, what = SignalKey(name=signal, key=key), f"signal {signal}"
-    return address, dump(to_plain_json(value, what, limit), limit=limit, what=what)
+    text = dump(to_plain_json(value, what, limit), limit=limit, what=what)
+    return Sending(address, text, False, request_id)
 
 
-def signal_id(task_id: str, key: SignalKey) -> str:
-    return derived_id(task_id, "signal", key.name, key.key)
+def signal_id(task_id: str, key: SignalKey, position: int | None = None) -> str:
+    """A queue's first value has the row that a single value would."""
+    return derived_id(task_id, "signal", key.name, key.key, *([str(position)] if position else []))
 
 
 def _rows(work: TaskWork, task: TaskRow, keys: list[SignalKey]) -> dict[SignalKey, SignalRow]:
@@ -110,8 +133,11 @@ def _rows(work: TaskWork, task: TaskRow, keys: list[SignalKey]) -> dict[SignalKe
     }
 
 
-def signal_row(work: TaskWork, task: TaskRow, key: SignalKey) -> SignalRow:
-    return _rows(work, task, [key])[key]
+def signal_row(work: TaskWork, task: TaskRow, key: SignalKey, position: int = 0) -> SignalRow:
+    id = signal_id(task.id, key, position)
+    return work.look_up(SignalRow, id, task.family_id) or SignalRow(
+        id, task.family_id, task.id, key.name, key.key, position=position or None
+    )
 
 
 def sleep_terms(sleep: Json) -> tuple[list[SignalKey], datetime | None]:
@@ -142,11 +168,17 @@ def begin_sleep(
     return sleep
 
 
-def send_signal(work: TaskWork, task_id: str, key: SignalKey, value: str) -> Delivery:
-    task = work.find(TaskRow, task_id)
-    if task.marked or task.outcome_status is not None:
+def send_signal(work: TaskWork, task_id: str, sending: Sending) -> Delivery:
+    task, key = work.find(TaskRow, task_id), sending.key
+    receipt_id = derived_id(task.id, "sent", key.name, key.key, sending.request_id or "")
+    if sending.request_id and work.look_up(SignalRow, receipt_id, task.family_id):
+        return "duplicate"
+    if task.outcome_status is not None or (task.marked and task.cleanup != "running"):
         return "closed"
-    row = signal_row(work, task, key)
+    row = first = signal_row(work, task, key)
+    if queues := sending.many or first.queued is not None:
+        position = first.queued or int(first.value is not None)
+        row = signal_row(work, task, key, position) if position else first
     if row.state != "awaited":
         return "closed" if row.state == "expired" else "duplicate"
     if row.step == task.step:
@@ -156,11 +188,17 @@ def send_signal(work: TaskWork, task_id: str, key: SignalKey, value: str) -> Del
     if task.status == "sleeping":
         keys, until = sleep_terms(load(work.body(task, "wake")))
         if key in keys:
-            if until is not None and until <= work.now():
+            if until is not None and until <= work.now() and not task.parked:
                 return "closed"
             work.enqueue(task)
-    row.state, row.value = "sent", value
+    row.state, row.value = "sent", sending.value
     work.put(row)
+    if queues:
+        first.queued = position + 1
+        work.put(first)
+    if sending.request_id:
+        home = (receipt_id, task.family_id, task.id, key.name, key.key)
+        work.add(SignalRow(*home, state="used", position=REQUEST_NOTE))
     return "delivered"
 
 

@@ -11,6 +11,7 @@ from perdure.storage.rows.records import TaskRow
 from perdure.tasks.definition import Spec
 from perdure.tasks.outcomes import Failed, Faulted, StoredOutcome
 from perdure.tasks.rules.lifecycle import decide
+from perdure.tasks.rules.ownership import active_children, mark, mark_subtrees
 from perdure.tasks.rules.signals import SignalKey, begin_sleep
 from perdure.tasks.rules.waits import begin_wait
 from perdure.tasks.rules.work import CHORES_HINT, TaskWork
@@ -41,14 +42,14 @@ class Fence:
         task = work.look_up(TaskRow, self.task_id, self.family_id)
         return task if task and task.status == "running" and task.epoch == self.epoch else None
 
-    def check(self, work: TaskWork) -> TaskRow:
+    def check(self, work: TaskWork, *, despite_abort: bool = False) -> TaskRow:
         task = self.holds(work)
-        if task is None:
+        if task is None or task.cleanup == "forced":
             raise Superseded(
                 f"Task {self.task_id} is no longer running here, so nothing was stored. Let the"
                 " phase return: the task goes on from its last checkpoint."
             )
-        if awaits_unwinding(task):
+        if task.marked and not (task.unwinding or despite_abort):
             raise Marked(
                 f"{task.label} is being aborted, so nothing was stored. Let the phase return: its"
                 " abort handler runs next."
@@ -63,10 +64,6 @@ class StoredCheckpoint:
     phase: str
     args: str
     counts: str
-
-
-def awaits_unwinding(task: TaskRow) -> bool:
-    return task.marked and not task.unwinding
 
 
 def _advance(work: TaskWork, task: TaskRow, to: StoredCheckpoint) -> None:
@@ -107,7 +104,7 @@ def release(work: TaskWork, task: TaskRow, delay: float = 0) -> None:
     task.worker_id = None
     work.save(task)
     work.unsettled.append(task)
-    if awaits_unwinding(task):
+    if task.awaits_abort:
         task.status = "waiting" if task.holds else "pending"
         return
     task.status = "pending"
@@ -123,10 +120,30 @@ def retry(work: TaskWork, task: TaskRow, delay: float, error: Json) -> None:
     release(work, task, delay)
 
 
+def begin_cleanup(work: TaskWork, task: TaskRow) -> bool:
+    """Abort a task's subtree, and once that has ended let the task's own code make calls again."""
+    if task.holds and task.cleanup != "running":
+        mark(work, active_children(work, [task]))  # a timeout has marked nothing yet
+        mark_subtrees(work, [task])
+        return False
+    task.cleanup = "running"
+    work.save(task)
+    return True
+
+
+def end_cleanup(work: TaskWork, task: TaskRow) -> None:
+    """Note that a marked task's own code is over. Its abort handler comes next."""
+    task.cleanup = "forced" if task.cleanup == "forced" else "done"
+    release(work, task)
+
+
 def cut_off(work: TaskWork, task: TaskRow, *, crashed: bool, delay: float = 0) -> None:
     """Deal with a task whose code was stopped in the middle, through no error of its own."""
-    if awaits_unwinding(task):
+    if task.awaits_abort:
         release(work, task)
+        return
+    if task.unsafe and task.marked and not task.unwinding:
+        end_cleanup(work, task)
         return
     if task.unsafe and not task.unwinding:
         decide(work, task, StoredOutcome.of(Failed(message="interrupted")))
@@ -174,5 +191,12 @@ def begin_running(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> 
     task.unsafe, task.effects = spec.unsafe, spec.effects or spec.unsafe
     task.has_handler = spec.code.abort_handler is not None
     task.status, task.worker_id, task.run_at, task.dozing = "running", worker_id, None, False
+    task.records_order = task.records_order or task.epoch == 0
     task.epoch, task.output_pieces = task.epoch + 1, 0
     work.save(task)
+
+
+def set_dozing(work: TaskWork, task: TaskRow, dozing: bool) -> None:
+    if task.dozing != dozing:
+        task.dozing = dozing
+        work.save(task)

@@ -7,7 +7,7 @@ other member has a row in `waits`. Either kind counts only while the waiter is s
 from perdure.storage.codec.json_text import dump, load
 from perdure.storage.errors import Refused
 from perdure.storage.ids import id_array
-from perdure.storage.rows.records import TaskRow, WaitRow
+from perdure.storage.rows.records import SubmissionRow, TaskRow, WaitRow
 from perdure.storage.rows.sql import IDS
 from perdure.tasks.rules.ownership import active_children, mark
 from perdure.tasks.rules.work import CHORES_HINT, TaskWork
@@ -111,7 +111,7 @@ def _waits_in(waiter: TaskRow, step: int | None) -> bool:
         waiter.status == "waiting"
         and waiter.step == step
         and waiter.awaiting > 0
-        and not waiter.marked
+        and not (waiter.marked or waiter.parked)
     )
 
 
@@ -150,13 +150,19 @@ def _deliver(work: TaskWork, family_id: str, statement: str, /, **parameters: st
     for waiter_id, step in rows:
         waiter = work.get(TaskRow, waiter_id, family_id)
         work.save(waiter)  # its row in `waits` is gone, so there is something to commit
-        if _waits_in(waiter, step):
+        if waiter.parked:
+            work.wake(waiter)
+        elif _waits_in(waiter, step):
             _count_down(work, waiter)
 
 
 def member_ended(work: TaskWork, member: TaskRow) -> None:
     if owner := _waiting_owner(work, member):
         _count_down(work, owner)
+    tell_waiters(work, member)
+
+
+def tell_waiters(work: TaskWork, member: TaskRow | SubmissionRow) -> None:
     if member.has_waiters:
         _deliver(work, member.family_id, _TAKE_LOCAL, id=member.id, family_id=member.family_id)
         # Waking a task in another family needs that family's lock, which this commit must not

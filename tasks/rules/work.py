@@ -15,6 +15,8 @@ from perdure.storage.settings import Settings
 QUEUE_HINT = "queue"  # a task can be claimed, now or at a new time
 CHORES_HINT = "chores"  # a task is marked, set aside, or awaited from another family
 
+DIVERGED = "diverged"  # why a task is set aside when a rerun does not fit its record
+
 STARTING_COLUMNS = ("input", "args", "counts", "wake")
 
 
@@ -36,6 +38,7 @@ class TaskWork(Work):
         self.aborted_conversations: list[ConversationRow] = []
         self.enqueued: dict[TaskRow, None] = {}
         self.ended: list[TaskRow] = []
+        self.older_workers: list[str] = []  # the live ones that cannot follow a record
         self.committing: dict[
             str, str
         ] = {}  # the tasks whose code is committing, to their families
@@ -44,9 +47,19 @@ class TaskWork(Work):
         return self.get(ConversationRow, task.conversation_id, task.family_id)
 
     def enqueue(self, task: TaskRow, at: datetime = AT_ONCE) -> None:
-        task.run_at = at
         self.save(task)
-        self.enqueued[task] = None
+        if not task.is_step:  # only its owner can start a step
+            task.run_at = at
+            self.enqueued[task] = None
+
+    def wake(self, parked: TaskRow) -> None:
+        if not parked.awaits_abort and parked.outcome_status is None:
+            self.enqueue(parked)
+
+    def keep_from_older_workers(self, task: TaskRow) -> None:
+        """List them as unfit for a task that has a record, which they know to leave alone."""
+        if self.older_workers:
+            task.unfit_workers = list(self.older_workers)
 
     def load_bodies(self, tasks: list[TaskRow], columns: tuple[str, ...]) -> None:
         missing = {t.id: t for t in tasks if not all(column in t.body for column in columns)}

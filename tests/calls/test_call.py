@@ -20,8 +20,8 @@ from perdure import (
     transaction,
 )
 from tests.calls.helpers import AT_ONCE, identities, note, rerun_once, spy
-from tests.support.harness_fixtures import until_status
-from tests.tasks.helpers import Gate, echo, home, kinds, order, outcome, result, sleeper
+from tests.functions.helpers import until_diverged
+from tests.tasks.helpers import Gate, echo, home, kinds, order, outcome, result
 
 
 @frozen
@@ -176,18 +176,17 @@ async def test_a_call_needs_a_key_where_timing_would_decide_its_number(launch):
 
 
 @pytest.mark.parametrize("caught", [False, True])
-async def test_a_rerun_with_another_input_faults_naming_the_call_and_the_field(launch, caught):
+async def test_a_rerun_with_another_input_is_blocked_naming_the_call_and_the_field(launch, caught):
     got = []
 
     @durable("subject", retry=AT_ONCE)
     async def subject(ctx, _):
-        with suppress(*[Exception] * caught):
+        with suppress(*[BaseException] * caught):
             got.append(await ctx.call(echo, {"same": 0, "nonce": ctx.attempt}))
         rerun_once(ctx)
 
-    fault = await outcome(await launch(subject))
-    assert fault.status == "faulted"
-    assert all(part in fault.message for part in ("test.echo:0", "/nonce", "memo", "key="))
+    detail = await until_diverged(await launch(subject))
+    assert all(part in detail for part in ("test.echo:0", "/nonce", "memo", "on_stale"))
     assert got == [{"same": 0, "nonce": 1}]
 
 
@@ -238,25 +237,6 @@ async def test_a_call_runs_on_another_worker_that_has_its_code(launch, open_work
     assert await result(await launch(subject)) == [0, 1, 2]
 
 
-async def test_a_call_that_its_owner_gave_up_on_is_kept_and_holds_the_owner(launch):
-    gate = Gate()
-
-    @durable("slow")
-    async def slow(ctx, _):
-        await gate.hold()
-        return "late"
-
-    @durable("subject")
-    async def subject(ctx, _):
-        with pytest.raises(TimeoutError):
-            await asyncio.wait_for(ctx.call(slow, None), 0.001)
-
-    await until_status(handle := await launch(subject, slow), "completing")
-    gate.open()
-    await result(handle)
-    assert [call.outcome.result for call in (await handle.inspect()).calls] == ["late"]
-
-
 async def test_an_owner_that_fails_aborts_the_call_that_it_has_just_started(launch):
     gate = Gate()
 
@@ -288,16 +268,15 @@ async def test_a_call_with_effects_is_on_record_before_it_runs(launch, client):
     assert await result(await launch(subject, charge)) == "running"
 
 
-async def test_an_abort_handler_cannot_call_delay_or_receive(launch):
+async def test_an_abort_handler_cannot_receive(launch):
     @task("subject")
     async def subject(rt):
         await rt.sleep(3600, then=rt.state)
 
     @subject.on_abort
     async def undo(rt):
-        for wait in (lambda: rt.call(sleeper, 0), lambda: rt.delay(1), lambda: rt.receive(order)):
-            with pytest.raises(Refused, match="abort handler"):
-                await wait()
+        with pytest.raises(Refused, match="abort handler"):
+            await rt.receive(order)
         await rt.complete("refused")
 
     await (handle := await launch(subject)).abort()

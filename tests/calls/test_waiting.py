@@ -72,9 +72,7 @@ async def test_waiting_takes_no_slot_and_an_abort_ends_it(open_worker, wait):
 
 
 @pytest.mark.parametrize("wait", WAITS)
-async def test_a_shutdown_hands_waiting_code_over_without_draining_it(
-    harness_on_schema, client, wait
-):
+async def test_a_shutdown_parks_waiting_code_without_draining_it(harness_on_schema, client, wait):
     started = asyncio.Event()
 
     @durable("subject")
@@ -87,7 +85,7 @@ async def test_a_shutdown_hands_waiting_code_over_without_draining_it(
         await worker.resume()
         await started.wait()
     info = await handle.info()
-    assert (info.status, info.restarts) == ("pending", 0)
+    assert (info.status, info.restarts) == ("waiting" if wait in ("call", "map") else "sleeping", 0)
 
 
 async def test_a_call_cut_off_by_a_shutdown_reruns_under_the_same_id(

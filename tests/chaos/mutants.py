@@ -57,6 +57,13 @@ NEWEST_FIRST = Patch(
     "tasks/inbox/runs.py", 'mode = :mode ORDER BY seq"', 'mode = :mode ORDER BY -seq"'
 )
 
+NO_ORDER = Patch(
+    "harness/_runtime/sequencer.py",
+    "Follower(attempt, self) if self._script.order else None",
+    "None",
+)
+
+PROGRAMS = "tests/functions/test_any_program.py"
 MODEL = "tests/model/test_model.py::test_the_system_does_what_the_model_does"
 FROZEN_WORKER = (
     "tests/faults/test_leases.py"
@@ -81,6 +88,7 @@ MUTANTS = {
     "version-check": Mutant([NO_VERSION_CHECK], STALE_CACHE),
     "request-key": Mutant([NO_REQUEST_LOOK_UP, NO_REQUEST_KEY], REPEATS),
     "unique-handle": Mutant([NO_HANDLE], REPEATS),
+    "recorded-order": Mutant([NO_ORDER], PROGRAMS),
     "abort-below": Mutant([NO_ABORT_BELOW], MODEL),
     "inbox-order": Mutant([NEWEST_FIRST], MODEL),
 }

@@ -14,7 +14,7 @@ from tests.chaos.jobs import TASKS
 
 LEASE = 2
 # Kills come so thick that a healthy task could reach the usual restart limit.
-SETTINGS = Settings(lease=LEASE, restart_limit=1000, connections=8)
+SETTINGS = Settings(lease=LEASE, restart_limit=1000, park_after=0.1, connections=8)
 
 
 async def main(name, url, folder, seed):

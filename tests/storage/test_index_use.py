@@ -24,7 +24,10 @@ from tests.support.schemas import drop_schema, new_name
 
 # The function that sends the statements, and the indexes that they must go by.
 HOT = {
-    "claim": ("lock_due_tasks", {"tasks_queue", "families_pkey", "workers_pkey"}),
+    "claim": (
+        "lock_due_tasks",
+        {"tasks_queue", "tasks_queue_of_calls", "families_pkey", "workers_pkey"},
+    ),
     "queue heads": ("queue_heads", {"tasks_queue"}),
     "chores": ("find_chores", {"tasks_running", "tasks_to_unwind", "waits_due"}),
     "flush": ("send", {"families_pkey", "families_by_handle"}),
@@ -32,6 +35,7 @@ HOT = {
     "rows by id": ("preload", {"tasks_pkey", "conversations_pkey", "documents_pkey"}),
     "results": ("read_endings", {"tasks_pkey"}),
     "earlier calls": ("made_in_step", {"tasks_by_maker"}),
+    "record": ("load_script", {"records_pkey"}),
     "subtree": ("mark_subtrees", {"tasks_by_maker", "conversations_by_owner"}),
     "signal sent": ("send_signal", {"signals_pkey"}),
     "signal received": ("try_receive", {"signals_pkey"}),
@@ -94,6 +98,7 @@ async def rerun_calls(open_harness):
     @durable("indexes.rerun")
     async def rerun(ctx: Context, text: str) -> str:
         await ctx.call(echo, text)
+        await ctx.delay(0)
         waiting.set()
         return await ctx.call(caller, [text])
 
@@ -102,9 +107,7 @@ async def rerun_calls(open_harness):
         await first.resume()
         await waiting.wait()
     async with open_harness(rerun) as second:
-        waiting.clear()
         await second.resume()
-        await waiting.wait()
         handle = await second.task(id)
         await handle.abort()
         await handle.wait()

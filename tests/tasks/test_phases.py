@@ -330,7 +330,7 @@ async def test_a_memo_keeps_its_first_value_through_a_wait_and_into_the_handler(
     assert await result(handle) == [None, 1]
 
 
-async def test_a_memo_comes_back_as_its_type_or_as_plain_json_the_first_time_too(launch):
+async def test_a_memo_comes_back_as_its_type_or_its_class_the_first_time_too(launch):
     seen, day = [], date(2030, 1, 2)
 
     @task("subject")
@@ -340,7 +340,7 @@ async def test_a_memo_comes_back_as_its_type_or_as_plain_json_the_first_time_too
         await rt.complete(None)
 
     await result(await launch(subject))
-    assert seen == [(day, [1, 2])] * 2
+    assert seen == [(day, (1, 2))] * 2
 
 
 async def test_history_keeps_each_checkpoint_wait_retry_and_outcome_with_its_time(launch):

@@ -22,7 +22,7 @@ from perdure.storage.errors import InvalidValue
 from perdure.storage.internals import internals
 from perdure.tasks.forks.reports import CallDiff, RunReport
 from perdure.tasks.info import TaskEvent, TaskInfo
-from perdure.tasks.rules.signals import Delivery
+from perdure.tasks.rules.signals import Delivery, Signal
 from perdure.web.api.openapi import model_of, page_model
 from perdure.web.api.parameters import (
     IN_ANY_CASE,
@@ -50,12 +50,20 @@ class NewTask(Body):
 
 class AbortOptions(Body):
     orphan: bool = Field(False, description="Give up at once on tasks that no worker can run.")
+    force: bool = Field(False, description="Stop clean-up and abort handlers too.")
+
+
+class RetryOptions(Body):
+    on_stale: Literal["block", "reuse"] = Field(
+        "block", description="`reuse` keeps the recorded results of calls whose inputs differ."
+    )
 
 
 class NewSignal(Body):
     name: str
     key: str = "default"
     value: Json = None
+    many: bool = Field(False, description="The signal queues its values.")
 
 
 class NewTaskFork(Body):
@@ -154,14 +162,24 @@ async def show_task_history(task: NamedTask) -> Response:
 @router.post("/tasks/{id}/abort", response_model=model_of(TaskAbort))
 async def abort_task(task: NamedTask, body: AbortOptions | None = None) -> Response:
     """Mark it and its subtree, without waiting."""
-    return reply(TaskAbort(await task.abort(orphan=body is not None and body.orphan)))
+    options = body.model_dump() if body else {}
+    return reply(TaskAbort(await task.abort(**options)))
+
+
+@router.post("/tasks/{id}/retry", response_model=model_of(TaskInfo))
+async def retry_task(task: NamedTask, body: RetryOptions | None = None) -> Response:
+    """Rerun a task that has diverged from its record."""
+    await task.retry(**(body.model_dump() if body else {}))
+    return reply(await task.info())
 
 
 @router.post("/tasks/{id}/signals", response_model=model_of(SignalDelivery))
-async def signal_task(task: NamedTask, body: NewSignal) -> Response:
-    """The first value for a name and key stands."""
-    by_name: Any = body.name
-    return reply(SignalDelivery(await task.signal(by_name, body.value, key=body.key)))
+async def signal_task(task: NamedTask, body: NewSignal, request_id: RequestId) -> Response:
+    """The first value for a name and key stands, unless the signal queues its values."""
+    signal = Signal(body.name, object, many=body.many)
+    return reply(
+        SignalDelivery(await task.signal(signal, body.value, key=body.key, request_id=request_id))
+    )
 
 
 @router.get("/tasks/{id}/fork-preview", response_model=model_of(ForkPreview))

@@ -9,12 +9,13 @@
 An order may be sent again at any time, by either client, so `send` must be safe to repeat.
 """
 
-from tests.chaos.jobs import checkouts, forks, submissions, transfers
+from tests.chaos.jobs import checkouts, forks, functions, submissions, transfers
 
 JOBS = {
     "checkouts": checkouts,
     "transfers": transfers,
     "submissions": submissions,
     "forks": forks,
+    "functions": functions,
 }
 TASKS = [task for job in JOBS.values() for task in job.TASKS]

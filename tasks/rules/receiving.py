@@ -1,16 +1,15 @@
-"""`delay` and `receive`: waits inside running code, whose deadlines outlive its process."""
+"""Taking a signal inside running code, with a deadline that outlives its process."""
 
 from datetime import datetime, timedelta
 
 from attrs import frozen
 
-from perdure.storage.codec.json_text import dump, load
 from perdure.storage.errors import Refused
 from perdure.storage.ids import id_array
 from perdure.storage.rows.records import SignalRow, TaskRow
 from perdure.storage.rows.sql import IDS, Sql
-from perdure.tasks.rules.memos import offer_memo
 from perdure.tasks.rules.signals import SignalKey, signal_row
+from perdure.tasks.rules.transitions import set_dozing
 from perdure.tasks.rules.work import Progress, TaskWork
 
 _ARRIVED = f"SELECT id::text, state <> 'awaited' FROM $schema.signals WHERE id = ANY({IDS})"
@@ -18,33 +17,24 @@ _ARRIVED = f"SELECT id::text, state <> 'awaited' FROM $schema.signals WHERE id =
 
 @frozen
 class Pending:
-    seconds: float | None  # left until the deadline
-
-
-def set_dozing(work: TaskWork, task: TaskRow, dozing: bool) -> None:
-    if task.dozing != dozing:
-        task.dozing = dozing
-        work.save(task)
-
-
-def seconds_left(
-    work: TaskWork, task: TaskRow, progress: Progress, name: str, seconds: float
-) -> float:
-    """The time left of a named delay, which starts now unless an earlier run started it."""
-    offered = dump((work.now() + timedelta(seconds=seconds)).isoformat())
-    # The control character keeps it apart from the user's memos.
-    deadline = offer_memo(work, task, progress, f"\x01delay {progress.step} {name}", offered)
-    left = (datetime.fromisoformat(load(deadline)) - work.now()).total_seconds()
-    set_dozing(work, task, left > 0)
-    return left
+    deadline: float | None
 
 
 def try_receive(
-    work: TaskWork, task: TaskRow, progress: Progress, key: SignalKey, timeout: float | None
+    work: TaskWork,
+    task: TaskRow,
+    progress: Progress,
+    key: SignalKey,
+    timeout: float | None,
+    position: int | None,
 ) -> str | Pending | None:
     """Take a signal's value as text, or say how long to wait. None if the key has expired."""
-    row = signal_row(work, task, key)
-    if row.state in ("used", "expired") and (row.step != progress.step or row.after < 0):
+    row = signal_row(work, task, key, position or 0)
+    if position == 0 and row.queued is None:  # so that a sender who has only its name can tell
+        row.queued = int(row.value is not None)
+        work.put(row)
+    spent = row.state in ("used", "expired") and (row.step != progress.step or row.after < 0)
+    if spent and position is None:
         raise Refused(
             f"{task.label} cannot receive signal {key.name}, key {key.key!r}, which is already"
             f" {row.state}. A key serves once: use a new one, such as a round number."
@@ -63,7 +53,15 @@ def try_receive(
     set_dozing(work, task, row.state == "awaited")
     if row.state != "awaited":
         return row.value
-    return Pending(None if row.deadline is None else (row.deadline - work.now()).total_seconds())
+    return Pending(row.deadline.timestamp() if row.deadline else None)
+
+
+def stop_receiving(work: TaskWork, task: TaskRow, id: str) -> None:
+    """Leave a signal's value to a later `receive`, since this one was cancelled."""
+    row = work.look_up(SignalRow, id, task.family_id)
+    if row is not None and row.state != "expired":
+        row.state = "awaited" if row.value is None else "sent"
+        _move(work, row, Progress(-1, -1), None)
 
 
 def _move(work: TaskWork, row: SignalRow, progress: Progress, deadline: datetime | None) -> None:

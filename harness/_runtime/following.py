@@ -1,0 +1,151 @@
+"""Leading a rerun along its record, and telling when its code no longer fits."""
+
+from typing import TYPE_CHECKING, Any
+
+from perdure._runtime.waits import Wait
+from perdure.tasks.rules.record import BEGINS, RecordEntry
+
+if TYPE_CHECKING:
+    from perdure._runtime.attempt import Attempt
+    from perdure._runtime.sequencer import Sequencer
+
+WAYS_OUT = (
+    "Deploy the code that it began with, put the change behind `if ctx.changed(name)`, or abort it."
+)
+_CALLS = ("call ", "map ")
+
+
+class Follower:
+    """Goes through the record's order. It waits for what the code must do, and does the rest."""
+
+    def __init__(self, attempt: "Attempt", sequencer: "Sequencer") -> None:
+        self._attempt, self._sequencer = attempt, sequencer
+        self._script = attempt.past.script
+        self._order, self._at = self._script.order, 0
+        self.begun: dict[str, Wait[Any]] = {}  # until the record's beginning of each is passed
+
+    @property
+    def goes_further(self) -> bool:
+        """Whether the record has anything that the code has yet to do or to be told."""
+        self._pass_what_is_done()
+        return self._at < len(self._order)
+
+    def go_on(self) -> bool:
+        """Take one step, now that the code is blocked. Returns whether the record is used up."""
+        if not self.goes_further:
+            return True
+        entry = self._order[self._at]
+        if (misfit := self._misfit(entry)) is None and (self._tell(entry) or self._is_slow(entry)):
+            return False
+        if misfit is None and self._unblock(entry):
+            return False
+        if self._is_inherited:
+            self._drop_the_rest()
+            return True
+        self._attempt.diverge(f"{misfit or self._describe_stall(entry)} {WAYS_OUT}")
+        return False
+
+    def _pass_what_is_done(self) -> None:
+        while self._at < len(self._order):
+            match self._order[self._at]:
+                case ["begin" | "branch", name, _] if name in self.begun:
+                    self._sequencer.setbacks.began(self.begun.pop(name), self._at)
+                case ["cancel", name] if (
+                    wait := self._sequencer.open.get(name)
+                ) and wait.cancelled:
+                    wait.cancel_recorded = True
+                case ["void" | "fork"]:
+                    pass
+                case _:
+                    return
+            self._at += 1
+
+    def _misfit(self, entry: RecordEntry) -> str | None:
+        wait = self._sequencer.open.get(entry[1]) if entry[0] == "end" else None
+        if wait is None or wait.cancel_recorded or isinstance(entry[2], dict):
+            return None
+        if wait.cancelled:
+            return f"This rerun cancelled {wait.name}, whose result the run had been given."
+        return wait.misfit(entry[2])
+
+    def _tell(self, entry: RecordEntry) -> bool:
+        sequencer, told = self._sequencer, False
+        match entry:
+            case ["end", name, found] if wait := sequencer.open.get(name):
+                wait.found = found
+                told = sequencer.tell(wait)
+            case ["end", name, _] if timeout := sequencer.timeouts.named(name):
+                sequencer.fire(timeout)
+                told = True
+            case ["read", name]:
+                told = sequencer.tell_reader(name)
+            case ["abort", why]:
+                sequencer.aborting.deliver(why)
+                told = True
+        self._at += told
+        return told
+
+    def _is_slow(self, entry: RecordEntry) -> bool:
+        """Whether the code is busy by itself, and may yet do what the record says."""
+        sequencer, main = self._sequencer, self._attempt.branches.main
+        main_is_stuck = entry[0] == "begin" and any(
+            wait.task is main and wait.is_new for wait in sequencer.open.values()
+        )
+        if main_is_stuck or not sequencer.has_own_work:
+            return False
+        for name in sequencer.readers.keys() - self._script.reads if entry[0] in BEGINS else ():
+            sequencer.tell_reader(name)  # the other branch may be slow for want of this one
+        sequencer.aborting.cancel_leftovers()
+        sequencer.remind()
+        return True
+
+    def _unblock(self, entry: RecordEntry) -> bool:
+        sequencer = self._sequencer
+        # Code may gain and lose reads, and its branches may come to them in another order.
+        if any(map(sequencer.tell_reader, list(sequencer.readers))):
+            return True
+        if entry[0] == "read":
+            self._at += 1
+        elif entry[0] == "end":
+            sequencer.timeouts.adopt(sequencer.open.values(), replaying=True)
+            if not sequencer.timeouts.match_late(entry[1]):
+                return False
+        elif not sequencer.aborting.cancel_leftovers():
+            return False
+        sequencer.poke()
+        return True
+
+    @property
+    def _is_inherited(self) -> bool:
+        """Whether all that is left came from a fork's source, which a fork is free to leave."""
+        return self._order[-1] == ["fork"]
+
+    def _drop_the_rest(self) -> None:
+        self._sequencer.recorder.add(["rewind", self._at, []])
+        del self._order[self._at :]
+        self._script.index()
+
+    def _describe_stall(self, entry: RecordEntry) -> str:
+        kind, name = entry[:2]
+        held = [wait.name for wait in self._sequencer.open.values() if wait.is_new]
+        if kind in BEGINS and held:
+            return f"This rerun reached {held[0]} where the run had {name}."
+        if kind in BEGINS:
+            return f"This rerun does not reach {name}, which the run had reached by this point."
+        if kind == "cancel":
+            return f"This rerun does not cancel {name}, as the run did."
+        return "This rerun lacks a timeout that fired in the run."
+
+    def unreached_call(self) -> str | None:
+        """A recorded call that the code has not made, now that it has ended."""
+        left = () if self._is_inherited else self._order[self._at :]
+        names = (entry[1] for entry in left if entry[0] in BEGINS and entry[1] not in self.begun)
+        return next((name for name in names if name.startswith(_CALLS)), None)
+
+
+def unreached_call(attempt: "Attempt", how: str) -> str | None:
+    """Describe the divergence of code that has ended, if it has left a recorded call unmade."""
+    follower = attempt.started_sequencer.follower if attempt.started_sequencer else None
+    if follower is None or attempt.checkpoints or (name := follower.unreached_call()) is None:
+        return None
+    return f"This rerun {how} before it reached {name}, which the run had made. {WAYS_OUT}"

@@ -1,0 +1,100 @@
+"""Hooks on an event loop, which show what a task's code starts: timeouts, asyncio tasks, threads.
+
+They are set on the loop object, and act only in the context of a task's code, so the host's own
+timers and tasks pass through untouched.
+"""
+
+import asyncio
+import concurrent.futures
+import contextvars
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from perdure._runtime.branches import CURRENT, Branches, Timeout
+
+# The callbacks by which asyncio's and anyio's timeouts fire. A sleep has none of these.
+_TIMEOUT_CALLBACKS = frozenset({"_on_timeout", "_handle_timeout", "_release_waiter", "_timeout"})
+_TIMEOUT_MODULES = ("asyncio.", "anyio.", "async_timeout")
+_MOST_TURNS = 200  # to wait for quiet. Code that spins on `sleep(0)` never gives any.
+
+
+def _branches_in(context: contextvars.Context | None) -> Branches | None:
+    branches = CURRENT.get() if context is None else context.get(CURRENT)
+    return branches if branches is not None and branches.main is not None else None
+
+
+def _is_timeout_of(branches: Branches, callback: object) -> bool:
+    return (
+        getattr(callback, "__name__", None) in _TIMEOUT_CALLBACKS
+        and str(getattr(callback, "__module__", "")).startswith(_TIMEOUT_MODULES)
+        and asyncio.current_task() not in branches.in_waits  # or it is a wait's own
+    )
+
+
+def hooks_of(loop: asyncio.AbstractEventLoop) -> "LoopHooks":
+    """The loop's hooks, which are set at the first call and stay for its life."""
+    hooks: LoopHooks = vars(loop).get("perdure_hooks") or LoopHooks(loop)
+    return hooks
+
+
+class LoopHooks:
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop = loop
+        self._call_soon, self._call_at = loop.call_soon, loop.call_at
+        self._call_later, self._create_task = loop.call_later, loop.create_task
+        self._run_in_executor = loop.run_in_executor
+        self._no_context = contextvars.Context()
+        self._watchers = 0
+        vars(loop).update(
+            perdure_hooks=self,
+            call_at=self.call_at,
+            call_later=self.call_later,
+            create_task=self.create_task,
+            run_in_executor=self.run_in_executor,
+        )
+
+    def call_at(self, when: float, callback: Any, *args: Any, context: Any = None) -> Any:
+        if (branches := _branches_in(context)) is None or not _is_timeout_of(branches, callback):
+            return self._call_at(when, callback, *args, context=context)
+        return Timeout(branches, when, callback, args)
+
+    def call_later(self, delay: float, callback: Any, *args: Any, context: Any = None) -> Any:
+        if (branches := _branches_in(context)) is None or not _is_timeout_of(branches, callback):
+            return self._call_later(delay, callback, *args, context=context)
+        return Timeout(branches, self._loop.time() + delay, callback, args)
+
+    def create_task(self, coro: Any, **options: Any) -> asyncio.Task[Any]:
+        task: asyncio.Task[Any] = self._create_task(coro, **options)
+        if (branches := _branches_in(options.get("context"))) is not None:
+            branches.add(task)
+        return task
+
+    def run_in_executor(self, executor: Any, func: Any, *args: Any) -> asyncio.Future[Any]:
+        in_thread = isinstance(executor, concurrent.futures.ThreadPoolExecutor | None)
+        if (branches := _branches_in(None)) is None or not in_thread:
+            return self._run_in_executor(executor, func, *args)
+        return branches.threads.follow(partial(self._run_in_executor, executor), func, args)
+
+    def when_quiet(self, branches: Branches, then: Callable[[], None]) -> None:
+        """Call `then` after the first turn of the loop in which this code schedules nothing."""
+
+        def check(seen: int, turns: int) -> None:
+            if branches.activity != seen and turns < _MOST_TURNS:
+                self._call_soon(check, branches.activity, turns + 1, context=self._no_context)
+                return
+            self._watch(-1)
+            then()
+
+        self._watch(+1)
+        self._call_soon(check, branches.activity, 0, context=self._no_context)
+
+    def _watch(self, change: int) -> None:
+        # call_soon is the loop's busiest method, so it is hooked only while somebody watches.
+        self._watchers += change
+        vars(self._loop)["call_soon"] = self._count_and_call if self._watchers else self._call_soon
+
+    def _count_and_call(self, callback: Any, *args: Any, context: Any = None) -> asyncio.Handle:
+        if (branches := _branches_in(context)) is not None:
+            branches.activity += 1
+        return self._call_soon(callback, *args, context=context)

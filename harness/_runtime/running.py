@@ -1,0 +1,58 @@
+"""Calling a task's code in the way that its form needs."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from perdure._runtime.attempt import Attempt
+from perdure._runtime.branches import CURRENT
+from perdure._runtime.context import Context
+from perdure._runtime.runtime import Runtime
+from perdure._runtime.threads import call_in_thread
+
+
+async def _run_code(attempt: Attempt) -> object:
+    """Run the task's code. Returns what a phase returned, or a function's outcome."""
+    claim, spec = attempt.claim, attempt.claim.spec
+    if claim.unwinding and spec.code.abort_handler is not None:
+        await spec.code.abort_handler(Runtime(attempt))
+    elif spec.form in ("durable", "step"):
+        args = () if spec.form == "step" else (Context(attempt), claim.input)
+        if spec.in_thread:
+            return attempt.completion(await call_in_thread(partial(spec.function, *args)))
+        return attempt.completion(await spec.function(*args))
+    elif spec.form == "transaction":
+        async with Runtime[Any, Any](attempt).commit() as tx:
+            tx.complete(await spec.function(tx, claim.input))
+    else:
+        function = spec.code.phases[claim.at.phase].function
+        return await function(Runtime(attempt), **claim.checkpoint.args)
+    return None
+
+
+async def outcome_of_code(attempt: Attempt) -> tuple[object, BaseException | None]:
+    """Run the code in the current asyncio task, and return what it returned or raised."""
+    branches, task = attempt.branches, attempt.branches.main
+    assert task is not None
+    token = CURRENT.set(branches)
+    result: tuple[object, BaseException | None] = None, None
+    try:
+        try:
+            if attempt.claim.aborting:
+                attempt.sequencer.aborting.request("abort")
+            result = await _run_code(attempt), None
+        except (KeyboardInterrupt, SystemExit, GeneratorExit):
+            raise
+        except BaseException as error:
+            result = None, error
+        if branches.aborted and not attempt.is_put_down:
+            with suppress(asyncio.CancelledError):
+                await attempt.sequencer.aborting.outlast_branches()
+        return result
+    finally:
+        branches.main, result = None, (None, None)  # both would be reference cycles
+        with suppress(ValueError):  # the coroutine is being closed, from another context
+            CURRENT.reset(token)
+        while task.cancelling():
+            task.uncancel()

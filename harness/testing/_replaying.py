@@ -1,0 +1,17 @@
+"""`perdure replay`, for a test."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from perdure._client.harness import DEFAULT_SETTINGS, Harness
+from perdure._runtime.decorators import Task
+from perdure.operations.replaying import ReplayReport, replay_live_runs
+from perdure.storage.settings import Settings
+
+
+async def replay(
+    database: str, *, tasks: Iterable[Task[Any, Any]], settings: Settings = DEFAULT_SETTINGS
+) -> ReplayReport:
+    """Check a store's live functions against these tasks. It runs no call and stores nothing."""
+    async with Harness.open(database, tasks=tasks, settings=settings, migrate=False) as harness:
+        return await replay_live_runs(harness)

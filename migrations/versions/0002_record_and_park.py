@@ -1,0 +1,55 @@
+"""Add what lets a function record its path, park, and clean up after an abort."""
+
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+_STATEMENTS = """
+ALTER TABLE $schema.tasks
+    ADD COLUMN cleanup TEXT,
+    ADD COLUMN parked BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN recorded_in INTEGER,
+    ADD COLUMN plain BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN is_step BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN records_order BOOLEAN NOT NULL DEFAULT false;
+CREATE INDEX tasks_queue_of_calls ON $schema.tasks (name, lane, run_at, ordinal)
+    WHERE run_at IS NOT NULL AND (called OR conversation_id <> family_id);
+
+CREATE TABLE $schema.records (
+    task_id UUID NOT NULL,
+    part INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    family_id UUID NOT NULL,
+    is_value BOOLEAN NOT NULL,
+    data TEXT NOT NULL,
+    PRIMARY KEY (task_id, part, number)
+);
+
+ALTER TABLE $schema.signals ADD COLUMN position INTEGER, ADD COLUMN queued INTEGER;
+ALTER TABLE $schema.submissions ADD COLUMN has_waiters BOOLEAN NOT NULL DEFAULT false;
+
+ALTER TABLE $schema.workers ADD COLUMN revision TEXT NOT NULL DEFAULT '0001';
+ALTER TABLE $schema.workers ALTER COLUMN revision DROP DEFAULT;
+
+INSERT INTO $schema.compatibility (revision, oldest_code) VALUES ('0002', '0001');
+"""
+
+# Running processes lock these tables in any order, so all are taken at once or tried again.
+_LOCK = """
+DO $$ BEGIN LOOP
+    BEGIN
+        SET LOCAL lock_timeout = '200ms';
+        LOCK $schema.tasks, $schema.signals, $schema.submissions, $schema.workers;
+        EXIT;
+    EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+        PERFORM pg_sleep(0.1);
+    END;
+END LOOP; SET LOCAL lock_timeout = 0; END $$
+"""
+
+
+def upgrade() -> None:
+    schema = op.get_context().version_table_schema
+    for statement in [_LOCK, *_STATEMENTS.split(";")[:-1]]:
+        op.execute(statement.replace("$schema", f'"{schema}"'))

@@ -1,0 +1,491 @@
+-- 0001_create_tables.py 7c3d6b76914834bc5199b0bd39608dce685aad18aa71f21e1691da3edbd99773
+-- 0002_record_and_park.py 5ed5ae3297b5171d3374945a63d31b1e2c190853f67dbd20651342654841df6d
+
+BEGIN;
+
+DO $$ BEGIN IF to_regnamespace('"perdure"') IS NULL THEN CREATE SCHEMA "perdure"; END IF; END $$;
+
+CREATE TABLE perdure.perdure_version (
+    version_num VARCHAR(32) NOT NULL, 
+    CONSTRAINT perdure_version_pkc PRIMARY KEY (version_num)
+);
+
+-- Running upgrade  -> 0001
+
+CREATE FUNCTION "perdure".now() RETURNS timestamptz LANGUAGE sql AS 'SELECT clock_timestamp()';
+
+CREATE TABLE "perdure".families (
+    id UUID NOT NULL,
+    version BIGINT NOT NULL,
+    handle UUID,
+    PRIMARY KEY (id)
+);
+
+CREATE UNIQUE INDEX families_by_handle ON "perdure".families (handle) WHERE handle IS NOT NULL;
+
+CREATE TABLE "perdure".conversations (
+    id UUID NOT NULL,
+    family_id UUID NOT NULL,
+    name TEXT,
+    owner_id UUID,
+    responder TEXT,
+    parent_id UUID,
+    fork_point TEXT,
+    lineage TEXT NOT NULL,
+    last_seq BIGINT NOT NULL,
+    holds INTEGER NOT NULL,
+    run_id UUID,
+    run_answer_id UUID,
+    run_stop TEXT,
+    queued INTEGER NOT NULL,
+    created_at TIMESTAMPTZ NOT NULL,
+    PRIMARY KEY (id)
+);
+
+CREATE INDEX conversations_by_owner ON "perdure".conversations (owner_id) WHERE owner_id IS NOT
+    NULL;
+
+CREATE INDEX conversations_listed ON "perdure".conversations (id) WHERE
+    coalesce(name, responder) <> '';
+
+CREATE INDEX conversations_by_family ON "perdure".conversations (family_id) WHERE id <> family_id;
+
+CREATE INDEX conversations_by_parent ON "perdure".conversations (parent_id) WHERE parent_id IS NOT
+    NULL;
+
+CREATE TABLE "perdure".tasks (
+    id UUID NOT NULL,
+    family_id UUID NOT NULL,
+    conversation_id UUID NOT NULL,
+    owner_id UUID,
+    background BOOLEAN NOT NULL,
+    name TEXT NOT NULL,
+    version INTEGER,
+    maker_id UUID,
+    identity TEXT,
+    made_in INTEGER NOT NULL,
+    ordinal INTEGER NOT NULL,
+    batch TEXT,
+    called BOOLEAN NOT NULL,
+    position BIGINT NOT NULL,
+    reuse TEXT,
+    replays_in INTEGER,
+    status TEXT NOT NULL,
+    phase TEXT NOT NULL,
+    step INTEGER NOT NULL,
+    events INTEGER NOT NULL,
+    first_made_in INTEGER NOT NULL,
+    last_made_in INTEGER NOT NULL,
+    active BOOLEAN NOT NULL,
+    holds INTEGER NOT NULL,
+    marked BOOLEAN NOT NULL,
+    unwinding BOOLEAN NOT NULL,
+    orphan_reason TEXT,
+    policy TEXT,
+    awaiting INTEGER NOT NULL,
+    awaited_in INTEGER,
+    has_waiters BOOLEAN NOT NULL,
+    has_memos BOOLEAN NOT NULL,
+    has_documents BOOLEAN NOT NULL,
+    run_at TIMESTAMPTZ,
+    lane INTEGER NOT NULL,
+    unfit_workers UUID[],
+    unfit_reason TEXT,
+    unfit_detail TEXT,
+    worker_id UUID,
+    epoch INTEGER NOT NULL,
+    output_pieces INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    restarts INTEGER NOT NULL,
+    unsafe BOOLEAN NOT NULL,
+    effects BOOLEAN NOT NULL,
+    has_handler BOOLEAN NOT NULL,
+    dozing BOOLEAN NOT NULL,
+    outcome_status TEXT,
+    trace TEXT,
+    input TEXT,
+    args TEXT,
+    counts TEXT,
+    wake TEXT,
+    outcome TEXT,
+    origin TEXT,
+    created_at TIMESTAMPTZ NOT NULL,
+    decided_at TIMESTAMPTZ,
+    ended_at TIMESTAMPTZ,
+    PRIMARY KEY (id)
+);
+
+CREATE INDEX tasks_active_roots ON "perdure".tasks (conversation_id) WHERE active AND owner_id IS
+    NULL;
+
+CREATE INDEX tasks_by_age ON "perdure".tasks (created_at, ordinal, id);
+
+CREATE INDEX tasks_by_name ON "perdure".tasks (name COLLATE "C", (owner_id IS NULL), created_at,
+    ordinal, id);
+
+CREATE INDEX tasks_live ON "perdure".tasks (status, created_at, ordinal, id) WHERE status <>
+    'terminal';
+
+CREATE INDEX tasks_gone_bad ON "perdure".tasks (outcome_status, created_at, ordinal, id) WHERE
+    outcome_status <> 'completed';
+
+CREATE INDEX tasks_by_conversation ON "perdure".tasks (conversation_id, created_at, ordinal, id);
+
+CREATE INDEX tasks_by_maker ON "perdure".tasks (maker_id, made_in, ordinal) WHERE maker_id IS NOT
+    NULL;
+
+CREATE INDEX tasks_queue ON "perdure".tasks (name, lane, run_at, ordinal) WHERE run_at IS NOT NULL;
+
+CREATE INDEX tasks_running ON "perdure".tasks (worker_id) WHERE worker_id IS NOT NULL;
+
+CREATE INDEX tasks_to_unwind ON "perdure".tasks (name) WHERE marked AND run_at IS NOT NULL;
+
+CREATE TABLE "perdure".task_events (
+    task_id UUID NOT NULL,
+    number INTEGER NOT NULL,
+    family_id UUID NOT NULL,
+    type TEXT NOT NULL,
+    step INTEGER NOT NULL,
+    phase TEXT NOT NULL,
+    args TEXT,
+    counts TEXT,
+    detail TEXT,
+    at TIMESTAMPTZ NOT NULL,
+    PRIMARY KEY (task_id, number)
+);
+
+CREATE TABLE "perdure".memos (
+    id UUID NOT NULL,
+    family_id UUID NOT NULL,
+    task_id UUID NOT NULL,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,
+    step INTEGER NOT NULL,
+    after INTEGER NOT NULL,
+    PRIMARY KEY (id)
+);
+
+CREATE INDEX memos_by_task ON "perdure".memos (task_id);
+
+CREATE TABLE "perdure".signals (
+    id UUID NOT NULL,
+    family_id UUID NOT NULL,
+    task_id UUID NOT NULL,
+    name TEXT NOT NULL,
+    key TEXT NOT NULL,
+    state TEXT NOT NULL,
+    value TEXT,
+    step INTEGER NOT NULL,
+    after INTEGER NOT NULL,
+    deadline TIMESTAMPTZ,
+    sent_at TIMESTAMPTZ,
+    PRIMARY KEY (id)
+);
+
+CREATE INDEX signals_by_task ON "perdure".signals (task_id);
+
+CREATE TABLE "perdure".usages (
+    task_id UUID NOT NULL,
+    id UUID NOT NULL,
+    family_id UUID NOT NULL,
+    model TEXT NOT NULL,
+    input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    cost NUMERIC NOT NULL,
+    PRIMARY KEY (task_id, id)
+);
+
+CREATE INDEX usages_by_family ON "perdure".usages (family_id);
+
+CREATE TABLE "perdure".waits (
+    member_id UUID NOT NULL,
+    waiter_id UUID NOT NULL,
+    step INTEGER NOT NULL,
+    family_id UUID NOT NULL,
+    due BOOLEAN NOT NULL,
+    PRIMARY KEY (member_id, waiter_id, step)
+);
+
+CREATE INDEX waits_by_family ON "perdure".waits (family_id) WHERE step >= 0;
+
+CREATE INDEX waits_due ON "perdure".waits (family_id) WHERE due;
+
+CREATE TABLE "perdure".needs (
+    family_id UUID NOT NULL,
+    task_id UUID NOT NULL,
+    PRIMARY KEY (family_id, task_id)
+);
+
+CREATE INDEX needs_by_task ON "perdure".needs (task_id);
+
+CREATE TABLE "perdure".entries (
+    id UUID NOT NULL,
+    family_id UUID NOT NULL,
+    conversation_id UUID NOT NULL,
+    seq BIGINT NOT NULL,
+    kind TEXT NOT NULL,
+    data TEXT NOT NULL,
+    head UUID,
+    by_task_id UUID,
+    at TIMESTAMPTZ NOT NULL,
+    PRIMARY KEY (id)
+);
+
+CREATE INDEX entries_by_time ON "perdure".entries (conversation_id, at, seq);
+
+CREATE UNIQUE INDEX entries_in_order ON "perdure".entries (conversation_id, seq);
+
+CREATE INDEX entries_with_head ON "perdure".entries (conversation_id, seq) WHERE head IS NOT NULL;
+
+CREATE TABLE "perdure".events (
+    conversation_id UUID NOT NULL,
+    seq BIGINT NOT NULL,
+    family_id UUID NOT NULL,
+    type TEXT NOT NULL,
+    data TEXT NOT NULL,
+    task_id UUID,
+    step INTEGER,
+    epoch INTEGER,
+    PRIMARY KEY (conversation_id, seq)
+);
+
+CREATE INDEX events_output ON "perdure".events (task_id, step, epoch) WHERE task_id IS NOT NULL;
+
+CREATE TABLE "perdure".submissions (
+    id UUID NOT NULL,
+    family_id UUID NOT NULL,
+    conversation_id UUID NOT NULL,
+    seq BIGINT NOT NULL,
+    request_id TEXT,
+    mode TEXT NOT NULL,
+    status TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    content TEXT,
+    head TEXT,
+    by_task_id UUID,
+    entry_id UUID,
+    run_id UUID,
+    answer_id UUID,
+    reason TEXT,
+    detail TEXT,
+    trace TEXT,
+    created_at TIMESTAMPTZ NOT NULL,
+    PRIMARY KEY (id)
+);
+
+CREATE INDEX submissions_in_order ON "perdure".submissions ((conversation_id::text), seq);
+
+CREATE INDEX submissions_placed ON "perdure".submissions (conversation_id) WHERE status = 'placed';
+
+CREATE INDEX submissions_queued ON "perdure".submissions (conversation_id, mode, seq) WHERE status =
+    'queued';
+
+CREATE TABLE "perdure".requests (
+    id UUID NOT NULL,
+    family_id UUID NOT NULL,
+    purpose TEXT NOT NULL,
+    target_id UUID NOT NULL,
+    fingerprint UUID NOT NULL,
+    PRIMARY KEY (id)
+);
+
+CREATE TABLE "perdure".documents (
+    id UUID NOT NULL,
+    family_id UUID NOT NULL,
+    scope TEXT NOT NULL,
+    scope_id UUID,
+    kind TEXT NOT NULL,
+    key TEXT,
+    history TEXT NOT NULL,
+    fork TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    base INTEGER NOT NULL,
+    chain_cost BIGINT NOT NULL,
+    version INTEGER NOT NULL,
+    retired BOOLEAN NOT NULL,
+    PRIMARY KEY (id)
+);
+
+CREATE INDEX documents_by_kind ON "perdure".documents (kind);
+
+CREATE INDEX documents_by_scope ON "perdure".documents (scope_id);
+
+CREATE TABLE "perdure".revisions (
+    document_id UUID NOT NULL,
+    number INTEGER NOT NULL,
+    id UUID NOT NULL,
+    family_id UUID NOT NULL,
+    base INTEGER NOT NULL,
+    body TEXT,
+    checksum BIGINT NOT NULL,
+    version INTEGER NOT NULL,
+    seq BIGINT NOT NULL,
+    since BIGINT NOT NULL,
+    by_task_id UUID,
+    at TIMESTAMPTZ NOT NULL,
+    PRIMARY KEY (document_id, number)
+);
+
+CREATE UNIQUE INDEX revisions_by_id ON "perdure".revisions (id);
+
+CREATE INDEX revisions_by_position ON "perdure".revisions (document_id, since, number);
+
+CREATE INDEX revisions_by_time ON "perdure".revisions (document_id, at, number);
+
+CREATE TABLE "perdure".workers (
+    id UUID NOT NULL,
+    host TEXT NOT NULL,
+    pid INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    lease FLOAT NOT NULL,
+    lock_key BIGINT,
+    started_at TIMESTAMPTZ NOT NULL,
+    beat_at TIMESTAMPTZ NOT NULL,
+    PRIMARY KEY (id)
+);
+
+CREATE INDEX workers_live ON "perdure".workers (id) WHERE state = 'live';
+
+CREATE TABLE "perdure".worker_tasks (
+    worker_id UUID NOT NULL,
+    name TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    migrates BOOLEAN NOT NULL,
+    PRIMARY KEY (worker_id, name)
+);
+
+CREATE TABLE "perdure".receipts (
+    id UUID NOT NULL,
+    number BIGINT NOT NULL,
+    skipped UUID[] NOT NULL,
+    closed BOOLEAN NOT NULL,
+    at TIMESTAMPTZ NOT NULL,
+    PRIMARY KEY (id)
+);
+
+CREATE TABLE "perdure".compatibility (
+    revision TEXT NOT NULL,
+    oldest_code TEXT NOT NULL,
+    PRIMARY KEY (revision)
+);
+
+INSERT INTO perdure.perdure_version (version_num) VALUES ('0001') RETURNING perdure.perdure_version.version_num;
+
+-- Running upgrade 0001 -> 0002
+
+DO $$ BEGIN LOOP
+    BEGIN
+        SET LOCAL lock_timeout = '200ms';
+        LOCK "perdure".tasks, "perdure".signals, "perdure".submissions, "perdure".workers;
+        EXIT;
+    EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+        PERFORM pg_sleep(0.1);
+    END;
+END LOOP; SET LOCAL lock_timeout = 0; END $$;
+
+ALTER TABLE "perdure".tasks
+    ADD COLUMN cleanup TEXT,
+    ADD COLUMN parked BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN recorded_in INTEGER,
+    ADD COLUMN plain BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN is_step BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN records_order BOOLEAN NOT NULL DEFAULT false;
+
+CREATE INDEX tasks_queue_of_calls ON "perdure".tasks (name, lane, run_at, ordinal)
+    WHERE run_at IS NOT NULL AND (called OR conversation_id <> family_id);
+
+CREATE TABLE "perdure".records (
+    task_id UUID NOT NULL,
+    part INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    family_id UUID NOT NULL,
+    is_value BOOLEAN NOT NULL,
+    data TEXT NOT NULL,
+    PRIMARY KEY (task_id, part, number)
+);
+
+ALTER TABLE "perdure".signals ADD COLUMN position INTEGER, ADD COLUMN queued INTEGER;
+
+ALTER TABLE "perdure".submissions ADD COLUMN has_waiters BOOLEAN NOT NULL DEFAULT false;
+
+ALTER TABLE "perdure".workers ADD COLUMN revision TEXT NOT NULL DEFAULT '0001';
+
+ALTER TABLE "perdure".workers ALTER COLUMN revision DROP DEFAULT;
+
+INSERT INTO "perdure".compatibility (revision, oldest_code) VALUES ('0002', '0001');
+
+UPDATE perdure.perdure_version SET version_num='0002' WHERE perdure.perdure_version.version_num = '0001';
+
+COMMIT;
+
+
+INSERT INTO perdure.compatibility (revision, oldest_code) VALUES
+('0002','0001');
+
+INSERT INTO perdure.conversations (id, family_id, name, owner_id, responder, parent_id, fork_point, lineage, last_seq, holds, run_id, run_answer_id, run_stop, queued, created_at) VALUES
+('01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-72d1-b16c-28bed6dbe0d2',NULL,NULL,NULL,NULL,NULL,'[]','1','1',NULL,NULL,NULL,'0','2026-12-29 15:52:35.943425+00'),
+('01a2c280-e33f-71ad-abf9-a33910783d5b','01a2c280-e33f-71ad-abf9-a33910783d5b',NULL,NULL,NULL,NULL,NULL,'[]','0','1',NULL,NULL,NULL,'0','2026-12-29 15:52:36.418121+00');
+
+INSERT INTO perdure.documents (id, family_id, scope, scope_id, kind, key, history, fork, number, base, chain_cost, version, retired) VALUES
+('01a2c280-e12d-886a-9ba2-f325df469c84','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','conversation','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','stock',NULL,'latest','initial','1','1','7','1','false');
+
+INSERT INTO perdure.events (conversation_id, seq, family_id, type, data, task_id, step, epoch) VALUES
+('01a2c280-e12d-72d1-b16c-28bed6dbe0d2','1','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','doc','{"kind":"stock","key":null,"of":"01a2c280-e12d-72d1-b16c-28bed6dbe0d2","revision_id":"01a2c280-e1cb-7fd0-91c3-d687ad396e5f","retired":false}',NULL,NULL,NULL);
+
+INSERT INTO perdure.families (id, version, handle) VALUES
+('01a2c280-e12d-72d1-b16c-28bed6dbe0d2','13','4c2ee58f-ecaa-8284-8215-329caad739be'),
+('01a2c280-e33f-71ad-abf9-a33910783d5b','13','556d09ca-639d-8f2f-86f0-c68464bf245d');
+
+INSERT INTO perdure.receipts (id, number, skipped, closed, at) VALUES
+('01a2c280-e14e-756d-b5b5-35a506e7c19b','10','{}','false','2026-12-29 15:52:36.821884+00'),
+('01a2c280-e19a-75b2-bf03-5793307278aa','4','{}','false','2026-12-29 15:52:36.82188+00'),
+('01a2c280-e1cc-759b-87b5-c140f1646d04','12','{}','false','2026-12-29 15:52:36.821885+00');
+
+INSERT INTO perdure.records (task_id, part, number, family_id, is_value, data) VALUES
+('01a2c280-e12d-7040-ac0f-5ab628722f26','0','0','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','true','null'),
+('01a2c280-e12d-7040-ac0f-5ab628722f26','0','1','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["value","read stock  #1",0],["changed","new",1],["begin","signal remark, key default #1",0]]'),
+('01a2c280-e12d-7040-ac0f-5ab628722f26','0','2','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["end","signal remark, key default #1",0]]'),
+('01a2c280-e12d-7040-ac0f-5ab628722f26','0','3','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["begin","call take:0",1]]'),
+('01a2c280-e12d-7040-ac0f-5ab628722f26','0','4','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["end","call take:0",null],["branch","signal go, key late #1",1],["timer",0,1798559556.2399766,0.01,"signal go, key late #1"]]'),
+('01a2c280-e12d-7040-ac0f-5ab628722f26','0','5','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["end","timer 0",null],["cancel","signal go, key late #1"]]'),
+('01a2c280-e12d-7040-ac0f-5ab628722f26','0','6','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["end","signal go, key late #1",null]]'),
+('01a2c280-e12d-7040-ac0f-5ab628722f26','0','7','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["branch","call append:0",2],["branch","map of act #1",3]]'),
+('01a2c280-e12d-7040-ac0f-5ab628722f26','0','8','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["end","map of act #1",null],["end","call append:0",null],["begin","signal go, key default #1",3],["timer",1,4952159556.285123,3153600000.0,"signal go, key default #1"]]'),
+('01a2c280-e33f-70b5-9ff6-d93bb29c96ec','0','0','01a2c280-e33f-71ad-abf9-a33910783d5b','false','[["begin","signal go, key never #1",0]]'),
+('01a2c280-e33f-70b5-9ff6-d93bb29c96ec','0','1','01a2c280-e33f-71ad-abf9-a33910783d5b','false','[["abort","abort"],["cancel","signal go, key never #1"]]'),
+('01a2c280-e33f-70b5-9ff6-d93bb29c96ec','0','2','01a2c280-e33f-71ad-abf9-a33910783d5b','false','[["end","signal go, key never #1",null],["begin","call act:0",1]]'),
+('01a2c280-e33f-70b5-9ff6-d93bb29c96ec','0','3','01a2c280-e33f-71ad-abf9-a33910783d5b','false','[["end","call act:0",null],["begin","signal go, key default #1",1]]');
+
+INSERT INTO perdure.requests (id, family_id, purpose, target_id, fingerprint) VALUES
+('01a2c280-e12d-8ffc-acfc-db186ec7745d','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','starting deciding','01a2c280-e12d-7040-ac0f-5ab628722f26','941dffce-4e43-88ce-b33e-87326003257d'),
+('01a2c280-e33f-879e-bc8b-21b2012ed5ad','01a2c280-e33f-71ad-abf9-a33910783d5b','starting cleaning','01a2c280-e33f-70b5-9ff6-d93bb29c96ec','941dffce-4e43-88ce-b33e-87326003257d');
+
+INSERT INTO perdure.revisions (document_id, number, id, family_id, base, body, checksum, version, seq, since, by_task_id, at) VALUES
+('01a2c280-e12d-886a-9ba2-f325df469c84','1','01a2c280-e1cb-7fd0-91c3-d687ad396e5f','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','1','["tea"]','218975566','1','1','1','01a2c280-e12d-8af3-af12-23fe3803c5a3','2026-12-29 15:52:36.191476+00');
+
+INSERT INTO perdure.signals (id, family_id, task_id, name, key, state, value, step, after, deadline, sent_at, "position", queued) VALUES
+('01a2c280-e12d-8341-9a83-a3c1739eee71','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','remark','default','sent','"second"','-1','-1',NULL,'2026-12-29 15:52:36.022444+00','1',NULL),
+('01a2c280-e12d-86b3-bb20-108cb0de6c55','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','go','late','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL),
+('01a2c280-e12d-86bd-b7d1-3f6de437ec71','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL),
+('01a2c280-e12d-8879-b635-5f11c62578ee','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','remark','default','used','"first"','0','0',NULL,'2026-12-29 15:52:36.001854+00',NULL,'2'),
+('01a2c280-e12d-8ba1-ac60-5d26eb0e3533','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','go','default','awaited',NULL,'0','3',NULL,NULL,NULL,NULL),
+('01a2c280-e12d-8de1-97ee-65555d89fb50','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL),
+('01a2c280-e33f-8104-bf08-fdc0001ea84f','01a2c280-e33f-71ad-abf9-a33910783d5b','01a2c280-e33f-70b5-9ff6-d93bb29c96ec','go','never','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL),
+('01a2c280-e33f-8669-aa11-cf2554b15329','01a2c280-e33f-71ad-abf9-a33910783d5b','01a2c280-e33f-70b5-9ff6-d93bb29c96ec','go','default','awaited',NULL,'0','1',NULL,NULL,NULL,NULL);
+
+INSERT INTO perdure.tasks (id, family_id, conversation_id, owner_id, background, name, version, maker_id, identity, made_in, ordinal, batch, called, "position", reuse, replays_in, status, phase, step, events, first_made_in, last_made_in, active, holds, marked, unwinding, orphan_reason, policy, awaiting, awaited_in, has_waiters, has_memos, has_documents, run_at, lane, unfit_workers, unfit_reason, unfit_detail, worker_id, epoch, output_pieces, attempt, restarts, unsafe, effects, has_handler, dozing, outcome_status, trace, input, args, counts, wake, outcome, origin, created_at, decided_at, ended_at, cleanup, parked, recorded_in, plain, is_step, records_order) VALUES
+('01a2c280-e12d-7040-ac0f-5ab628722f26','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-72d1-b16c-28bed6dbe0d2',NULL,'false','deciding','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','false','false',NULL,NULL,'0',NULL,'false','false','false','2126-12-05 15:52:36.285123+00','1',NULL,NULL,NULL,NULL,'2','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":"2126-12-05T15:52:36.285123+00:00","signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 15:52:35.943425+00',NULL,NULL,NULL,'true','0','false','false','true'),
+('01a2c280-e12d-8af3-af12-23fe3803c5a3','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','false','take','1','01a2c280-e12d-7040-ac0f-5ab628722f26','take:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"tea"','{}','{}','null','null',NULL,'2026-12-29 15:52:36.191476+00','2026-12-29 15:52:36.191476+00','2026-12-29 15:52:36.191476+00',NULL,'false',NULL,'true','false','true'),
+('01a2c280-e12d-8ca8-b1d7-8e03d4e33b9d','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','false','act','1','01a2c280-e12d-7040-ac0f-5ab628722f26','act:0','0','3','act:0','true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"a"','{}','{}','null','"a"',NULL,'2026-12-29 15:52:36.275774+00','2026-12-29 15:52:36.275774+00','2026-12-29 15:52:36.275774+00',NULL,'false',NULL,'false','false','true'),
+('01a2c280-e12d-8fbb-83e7-6459bc507b17','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','false','append','1','01a2c280-e12d-7040-ac0f-5ab628722f26','append:0','0','2',NULL,'true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'["step"]','{}','{}','null','null',NULL,'2026-12-29 15:52:36.275774+00','2026-12-29 15:52:36.281904+00','2026-12-29 15:52:36.281904+00',NULL,'false',NULL,'false','true','true'),
+('01a2c280-e33f-70b5-9ff6-d93bb29c96ec','01a2c280-e33f-71ad-abf9-a33910783d5b','01a2c280-e33f-71ad-abf9-a33910783d5b',NULL,'false','cleaning','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','true','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'2','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":null,"signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 15:52:36.418121+00',NULL,NULL,'running','true','0','false','false','true'),
+('01a2c280-e33f-8f1d-8eb6-fb379588c04b','01a2c280-e33f-71ad-abf9-a33910783d5b','01a2c280-e33f-71ad-abf9-a33910783d5b','01a2c280-e33f-70b5-9ff6-d93bb29c96ec','false','act','1','01a2c280-e33f-70b5-9ff6-d93bb29c96ec','act:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"refund"','{}','{}','null','"refund"',NULL,'2026-12-29 15:52:36.596111+00','2026-12-29 15:52:36.597103+00','2026-12-29 15:52:36.597103+00',NULL,'false',NULL,'false','false','true');
+
+INSERT INTO perdure.worker_tasks (worker_id, name, version, migrates) VALUES
+('01a2c280-e0f5-7c71-8c19-73c3882d82db','act','1','false'),
+('01a2c280-e0f5-7c71-8c19-73c3882d82db','cleaning','1','false'),
+('01a2c280-e0f5-7c71-8c19-73c3882d82db','deciding','1','false'),
+('01a2c280-e0f5-7c71-8c19-73c3882d82db','take','1','false');
+
+INSERT INTO perdure.workers (id, host, pid, state, lease, lock_key, started_at, beat_at, revision) VALUES
+('01a2c280-e0f5-7c71-8c19-73c3882d82db','gone','1','live','30','3320478289166359992','2026-12-29 15:52:36.837716+00','2026-12-29 15:52:36.837718+00','0002');
