@@ -171,6 +171,18 @@ GROWTH = [
         workers=1,
         counts_statements=True,
     ),
+    Workload(
+        "parked",
+        "Functions that wait for a day, through a deploy",
+        (0, 100_000),
+        alone("perdure_growth:parked_functions"),
+        [
+            Figure("memory", "MB in the worker, at most", limit=150),
+            Figure("reruns", "reruns after the deploy", limit=0),
+            Figure("ms", "ms for a new task", ratio=1.2),
+        ],
+        workers=1,
+    ),
 ]
 
 AGENT = [

@@ -1,6 +1,7 @@
 """How perdure's speed and memory hold up as the store grows."""
 
 import asyncio
+import dataclasses
 import itertools
 import statistics
 import subprocess
@@ -12,7 +13,7 @@ from benchmarks.seeding import copy_family, settle
 from benchmarks.systems import perdure_tasks as tasks
 from benchmarks.systems.perdure import run_chain
 from benchmarks.systems.perdure_tasks import open_harness
-from benchmarks.trial import CALLS_PER_RUN, PAYLOAD, check, median_ms
+from benchmarks.trial import CALLS_PER_RUN, PAYLOAD, READS, check, in_flight, median_ms
 from perdure import Doc, Harness, Settings
 
 ENDED_PER_SLEEPING = 10
@@ -68,9 +69,9 @@ async def idle_worker(trial):
         before = trial.statements()
         await asyncio.sleep(IDLE_SECONDS)
         sent = trial.statements() - before
-        kibibytes = int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(worker.pid)]))
+        memory = resident_megabytes(worker)
         check(worker.returncode, None)
-    return {"statement_rate": sent / IDLE_SECONDS, "memory": kibibytes * 1024 / 1e6}
+    return {"statement_rate": sent / IDLE_SECONDS, "memory": memory}
 
 
 async def append(conversation, entries=1):
@@ -117,3 +118,28 @@ async def deep_forks(trial):
             points += [await append(conversation, ENTRIES_PER_COMMIT) for _ in range(5)]
             conversation = await conversation.fork(points[-1][0])
         return await time_conversation(trial, conversation, points)
+
+
+async def parked_functions(trial):
+    """Start functions that wait for a day, deploy, and time a new task beside them."""
+    runs = "SELECT coalesce(sum(epoch), 0) FROM perdure.tasks WHERE name = 'bench.trial_of_a_day'"
+    unparked = "SELECT count(*) FROM perdure.tasks WHERE status IN ('pending', 'running')"
+
+    async def run_one():
+        check(await tasks.result_of(client, tasks.echo, PAYLOAD), PAYLOAD)
+
+    async with Harness.open(trial.url) as client:
+        async with trial.processes(tasks.serve) as [worker]:
+            await in_flight(trial.size, lambda _: client.start(tasks.trial_of_a_day, PAYLOAD))
+            memory = resident_megabytes(worker)
+            while trial.ask(unparked):
+                await asyncio.sleep(0.5)
+                memory = max(memory, resident_megabytes(worker))
+        before = trial.ask(runs)
+        async with trial.processes(tasks.serve):
+            ms = (await dataclasses.replace(trial, size=READS).wake(run_one))["ms"]
+    return {"memory": memory, "reruns": trial.ask(runs) - before, "ms": ms}
+
+
+def resident_megabytes(process):
+    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(process.pid)])) * 1024 / 1e6

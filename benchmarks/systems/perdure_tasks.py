@@ -71,7 +71,15 @@ async def wake_up(rt: Runtime[str, str]) -> None:
     await rt.complete(rt.input)
 
 
+@durable("bench.trial_of_a_day")
+async def trial_of_a_day(ctx: Context, payload: str) -> str:
+    await ctx.call(echo, payload)
+    await ctx.delay(86_400)
+    return payload
+
+
 TASKS = [
+    trial_of_a_day,
     echo,
     chain_of_calls,
     fan_of_calls,
