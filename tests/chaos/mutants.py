@@ -63,7 +63,7 @@ NO_ORDER = Patch(
     "None",
 )
 
-PROGRAMS = "tests/functions/test_any_program.py"
+PROGRAMS = "tests/functions/test_any_program.py::test_every_rerun_decides_as_the_runs_before_it"
 MODEL = "tests/model/test_model.py::test_the_system_does_what_the_model_does"
 FROZEN_WORKER = (
     "tests/faults/test_leases.py"

@@ -12,9 +12,10 @@ from perdure.migrations.script import schema_sql
 
 _COLUMNS = """
 SELECT table_name, array_agg(quote_ident(column_name) ORDER BY ordinal_position)
-FROM information_schema.columns WHERE table_schema = 'perdure' AND table_name <> %s
+FROM information_schema.columns WHERE table_schema = 'perdure' AND table_name <> ALL(%s)
 GROUP BY 1 ORDER BY 1
 """
+_MIGRATIONS_FILL = [VERSION_TABLE, "compatibility"]
 # What tells of the machine that made the store, or goes by its real clock.
 _DISGUISES = {
     ("workers", "host"): "'gone'",
@@ -39,7 +40,7 @@ def dump(url):
     parts = ["\n".join(revision_stamps().values()), schema_sql("perdure")]
     with psycopg.connect(url) as connection:
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET timezone = 'UTC'")
-        for table, columns in connection.execute(_COLUMNS, [VERSION_TABLE]).fetchall():
+        for table, columns in connection.execute(_COLUMNS, [_MIGRATIONS_FILL]).fetchall():
             fields = ", ".join(f"{_DISGUISES.get((table, c), c)}::text" for c in columns)
             rows = connection.execute(f"SELECT {fields} FROM perdure.{table}").fetchall()
             if values := ",\n".join(sorted(f"({','.join(map(_literal, row))})" for row in rows)):

@@ -56,6 +56,7 @@ COPIES = 100
 
 FIRST_COLUMNS = """
 SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid, 1, true) FROM pg_index
+WHERE indrelid IN (SELECT oid FROM pg_class WHERE relnamespace = current_schema::regnamespace)
 """
 PARAMETER = re.compile(r"%\((\w+)\)s")
 PARAMETER_TYPES = {bool: "boolean", int: "integer", float: "float8", datetime: "timestamptz"}

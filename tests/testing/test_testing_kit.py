@@ -199,7 +199,9 @@ async def test_a_crash_counts_as_one_for_an_unsafe_task(perdure_crashes):
         assert effects["email"] == 1
 
     await perdure_crashes(scenario, tasks=[email])
-    assert [each.status for each in outcomes] == ["completed", "failed", "completed"]
+    undisturbed, before, after, *deploys = [each.status for each in outcomes]
+    assert (undisturbed, before, after) == ("completed", "failed", "completed")
+    assert deploys == ["completed", "completed"]
     assert outcomes[1] == Failed(message="interrupted")
 
 

@@ -419,73 +419,69 @@ UPDATE perdure.perdure_version SET version_num='0002' WHERE perdure.perdure_vers
 COMMIT;
 
 
-INSERT INTO perdure.compatibility (revision, oldest_code) VALUES
-('0002','0001');
-
 INSERT INTO perdure.conversations (id, family_id, name, owner_id, responder, parent_id, fork_point, lineage, last_seq, holds, run_id, run_answer_id, run_stop, queued, created_at) VALUES
-('01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-72d1-b16c-28bed6dbe0d2',NULL,NULL,NULL,NULL,NULL,'[]','1','1',NULL,NULL,NULL,'0','2026-12-29 15:52:35.943425+00'),
-('01a2c280-e33f-71ad-abf9-a33910783d5b','01a2c280-e33f-71ad-abf9-a33910783d5b',NULL,NULL,NULL,NULL,NULL,'[]','0','1',NULL,NULL,NULL,'0','2026-12-29 15:52:36.418121+00');
+('01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-7490-857f-5d3694d7b7c1',NULL,NULL,NULL,NULL,NULL,'[]','1','1',NULL,NULL,NULL,'0','2026-12-29 16:53:58.374978+00'),
+('01a2c2b9-131b-7473-b162-1b18c9fb44a7','01a2c2b9-131b-7473-b162-1b18c9fb44a7',NULL,NULL,NULL,NULL,NULL,'[]','0','1',NULL,NULL,NULL,'0','2026-12-29 16:53:58.684519+00');
 
 INSERT INTO perdure.documents (id, family_id, scope, scope_id, kind, key, history, fork, number, base, chain_cost, version, retired) VALUES
-('01a2c280-e12d-886a-9ba2-f325df469c84','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','conversation','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','stock',NULL,'latest','initial','1','1','7','1','false');
+('01a2c2b9-11cd-810a-a88a-0d905fa1bed6','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','conversation','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','stock',NULL,'latest','initial','1','1','7','1','false');
 
 INSERT INTO perdure.events (conversation_id, seq, family_id, type, data, task_id, step, epoch) VALUES
-('01a2c280-e12d-72d1-b16c-28bed6dbe0d2','1','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','doc','{"kind":"stock","key":null,"of":"01a2c280-e12d-72d1-b16c-28bed6dbe0d2","revision_id":"01a2c280-e1cb-7fd0-91c3-d687ad396e5f","retired":false}',NULL,NULL,NULL);
+('01a2c2b9-11cd-7490-857f-5d3694d7b7c1','1','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','doc','{"kind":"stock","key":null,"of":"01a2c2b9-11cd-7490-857f-5d3694d7b7c1","revision_id":"01a2c2b9-122f-7126-be66-aa9d2a67656f","retired":false}',NULL,NULL,NULL);
 
 INSERT INTO perdure.families (id, version, handle) VALUES
-('01a2c280-e12d-72d1-b16c-28bed6dbe0d2','13','4c2ee58f-ecaa-8284-8215-329caad739be'),
-('01a2c280-e33f-71ad-abf9-a33910783d5b','13','556d09ca-639d-8f2f-86f0-c68464bf245d');
+('01a2c2b9-11cd-7490-857f-5d3694d7b7c1','12','4c2ee58f-ecaa-8284-8215-329caad739be'),
+('01a2c2b9-131b-7473-b162-1b18c9fb44a7','13','556d09ca-639d-8f2f-86f0-c68464bf245d');
 
 INSERT INTO perdure.receipts (id, number, skipped, closed, at) VALUES
-('01a2c280-e14e-756d-b5b5-35a506e7c19b','10','{}','false','2026-12-29 15:52:36.821884+00'),
-('01a2c280-e19a-75b2-bf03-5793307278aa','4','{}','false','2026-12-29 15:52:36.82188+00'),
-('01a2c280-e1cc-759b-87b5-c140f1646d04','12','{}','false','2026-12-29 15:52:36.821885+00');
+('01a2c2b9-11da-7e77-ba3b-6d476e8efb46','10','{}','false','2026-12-29 16:53:59.083949+00'),
+('01a2c2b9-1203-7733-b703-4644e1c0f892','10','{}','false','2026-12-29 16:53:59.083942+00'),
+('01a2c2b9-122f-7a1e-8dbb-d6dc26f2cc9e','5','{}','false','2026-12-29 16:53:59.083951+00');
 
 INSERT INTO perdure.records (task_id, part, number, family_id, is_value, data) VALUES
-('01a2c280-e12d-7040-ac0f-5ab628722f26','0','0','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','true','null'),
-('01a2c280-e12d-7040-ac0f-5ab628722f26','0','1','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["value","read stock  #1",0],["changed","new",1],["begin","signal remark, key default #1",0]]'),
-('01a2c280-e12d-7040-ac0f-5ab628722f26','0','2','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["end","signal remark, key default #1",0]]'),
-('01a2c280-e12d-7040-ac0f-5ab628722f26','0','3','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["begin","call take:0",1]]'),
-('01a2c280-e12d-7040-ac0f-5ab628722f26','0','4','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["end","call take:0",null],["branch","signal go, key late #1",1],["timer",0,1798559556.2399766,0.01,"signal go, key late #1"]]'),
-('01a2c280-e12d-7040-ac0f-5ab628722f26','0','5','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["end","timer 0",null],["cancel","signal go, key late #1"]]'),
-('01a2c280-e12d-7040-ac0f-5ab628722f26','0','6','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["end","signal go, key late #1",null]]'),
-('01a2c280-e12d-7040-ac0f-5ab628722f26','0','7','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["branch","call append:0",2],["branch","map of act #1",3]]'),
-('01a2c280-e12d-7040-ac0f-5ab628722f26','0','8','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','false','[["end","map of act #1",null],["end","call append:0",null],["begin","signal go, key default #1",3],["timer",1,4952159556.285123,3153600000.0,"signal go, key default #1"]]'),
-('01a2c280-e33f-70b5-9ff6-d93bb29c96ec','0','0','01a2c280-e33f-71ad-abf9-a33910783d5b','false','[["begin","signal go, key never #1",0]]'),
-('01a2c280-e33f-70b5-9ff6-d93bb29c96ec','0','1','01a2c280-e33f-71ad-abf9-a33910783d5b','false','[["abort","abort"],["cancel","signal go, key never #1"]]'),
-('01a2c280-e33f-70b5-9ff6-d93bb29c96ec','0','2','01a2c280-e33f-71ad-abf9-a33910783d5b','false','[["end","signal go, key never #1",null],["begin","call act:0",1]]'),
-('01a2c280-e33f-70b5-9ff6-d93bb29c96ec','0','3','01a2c280-e33f-71ad-abf9-a33910783d5b','false','[["end","call act:0",null],["begin","signal go, key default #1",1]]');
+('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','0','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','true','null'),
+('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','1','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','false','[["value","read stock  #1",0],["changed","new",1],["begin","signal remark, key default #1",0]]'),
+('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','2','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','false','[["end","signal remark, key default #1",0]]'),
+('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','3','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','false','[["begin","call take:0",1],["end","call take:0",null],["branch","signal go, key late #1",1],["timer",0,1798563238.4804542,0.01,"signal go, key late #1"]]'),
+('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','4','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','false','[["end","timer 0",null],["cancel","signal go, key late #1"]]'),
+('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','5','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','false','[["end","signal go, key late #1",null]]'),
+('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','6','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','false','[["branch","call append:0",2],["branch","map of act #1",3]]'),
+('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','7','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','false','[["end","map of act #1",null],["end","call append:0",null],["begin","signal go, key default #1",3],["timer",1,4952163238.542313,3153600000.0,"signal go, key default #1"]]'),
+('01a2c2b9-131b-72df-b6f5-bbd2118a7e91','0','0','01a2c2b9-131b-7473-b162-1b18c9fb44a7','false','[["begin","signal go, key never #1",0]]'),
+('01a2c2b9-131b-72df-b6f5-bbd2118a7e91','0','1','01a2c2b9-131b-7473-b162-1b18c9fb44a7','false','[["abort","abort"],["cancel","signal go, key never #1"]]'),
+('01a2c2b9-131b-72df-b6f5-bbd2118a7e91','0','2','01a2c2b9-131b-7473-b162-1b18c9fb44a7','false','[["end","signal go, key never #1",null],["begin","call act:0",1]]'),
+('01a2c2b9-131b-72df-b6f5-bbd2118a7e91','0','3','01a2c2b9-131b-7473-b162-1b18c9fb44a7','false','[["end","call act:0",null],["begin","signal go, key default #1",1]]');
 
 INSERT INTO perdure.requests (id, family_id, purpose, target_id, fingerprint) VALUES
-('01a2c280-e12d-8ffc-acfc-db186ec7745d','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','starting deciding','01a2c280-e12d-7040-ac0f-5ab628722f26','941dffce-4e43-88ce-b33e-87326003257d'),
-('01a2c280-e33f-879e-bc8b-21b2012ed5ad','01a2c280-e33f-71ad-abf9-a33910783d5b','starting cleaning','01a2c280-e33f-70b5-9ff6-d93bb29c96ec','941dffce-4e43-88ce-b33e-87326003257d');
+('01a2c2b9-11cd-8fea-88fa-6ea64e4afea7','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','starting deciding','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','941dffce-4e43-88ce-b33e-87326003257d'),
+('01a2c2b9-131b-86e7-b5e0-ece2fe5feb83','01a2c2b9-131b-7473-b162-1b18c9fb44a7','starting cleaning','01a2c2b9-131b-72df-b6f5-bbd2118a7e91','941dffce-4e43-88ce-b33e-87326003257d');
 
 INSERT INTO perdure.revisions (document_id, number, id, family_id, base, body, checksum, version, seq, since, by_task_id, at) VALUES
-('01a2c280-e12d-886a-9ba2-f325df469c84','1','01a2c280-e1cb-7fd0-91c3-d687ad396e5f','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','1','["tea"]','218975566','1','1','1','01a2c280-e12d-8af3-af12-23fe3803c5a3','2026-12-29 15:52:36.191476+00');
+('01a2c2b9-11cd-810a-a88a-0d905fa1bed6','1','01a2c2b9-122f-7126-be66-aa9d2a67656f','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','1','["tea"]','218975566','1','1','1','01a2c2b9-11cd-8ac3-9aae-e0162398e074','2026-12-29 16:53:58.464144+00');
 
 INSERT INTO perdure.signals (id, family_id, task_id, name, key, state, value, step, after, deadline, sent_at, "position", queued) VALUES
-('01a2c280-e12d-8341-9a83-a3c1739eee71','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','remark','default','sent','"second"','-1','-1',NULL,'2026-12-29 15:52:36.022444+00','1',NULL),
-('01a2c280-e12d-86b3-bb20-108cb0de6c55','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','go','late','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL),
-('01a2c280-e12d-86bd-b7d1-3f6de437ec71','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL),
-('01a2c280-e12d-8879-b635-5f11c62578ee','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','remark','default','used','"first"','0','0',NULL,'2026-12-29 15:52:36.001854+00',NULL,'2'),
-('01a2c280-e12d-8ba1-ac60-5d26eb0e3533','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','go','default','awaited',NULL,'0','3',NULL,NULL,NULL,NULL),
-('01a2c280-e12d-8de1-97ee-65555d89fb50','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL),
-('01a2c280-e33f-8104-bf08-fdc0001ea84f','01a2c280-e33f-71ad-abf9-a33910783d5b','01a2c280-e33f-70b5-9ff6-d93bb29c96ec','go','never','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL),
-('01a2c280-e33f-8669-aa11-cf2554b15329','01a2c280-e33f-71ad-abf9-a33910783d5b','01a2c280-e33f-70b5-9ff6-d93bb29c96ec','go','default','awaited',NULL,'0','1',NULL,NULL,NULL,NULL);
+('01a2c2b9-11cd-8652-bd69-eebfc5d74ae0','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL),
+('01a2c2b9-11cd-86d0-bc07-09e8935d2fe9','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','go','late','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL),
+('01a2c2b9-11cd-882d-89fb-20484718e05d','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL),
+('01a2c2b9-11cd-895a-8e57-dd1f2ab9bce2','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','remark','default','used','"first"','0','0',NULL,'2026-12-29 16:53:58.407829+00',NULL,'2'),
+('01a2c2b9-11cd-89b6-bb02-0a9a10869b63','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','go','default','awaited',NULL,'0','3',NULL,NULL,NULL,NULL),
+('01a2c2b9-11cd-8fb7-a9ce-211a23441591','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','remark','default','sent','"second"','-1','-1',NULL,'2026-12-29 16:53:58.429044+00','1',NULL),
+('01a2c2b9-131b-8411-8374-02f8d2c7e5f0','01a2c2b9-131b-7473-b162-1b18c9fb44a7','01a2c2b9-131b-72df-b6f5-bbd2118a7e91','go','default','awaited',NULL,'0','1',NULL,NULL,NULL,NULL),
+('01a2c2b9-131b-85a5-a97a-5c03d5dd600a','01a2c2b9-131b-7473-b162-1b18c9fb44a7','01a2c2b9-131b-72df-b6f5-bbd2118a7e91','go','never','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL);
 
 INSERT INTO perdure.tasks (id, family_id, conversation_id, owner_id, background, name, version, maker_id, identity, made_in, ordinal, batch, called, "position", reuse, replays_in, status, phase, step, events, first_made_in, last_made_in, active, holds, marked, unwinding, orphan_reason, policy, awaiting, awaited_in, has_waiters, has_memos, has_documents, run_at, lane, unfit_workers, unfit_reason, unfit_detail, worker_id, epoch, output_pieces, attempt, restarts, unsafe, effects, has_handler, dozing, outcome_status, trace, input, args, counts, wake, outcome, origin, created_at, decided_at, ended_at, cleanup, parked, recorded_in, plain, is_step, records_order) VALUES
-('01a2c280-e12d-7040-ac0f-5ab628722f26','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-72d1-b16c-28bed6dbe0d2',NULL,'false','deciding','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','false','false',NULL,NULL,'0',NULL,'false','false','false','2126-12-05 15:52:36.285123+00','1',NULL,NULL,NULL,NULL,'2','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":"2126-12-05T15:52:36.285123+00:00","signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 15:52:35.943425+00',NULL,NULL,NULL,'true','0','false','false','true'),
-('01a2c280-e12d-8af3-af12-23fe3803c5a3','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','false','take','1','01a2c280-e12d-7040-ac0f-5ab628722f26','take:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"tea"','{}','{}','null','null',NULL,'2026-12-29 15:52:36.191476+00','2026-12-29 15:52:36.191476+00','2026-12-29 15:52:36.191476+00',NULL,'false',NULL,'true','false','true'),
-('01a2c280-e12d-8ca8-b1d7-8e03d4e33b9d','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','false','act','1','01a2c280-e12d-7040-ac0f-5ab628722f26','act:0','0','3','act:0','true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"a"','{}','{}','null','"a"',NULL,'2026-12-29 15:52:36.275774+00','2026-12-29 15:52:36.275774+00','2026-12-29 15:52:36.275774+00',NULL,'false',NULL,'false','false','true'),
-('01a2c280-e12d-8fbb-83e7-6459bc507b17','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-72d1-b16c-28bed6dbe0d2','01a2c280-e12d-7040-ac0f-5ab628722f26','false','append','1','01a2c280-e12d-7040-ac0f-5ab628722f26','append:0','0','2',NULL,'true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'["step"]','{}','{}','null','null',NULL,'2026-12-29 15:52:36.275774+00','2026-12-29 15:52:36.281904+00','2026-12-29 15:52:36.281904+00',NULL,'false',NULL,'false','true','true'),
-('01a2c280-e33f-70b5-9ff6-d93bb29c96ec','01a2c280-e33f-71ad-abf9-a33910783d5b','01a2c280-e33f-71ad-abf9-a33910783d5b',NULL,'false','cleaning','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','true','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'2','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":null,"signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 15:52:36.418121+00',NULL,NULL,'running','true','0','false','false','true'),
-('01a2c280-e33f-8f1d-8eb6-fb379588c04b','01a2c280-e33f-71ad-abf9-a33910783d5b','01a2c280-e33f-71ad-abf9-a33910783d5b','01a2c280-e33f-70b5-9ff6-d93bb29c96ec','false','act','1','01a2c280-e33f-70b5-9ff6-d93bb29c96ec','act:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"refund"','{}','{}','null','"refund"',NULL,'2026-12-29 15:52:36.596111+00','2026-12-29 15:52:36.597103+00','2026-12-29 15:52:36.597103+00',NULL,'false',NULL,'false','false','true');
+('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-7490-857f-5d3694d7b7c1',NULL,'false','deciding','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','false','false',NULL,NULL,'0',NULL,'false','false','false','2126-12-05 16:53:58.542313+00','1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":"2126-12-05T16:53:58.542313+00:00","signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 16:53:58.374978+00',NULL,NULL,NULL,'true','0','false','false','true'),
+('01a2c2b9-11cd-85fa-98d9-45e5c36ccec3','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','false','append','1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','append:0','0','2',NULL,'true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'["step"]','{}','{}','null','null',NULL,'2026-12-29 16:53:58.529972+00','2026-12-29 16:53:58.538825+00','2026-12-29 16:53:58.538825+00',NULL,'false',NULL,'false','true','true'),
+('01a2c2b9-11cd-8ac3-9aae-e0162398e074','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','false','take','1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','take:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"tea"','{}','{}','null','null',NULL,'2026-12-29 16:53:58.464144+00','2026-12-29 16:53:58.464144+00','2026-12-29 16:53:58.464144+00',NULL,'false',NULL,'true','false','true'),
+('01a2c2b9-11cd-8f1c-b79f-58f2111faabc','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','false','act','1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','act:0','0','3','act:0','true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"a"','{}','{}','null','"a"',NULL,'2026-12-29 16:53:58.529972+00','2026-12-29 16:53:58.529972+00','2026-12-29 16:53:58.529972+00',NULL,'false',NULL,'false','false','true'),
+('01a2c2b9-131b-72df-b6f5-bbd2118a7e91','01a2c2b9-131b-7473-b162-1b18c9fb44a7','01a2c2b9-131b-7473-b162-1b18c9fb44a7',NULL,'false','cleaning','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','true','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'2','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":null,"signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 16:53:58.684519+00',NULL,NULL,'running','true','0','false','false','true'),
+('01a2c2b9-131b-8401-9cdd-83615aff139f','01a2c2b9-131b-7473-b162-1b18c9fb44a7','01a2c2b9-131b-7473-b162-1b18c9fb44a7','01a2c2b9-131b-72df-b6f5-bbd2118a7e91','false','act','1','01a2c2b9-131b-72df-b6f5-bbd2118a7e91','act:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"refund"','{}','{}','null','"refund"',NULL,'2026-12-29 16:53:58.862328+00','2026-12-29 16:53:58.864612+00','2026-12-29 16:53:58.864612+00',NULL,'false',NULL,'false','false','true');
 
 INSERT INTO perdure.worker_tasks (worker_id, name, version, migrates) VALUES
-('01a2c280-e0f5-7c71-8c19-73c3882d82db','act','1','false'),
-('01a2c280-e0f5-7c71-8c19-73c3882d82db','cleaning','1','false'),
-('01a2c280-e0f5-7c71-8c19-73c3882d82db','deciding','1','false'),
-('01a2c280-e0f5-7c71-8c19-73c3882d82db','take','1','false');
+('01a2c2b9-11a6-7bd8-be00-f1ed1230f57e','act','1','false'),
+('01a2c2b9-11a6-7bd8-be00-f1ed1230f57e','cleaning','1','false'),
+('01a2c2b9-11a6-7bd8-be00-f1ed1230f57e','deciding','1','false'),
+('01a2c2b9-11a6-7bd8-be00-f1ed1230f57e','take','1','false');
 
 INSERT INTO perdure.workers (id, host, pid, state, lease, lock_key, started_at, beat_at, revision) VALUES
-('01a2c280-e0f5-7c71-8c19-73c3882d82db','gone','1','live','30','3320478289166359992','2026-12-29 15:52:36.837716+00','2026-12-29 15:52:36.837718+00','0002');
+('01a2c2b9-11a6-7bd8-be00-f1ed1230f57e','gone','1','live','30','6455985098019772181','2026-12-29 16:53:59.09341+00','2026-12-29 16:53:59.093414+00','0002');
