@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypeVar
 
 from perdure._commit.block import Block, refuse_inside_block
 from perdure._commit.committer import Committer
-from perdure._runtime.branches import CURRENT, Branches, Timeout
+from perdure._runtime.branches import CURRENT, Branches, OwnTimer, Timeout
 from perdure._runtime.children import Children
 from perdure._runtime.sequencer import Sequencer
 from perdure._runtime.slots import Slot, Slots
@@ -144,7 +144,8 @@ class Attempt:
         return {}
 
     @cached_property
-    def changes_asked(self) -> dict[str, int]:
+    def changes_asked(self) -> dict[str, tuple[object, int]]:
+        """For each name, the place that first asked, and how often it has."""
         return {}
 
     @property
@@ -185,10 +186,11 @@ class Attempt:
             raise Refused(f"{what} has been waited for already. A key serves once: use a new one.")
         self.used_keys.add(key)
 
-    def _hear_of_timeout(self, timeout: Timeout) -> bool:
-        if self.is_put_down or not (timeout.ran_out or self.started_sequencer):
+    def _hear_of_timeout(self, timer: OwnTimer) -> bool:
+        needs_sequencer = timer.ran_out and isinstance(timer, Timeout)
+        if self.is_put_down or not (needs_sequencer or self.started_sequencer):
             return False
-        self.sequencer.hear_of_timeout(timeout)
+        self.sequencer.hear_of_timer(timer)
         return True
 
     async def briefly(self, statement: Awaitable[T]) -> T:

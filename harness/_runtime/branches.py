@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 import math
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property, partial
@@ -31,9 +32,9 @@ def errors_behind(error: BaseException | None) -> Iterator[BaseException]:
             stack += error.exceptions if isinstance(error, BaseExceptionGroup) else ()
 
 
-def is_handling(kind: type[BaseException]) -> bool:
+def is_handling(*kinds: type[BaseException]) -> bool:
     """Whether the caller is in an `except`, `finally` or `__aexit__` that such an error led to."""
-    return any(isinstance(error, kind) for error in errors_behind(sys.exception()))
+    return any(isinstance(error, kinds) for error in errors_behind(sys.exception()))
 
 
 class Branches:
@@ -45,14 +46,21 @@ class Branches:
         self.in_waits: set[Branch] = set()
         self.in_reads: set[Branch] = set()
         self.timeouts: dict[Timeout, None] = {}
+        self.timers: dict[tuple[float, int], OwnTimer] = {}  # those that may race with a wait
+        self.closers: list[Branch] = []  # they close the async generators that the code has dropped
         self.activity = 0  # callbacks scheduled, counted while somebody waits for quiet
         self.is_step = self.aborted = False
-        # Hears of a timeout that is set or has run out. False lets the latter fire at once.
-        self.on_timeout: Callable[[Timeout], bool] | None = None
+        # Hears of a timeout that is set, and of a timer that has run out.
+        # False lets the latter fire at once.
+        self.on_timeout: Callable[[OwnTimer], bool] | None = None
 
     @cached_property
     def threads(self) -> Threads:
         return Threads(lambda context: context.get(CURRENT) is self)
+
+    @cached_property
+    def timers_made(self) -> Counter[float]:
+        return Counter()
 
     def add(self, task: Branch) -> None:
         if task is not self.main and task not in self.others:
@@ -63,41 +71,37 @@ class Branches:
         """Whether the caller handles a cancellation, or was started by code that did."""
         task = asyncio.current_task()
         started_to = task is not None and self.others.get(task, False)
-        return started_to or is_handling(asyncio.CancelledError)
+        return started_to or is_handling(asyncio.CancelledError, GeneratorExit)
 
 
 class Cancellable(Protocol):
     def cancel(self) -> None: ...
 
 
-class Timeout:
-    """Stands in for the timer of one of asyncio's or anyio's timeouts, so that it can be moved."""
+class OwnTimer:
+    """Stands in for a timer that the code has set, so that it can be held back or fired early."""
 
     def __init__(
-        self, branches: Branches, when: float, callback: Callable[..., Any], args: tuple[Any, ...]
+        self, branches: Branches, length: float, callback: Callable[..., Any], args: tuple[Any, ...]
     ) -> None:
         loop = asyncio.get_running_loop()
-        self.task = asyncio.current_task()
-        self.length = round(when - loop.time(), 2)
-        self.number: int | None = None  # in the record, once it is found to be around a wait
-        self.deadline = math.inf  # by the database's clock, once it has a number
-        self.is_around_wait = self.ran_out = False
-        self._branches, self._when, self._callback, self._args = branches, when, callback, args
-        self._context = contextvars.copy_context()
-        self.timer: Cancellable = loop.call_at(when, self._run_out)
-        branches.timeouts[self] = None
-        if branches.on_timeout is not None:
-            branches.on_timeout(self)
+        self.length, self.ran_out = round(length, 2), False
+        self._branches, self._callback, self._args = branches, callback, args
+        self._when, self._context = loop.time() + length, contextvars.copy_context()
+        self.timer: Cancellable = loop.call_later(length, self._run_out)
+        branches.timers_made[self.length] += 1
+        self.name = self.length, branches.timers_made[self.length]
+        branches.timers[self.name] = self
 
     def when(self) -> float:
         return self._when
 
     def cancel(self) -> None:
         self.timer.cancel()
-        self._branches.timeouts.pop(self, None)
+        self._branches.timers.pop(self.name, None)
 
     def cancelled(self) -> bool:
-        return self not in self._branches.timeouts
+        return self.name not in self._branches.timers
 
     def _run_out(self) -> None:
         self.ran_out, on_timeout = True, self._branches.on_timeout
@@ -111,6 +115,26 @@ class Timeout:
             self._context.run(setattr, scope, "deadline", -math.inf)  # it checks the clock itself
         else:
             self._context.copy().run(self._callback, *self._args)
+
+
+class Timeout(OwnTimer):
+    """The timer of one of asyncio's or anyio's timeouts, which is durable if around a wait."""
+
+    def __init__(
+        self, branches: Branches, length: float, callback: Callable[..., Any], args: tuple[Any, ...]
+    ) -> None:
+        super().__init__(branches, length, callback, args)
+        self.task = asyncio.current_task()
+        self.number: int | None = None  # in the record, once it is found to be around a wait
+        self.deadline = math.inf  # by the database's clock, once it has a number
+        self.is_around_wait = False
+        branches.timeouts[self] = None
+        if branches.on_timeout is not None:
+            branches.on_timeout(self)
+
+    def cancel(self) -> None:
+        super().cancel()
+        self._branches.timeouts.pop(self, None)
 
 
 def held_up_by(task: Branch, seen: set[asyncio.Future[Any]]) -> Iterator[Branch]:

@@ -298,7 +298,11 @@ class Context:
 
     async def _commit(self, call: str, operation: Callable[[TaskWork, TaskRow], T]) -> T:
         refuse_inside_block(self._run.claim.fence.family_id, call)
-        return await self._run.briefly(self._run.commit_for_code(operation))
+        attempt = self._run
+        # A rerun must get as far as the code had come, in order to clean up from there.
+        is_rerun = attempt.claim.aborting or attempt.sequencer.follower is not None
+        commit = attempt.commit_aside if is_rerun else attempt.commit_for_code
+        return await attempt.briefly(commit(operation))
 
     def _refuse_in_handler(self, call: str) -> None:
         if self._run.claim.unwinding:

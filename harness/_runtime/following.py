@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 WAYS_OUT = (
     "Deploy the code that it began with, put the change behind `if ctx.changed(name)`, or abort it."
 )
-_CALLS = ("call ", "map ")
 
 
 class Follower:
@@ -79,7 +78,11 @@ class Follower:
                 told = True
             case ["read", name]:
                 told = sequencer.tell_reader(name)
-            case ["abort", why]:
+            case ["ticks", *_]:
+                is_done = sequencer.ticks.replay(entry, sequencer.has_own_work)
+                self._at += bool(is_done)
+                return is_done is not None
+            case ["abort", why] if not self._attempt.branches.in_reads:
                 sequencer.aborting.deliver(why)
                 told = True
         self._at += told
@@ -136,16 +139,15 @@ class Follower:
             return f"This rerun does not cancel {name}, as the run did."
         return "This rerun lacks a timeout that fired in the run."
 
-    def unreached_call(self) -> str | None:
-        """A recorded call that the code has not made, now that it has ended."""
+    def unreached_wait(self) -> str | None:
+        """A recorded wait that the code has not made, now that it has ended."""
         left = () if self._is_inherited else self._order[self._at :]
-        names = (entry[1] for entry in left if entry[0] in BEGINS and entry[1] not in self.begun)
-        return next((name for name in names if name.startswith(_CALLS)), None)
+        return next((e[1] for e in left if e[0] in BEGINS and e[1] not in self.begun), None)
 
 
-def unreached_call(attempt: "Attempt", how: str) -> str | None:
-    """Describe the divergence of code that has ended, if it has left a recorded call unmade."""
+def unreached_wait(attempt: "Attempt", how: str) -> str | None:
+    """Describe the divergence of code that has ended, if it has left a recorded wait unmade."""
     follower = attempt.started_sequencer.follower if attempt.started_sequencer else None
-    if follower is None or attempt.checkpoints or (name := follower.unreached_call()) is None:
+    if follower is None or attempt.checkpoints or (name := follower.unreached_wait()) is None:
         return None
     return f"This rerun {how} before it reached {name}, which the run had made. {WAYS_OUT}"

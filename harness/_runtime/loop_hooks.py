@@ -7,15 +7,19 @@ timers and tasks pass through untouched.
 import asyncio
 import concurrent.futures
 import contextvars
-from collections.abc import Callable
+import sys
+import threading
+from collections.abc import AsyncGenerator, Callable
 from functools import partial
 from typing import Any
 
-from perdure._runtime.branches import CURRENT, Branches, Timeout
+from perdure._runtime.branches import CURRENT, Branches, OwnTimer, Timeout
 
 # The callbacks by which asyncio's and anyio's timeouts fire. A sleep has none of these.
 _TIMEOUT_CALLBACKS = frozenset({"_on_timeout", "_handle_timeout", "_release_waiter", "_timeout"})
 _TIMEOUT_MODULES = ("asyncio.", "anyio.", "async_timeout")
+_SLEEP_CALLBACK = "_set_result_unless_cancelled"
+_WAKERS = (asyncio.Future, asyncio.Event, asyncio.Queue)
 _MOST_TURNS = 200  # to wait for quiet. Code that spins on `sleep(0)` never gives any.
 
 
@@ -24,12 +28,20 @@ def _branches_in(context: contextvars.Context | None) -> Branches | None:
     return branches if branches is not None and branches.main is not None else None
 
 
-def _is_timeout_of(branches: Branches, callback: object) -> bool:
-    return (
-        getattr(callback, "__name__", None) in _TIMEOUT_CALLBACKS
-        and str(getattr(callback, "__module__", "")).startswith(_TIMEOUT_MODULES)
-        and asyncio.current_task() not in branches.in_waits  # or it is a wait's own
-    )
+def _stand_in_for(branches: Branches, callback: object) -> type[OwnTimer] | None:
+    """The kind of timer that takes this one's place, if it can decide the code's path."""
+    name, module = getattr(callback, "__name__", None), str(getattr(callback, "__module__", ""))
+    if name in _TIMEOUT_CALLBACKS and module.startswith(_TIMEOUT_MODULES):
+        kind: type[OwnTimer] = Timeout
+    elif (
+        (name == _SLEEP_CALLBACK and branches.others)
+        or name == "<lambda>"
+        or isinstance(getattr(callback, "__self__", None), _WAKERS)
+    ):  # alone, a sleep races with nothing
+        kind = OwnTimer
+    else:
+        return None
+    return None if asyncio.current_task() in branches.in_waits else kind  # or it is a wait's own
 
 
 def hooks_of(loop: asyncio.AbstractEventLoop) -> "LoopHooks":
@@ -45,7 +57,9 @@ class LoopHooks:
         self._call_later, self._create_task = loop.call_later, loop.create_task
         self._run_in_executor = loop.run_in_executor
         self._no_context = contextvars.Context()
-        self._watchers = 0
+        self._watchers, self._thread = 0, threading.get_ident()
+        self._finalize = sys.get_asyncgen_hooks().finalizer
+        sys.set_asyncgen_hooks(finalizer=self._close_generator)
         vars(loop).update(
             perdure_hooks=self,
             call_at=self.call_at,
@@ -55,14 +69,14 @@ class LoopHooks:
         )
 
     def call_at(self, when: float, callback: Any, *args: Any, context: Any = None) -> Any:
-        if (branches := _branches_in(context)) is None or not _is_timeout_of(branches, callback):
-            return self._call_at(when, callback, *args, context=context)
-        return Timeout(branches, when, callback, args)
+        if (branches := _branches_in(context)) and (kind := _stand_in_for(branches, callback)):
+            return kind(branches, when - self._loop.time(), callback, args)
+        return self._call_at(when, callback, *args, context=context)
 
     def call_later(self, delay: float, callback: Any, *args: Any, context: Any = None) -> Any:
-        if (branches := _branches_in(context)) is None or not _is_timeout_of(branches, callback):
-            return self._call_later(delay, callback, *args, context=context)
-        return Timeout(branches, self._loop.time() + delay, callback, args)
+        if (branches := _branches_in(context)) and (kind := _stand_in_for(branches, callback)):
+            return kind(branches, delay, callback, args)
+        return self._call_later(delay, callback, *args, context=context)
 
     def create_task(self, coro: Any, **options: Any) -> asyncio.Task[Any]:
         task: asyncio.Task[Any] = self._create_task(coro, **options)
@@ -75,6 +89,14 @@ class LoopHooks:
         if (branches := _branches_in(None)) is None or not in_thread:
             return self._run_in_executor(executor, func, *args)
         return branches.threads.follow(partial(self._run_in_executor, executor), func, args)
+
+    def _close_generator(self, generator: AsyncGenerator[Any, Any]) -> None:
+        """Close a dropped generator at once, in a branch, since its `finally` may make calls."""
+        if (branches := _branches_in(None)) and threading.get_ident() == self._thread:
+            branches.closers.append(closer := self.create_task(generator.aclose()))
+            closer.add_done_callback(branches.closers.remove)
+        elif self._finalize is not None:
+            self._finalize(generator)
 
     def when_quiet(self, branches: Branches, then: Callable[[], None]) -> None:
         """Call `then` after the first turn of the loop in which this code schedules nothing."""

@@ -1,8 +1,11 @@
 """What code reads while it runs, kept so that a rerun reads the same."""
 
+import math
+import traceback
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from itertools import dropwhile, takewhile
 from typing import Any
 
 from perdure._runtime.attempt import Attempt
@@ -10,6 +13,8 @@ from perdure.storage.codec import Codec, codec_for, to_plain_json
 from perdure.storage.codec.json_text import Json, same
 from perdure.storage.errors import DefinitionError, InvalidValue
 from perdure.tasks.rules.record import Value, part_of, read_value
+
+_BELOW_CODE = ("perdure.", "asyncio.")
 
 
 async def pinned(attempt: Attempt, what: str, look: Callable[[], Awaitable[Json]]) -> Json:
@@ -38,16 +43,28 @@ async def pinned(attempt: Attempt, what: str, look: Callable[[], Awaitable[Json]
 
 
 def has_changed(attempt: Attempt, name: str) -> bool:
-    """Whether a run takes the new side of a change in its code, at this time of asking."""
+    """Whether a run takes the new side of a change in its code, at this time of asking.
+
+    The first place that asks decides, each time that the code comes to it. Other places get its
+    latest answer, so that no run takes half of the old way and half of the new.
+    """
+    frames = (frame for frame, _ in traceback.walk_stack(None))
+    own = dropwhile(
+        lambda frame: frame.f_globals.get("__name__", "").startswith("perdure."), frames
+    )
+    callers = takewhile(
+        lambda frame: not frame.f_globals.get("__name__", "").startswith(_BELOW_CODE), own
+    )
+    place = [(frame.f_code, frame.f_lasti) for frame in callers]
+    first_place, asked = attempt.changes_asked.get(name, (place, 0))
     sequencer, changes = attempt.sequencer, attempt.past.script.changes
-    asked = attempt.changes_asked[name] = attempt.changes_asked.get(name, 0) + 1
-    if name not in changes:
-        follower = sequencer.follower
-        if (follower is not None and follower.goes_further) or attempt.has_unreached_past:
-            return False
-        changes[name] = asked
-        sequencer.recorder.add(["changed", name, asked], due=False, decisive=True)
-    return asked >= changes[name]
+    if place == first_place:
+        attempt.changes_asked[name] = place, (asked := asked + 1)
+        is_behind = sequencer.follower is not None and sequencer.follower.goes_further
+        if name not in changes and not (is_behind or attempt.has_unreached_past):
+            changes[name] = asked
+            sequencer.recorder.add(["changed", name, asked], due=False, decisive=True)
+    return asked >= changes.get(name, math.inf)
 
 
 def memo_codec(value: object, what: str, limit: int) -> Codec[Any]:

@@ -4,11 +4,10 @@ import asyncio
 import math
 from typing import TYPE_CHECKING, TypeVar
 
-from markupsafe import escape
-
 from perdure._runtime.waits import Wait
 from perdure.storage.internals import internals
 from perdure.storage.rows.records import SignalRow, TaskRow
+from perdure.tasks.rules.identities import escape
 from perdure.tasks.rules.parking import Terms
 from perdure.tasks.rules.receiving import Pending, stop_receiving, try_receive
 from perdure.tasks.rules.signals import Signal, SignalKey, signal_id
@@ -104,10 +103,6 @@ class Receive(Wait[T]):
         if self._signal.many:
             self.attempt.children.identities.set_count(self._counter, position + 1)
         return internals(self._signal).load(text, f"signal {key.name}")
-
-    @property
-    def was_begun(self) -> bool:
-        return not (self.is_new and self.attempt.claim.records_order)
 
     @property
     def outlasts_abort(self) -> bool:

@@ -42,10 +42,15 @@ async def outcome_of_code(attempt: Attempt) -> tuple[object, BaseException | Non
             if attempt.claim.aborting:
                 attempt.sequencer.aborting.request("abort")
             result = await _run_code(attempt), None
-        except (KeyboardInterrupt, SystemExit, GeneratorExit):
+        except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:
+            if asyncio.current_task(task.get_loop()) is not task:  # its coroutine is being closed
+                raise
             result = None, error
+        while branches.closers and not attempt.is_put_down:
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait(branches.closers)
         if branches.aborted and not attempt.is_put_down:
             with suppress(asyncio.CancelledError):
                 await attempt.sequencer.aborting.outlast_branches()

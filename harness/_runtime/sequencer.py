@@ -16,10 +16,11 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 import anyio
 
 from perdure._runtime.aborting import Aborting
-from perdure._runtime.branches import Branch, Timeout, held_up_by
+from perdure._runtime.branches import Branch, OwnTimer, Timeout, held_up_by
 from perdure._runtime.following import Follower
 from perdure._runtime.loop_hooks import hooks_of
 from perdure._runtime.setbacks import Setbacks
+from perdure._runtime.ticks import Ticks
 from perdure._runtime.timeouts import Timeouts, name_of
 from perdure._runtime.waits import Wait
 from perdure.storage import errors
@@ -48,6 +49,7 @@ class Sequencer:
         self.timeouts = Timeouts(
             self._branches, self._timers, self._script, self.recorder, self._timeout_is_due
         )
+        self.ticks = Ticks(self._branches, self._script, self.recorder, self.poke)
         self.open: dict[str, Wait[Any]] = {}
         self.readers: dict[str, tuple[Branch, asyncio.Future[None]]] = {}  # waiting for a turn
         self.waiters: set[Branch] = set()  # the other branches that have made a wait
@@ -58,7 +60,7 @@ class Sequencer:
         self._unchecked: list[Wait[Any]] = []  # for timeouts around them
         self._unstarted: dict[Wait[Any], None] = {}
         self._loading: set[Wait[Any]] = set()  # they may yet turn out to have ended long ago
-        self._news: list[tuple[float, int, Wait[Any] | Timeout | str]] = []
+        self._news: list[tuple[float, int, Wait[Any] | OwnTimer | str]] = []
         self._arrivals = itertools.count()
         self._resuming: Wait[Any] | None = None  # it has been told, and its code is yet to go on
         self._poked = self._check_all = False
@@ -275,7 +277,7 @@ class Sequencer:
         if self._attempt.is_put_down or self._attempt.over or self._resuming is not None:
             return
         self._adopt_timeouts()
-        if self.timeouts.fire_loose(self._in_reads, replaying=self.follower is not None):
+        if self._fire_loose_timeout():
             self.poke()
         elif self.follower is not None:
             if self.follower.go_on():
@@ -298,6 +300,7 @@ class Sequencer:
                 self._record_cancellation(wait)
         for name in self.readers:
             self._add_news(name, None)
+        self.ticks.resume()
         self.timeouts.resume()
         self._check_all = True
         self._next()
@@ -312,7 +315,7 @@ class Sequencer:
                 self._loading.add(wait)
                 wait.turn.set_result(False)
 
-    def _add_news(self, news: Wait[Any] | Timeout | str, at: float | None) -> None:
+    def _add_news(self, news: Wait[Any] | OwnTimer | str, at: float | None) -> None:
         at = self._timers.earliest_now() if at is None else at
         heapq.heappush(self._news, (at, next(self._arrivals), news))
 
@@ -329,6 +332,10 @@ class Sequencer:
                     self.recorder.add(["end", name_of(news), None], decisive=True)
                     self.fire(news)
                     return True
+            elif isinstance(news, OwnTimer):
+                self.ticks.fire(news, replaying=False)
+                self.poke()
+                return True
             elif not self.aborting.withholds(news) and self.tell(news):
                 self._record_end(news)
                 return True
@@ -365,13 +372,31 @@ class Sequencer:
 
     # ---- Timeouts ----
 
-    def hear_of_timeout(self, timeout: Timeout) -> None:
-        """One that has run out fires only when the code is blocked, which may be in a wait."""
-        if timeout.ran_out:
+    def hear_of_timer(self, timer: OwnTimer) -> None:
+        """A timeout that has run out fires only when the code is blocked, maybe in a wait."""
+        if not isinstance(timer, Timeout):
+            if self._resuming is None or self.follower is not None:
+                self.ticks.fire(timer, replaying=self.follower is not None)
+            else:
+                self._add_news(timer, None)
+        elif timer.ran_out:
             self._check_all = True
             self.poke()
         elif self.open:
             self.remind()  # it may be put around a wait that is open already
+
+    def _fire_loose_timeout(self) -> bool:
+        """Fire one that has run out around the code's own work. Returns whether it did."""
+        replaying = self.follower is not None
+        for timeout in self.timeouts.loose:
+            is_own = timeout.ran_out and not (replaying and timeout.is_around_wait)
+            if is_own and not self.ticks.is_held(timeout) and timeout.task not in self._in_reads():
+                if self._branches.others:
+                    self.ticks.fire(timeout, replaying=replaying)
+                else:
+                    timeout.fire()
+                return True
+        return False
 
     def _in_reads(self) -> set[Branch]:
         seen: set[asyncio.Future[Any]] = set()
@@ -410,7 +435,8 @@ class Sequencer:
     def has_own_work(self) -> bool:
         blocked, branches = self.blocked_branches(), self._branches
         busy = (task not in blocked and not task.done() for task in branches.others)
-        return branches.main not in blocked or any(busy)
+        has_alarm = any(not isinstance(each, Timeout) for each in branches.timers.values())
+        return branches.main not in blocked or any(busy) or has_alarm
 
     @property
     def is_settling(self) -> bool:

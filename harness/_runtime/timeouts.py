@@ -92,15 +92,6 @@ class Timeouts:
         for timeout in [each for each in self._branches.timeouts if each.number is not None]:
             self._set(timeout)
 
-    def fire_loose(self, in_reads: Callable[[], set[Branch]], *, replaying: bool) -> bool:
-        """Fire one that has run out around the code's own work. Returns whether it did."""
-        for timeout in self.loose:
-            is_own = timeout.ran_out and not (replaying and timeout.is_around_wait)
-            if is_own and timeout.task not in in_reads():
-                timeout.fire()
-                return True
-        return False
-
     def named(self, name: str) -> Timeout | None:
         return next((each for each in self._branches.timeouts if name_of(each) == name), None)
 

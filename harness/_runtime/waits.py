@@ -70,8 +70,8 @@ class Wait(ABC, Generic[T]):
 
     @property
     def was_begun(self) -> bool:
-        """Whether an earlier run has left something of it in the store."""
-        return not self.is_new
+        """Whether an earlier run may have left something of it in the store."""
+        return not (self.is_new and self.attempt.claim.records_order)
 
     @property
     def outlasts_abort(self) -> bool:
@@ -101,6 +101,11 @@ class Delay(Wait[None]):
 
     async def result(self) -> None:
         return None
+
+    @property
+    def outlasts_abort(self) -> bool:
+        """A run that has no record must get past it, to where it was cut off."""
+        return not self.attempt.claim.records_order and self.attempt.has_unreached_past
 
     def park(self, terms: Terms) -> bool:
         terms.until = min(terms.until, self.over_at or 0)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 from perdure._runtime.attempt import Attempt
-from perdure._runtime.following import unreached_call
+from perdure._runtime.following import unreached_wait
 from perdure._runtime.sequencer import Sequencer
 from perdure._runtime.task_tx import failure
 from perdure.docs_store.definition import NewerDocument
@@ -264,7 +264,7 @@ class Ender:
         return unless_aborted(lambda work, task: transitions.retry(work, task, delay, detail))
 
     def _unless_unreached(self, how: str, transition: Transition) -> Transition:
-        if self._attempt.children.doom is None and (detail := unreached_call(self._attempt, how)):
+        if self._attempt.children.doom is None and (detail := unreached_wait(self._attempt, how)):
             return self._diverging(detail)
         return transition
 

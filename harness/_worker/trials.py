@@ -7,7 +7,7 @@ from typing import NoReturn, TypeVar
 from perdure._commit.committer import Committer
 from perdure._commit.store import Store
 from perdure._runtime.attempt import Attempt
-from perdure._runtime.following import unreached_call
+from perdure._runtime.following import unreached_wait
 from perdure._runtime.loop_hooks import hooks_of
 from perdure._runtime.running import outcome_of_code
 from perdure._runtime.slots import Slot, Slots
@@ -78,7 +78,7 @@ async def run_trial(committer: Committer, claim: Claim, past: Past, seconds: flo
             raise TimeoutError
         if attempt.stopped_by is not None:
             return attempt.divergence or None
-        return unreached_call(attempt, f"raised {type(error).__name__}" if error else "returned")
+        return unreached_wait(attempt, f"raised {type(error).__name__}" if error else "returned")
 
     loop = asyncio.get_running_loop()
     hooks_of(loop)

@@ -45,6 +45,7 @@ async def _is_quiet(parts: Parts) -> bool:
     def at_rest() -> bool:
         return (
             parts.committer.is_idle
+            and not parts.committer.batch_lock.locked()  # a claim may be on its way back
             and not worker.dispatcher.executions.busy
             and not worker.dispatcher.executions.any_on_the_move()
             and store.timers.first_deadline > store.timers.latest_now() + _PAUSE

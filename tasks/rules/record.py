@@ -7,6 +7,7 @@ It is a list of entries, each a JSON array. These have an order, which a rerun m
     ["cancel", wait]         the code cancelled the wait
     ["end", name, found]     the code was told that the wait was over, or that the timer had fired
     ["read", name]           it was given a read or a memo, while something else was under way
+    ["ticks", length, n, k]  its own timers of that length fired: the nth, and k in a row
     ["abort", why]           it was cancelled by an abort, or by its last attempt's timeout
     ["fork"]                 what came before was inherited, and binds only as long as it fits
 
@@ -37,7 +38,7 @@ from perdure.tasks.rules.work import TaskWork
 RecordEntry: TypeAlias = list[Any]
 
 BEGINS = ("begin", "branch")
-_ORDERED = frozenset({*BEGINS, "cancel", "end", "read", "abort", "fork"})
+_ORDERED = frozenset({*BEGINS, "cancel", "end", "read", "ticks", "abort", "fork"})
 
 _CHUNKS = """
 SELECT number, CASE WHEN NOT is_value THEN data END FROM $schema.records
@@ -196,6 +197,16 @@ class Recorder:
             self._due = len(self._loose)
         if decisive:
             self._decided = len(self._loose)
+
+    def add_tick(self, length: float, number: int) -> None:
+        match self._loose[-1:]:
+            case [["ticks", same, first, count] as last] if (same, first + count) == (
+                length,
+                number,
+            ):
+                last[3] += 1
+            case _:
+                self.add(["ticks", length, number, 1], due=False, decisive=True)
 
     def make_all_due(self) -> None:
         self._due = len(self._loose)

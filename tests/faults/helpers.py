@@ -109,7 +109,7 @@ async def stubborn(rt: Runtime[Stage, int]):
         while not attempt.done():
             with suppress(asyncio.CancelledError):
                 await asyncio.wait([attempt])
-        if isinstance(attempt.exception(), Refused):
+        if attempt.cancelled() or isinstance(attempt.exception(), Refused):
             stage.note("refused")
     stage.note("returned")
 

@@ -312,7 +312,7 @@ async def test_code_that_swallows_an_abort_is_named_and_ends_aborted_once_it_ret
 
     assert (warning["task"], warning["task_id"]) == ("faults.stubborn", handle.id)
     assert (await handle.wait(PATIENCE)).status == "aborted"
-    assert stage.count("refused") == STUBBORN_WRITES
+    assert stage.count("refused") == STUBBORN_WRITES - 1  # a clean-up may keep a memo
     assert await database.payments(conversation) == (0, 0, 0)
 
 

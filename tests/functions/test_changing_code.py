@@ -40,6 +40,7 @@ CHANGES = {
     "a new delay": ([0.0, CHARGE, 0.0, MAIL], "delay 1"),
     "a removed delay": ([CHARGE, MAIL], "delay 0"),
     "an early return": ([0.0, CHARGE, "return"], "returned before it reached call later:0"),
+    "a return before its wait": ([0.0, CHARGE, MAIL, "return"], "before it reached signal go"),
 }
 
 
@@ -189,3 +190,24 @@ async def test_changed_tells_old_runs_from_new_ones_for_good(deploy, client, wor
             await handle.signal(go, "", key=round)
     assert (await result(old), await result(young)) == ([False, True, True], [True] * 3)
     assert len(world.effects) == 5
+
+
+async def test_a_change_in_two_places_is_taken_whole_or_not_at_all(deploy, client, world):
+    def billing(is_new):
+        @durable("subject")
+        async def subject(ctx, _):
+            for month in ("may", "june"):
+                await ctx.call(world.act, "hold" if is_new and ctx.changed("split") else "charge")
+                await ctx.receive(go, key=month)
+                if is_new and ctx.changed("split"):
+                    await ctx.call(world.act, "capture")
+
+        return subject
+
+    await deploy(billing(is_new=False))
+    await until_receiving(handle := await client.start("subject", None), "may")
+    await deploy(billing(is_new=True))
+    for month in ("may", "june"):
+        await handle.signal(go, "go", key=month)
+    await result(handle)
+    assert world.effects == ["charge", "hold", "capture"]

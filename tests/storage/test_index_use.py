@@ -24,10 +24,7 @@ from tests.support.schemas import drop_schema, new_name
 
 # The function that sends the statements, and the indexes that they must go by.
 HOT = {
-    "claim": (
-        "lock_due_tasks",
-        {"tasks_queue", "tasks_queue_of_calls", "families_pkey", "workers_pkey"},
-    ),
+    "claim": ("lock_due_tasks", {"tasks_queue", "families_pkey", "workers_pkey"}),
     "queue heads": ("queue_heads", {"tasks_queue"}),
     "chores": ("find_chores", {"tasks_running", "tasks_to_unwind", "waits_due"}),
     "flush": ("send", {"families_pkey", "families_by_handle"}),
