@@ -34,6 +34,7 @@ class Receive(Wait[T]):
         self._id: str | None = None  # of the row that it waits on
         self._deadline: float | None = None
         self._value: str | None = None
+        self._knows_deadline = False
 
     async def take(self) -> T:
         attempt, key = self.attempt, self._key
@@ -73,7 +74,7 @@ class Receive(Wait[T]):
             return try_receive(work, task, self.progress, self._key, timeout, position)
 
         while isinstance(found := await attempt.commit_aside(look), Pending):
-            self._deadline = found.deadline or self._deadline
+            self._deadline, self._knows_deadline = found.deadline or self._deadline, True
             if many and self._has_expired():
                 await self.cancel()
                 return
@@ -112,4 +113,4 @@ class Receive(Wait[T]):
         if self._id is not None:
             terms.signals[self._id] = self._key
         terms.until = min(terms.until, self._deadline or math.inf)
-        return True
+        return self._id is None or self._knows_deadline

@@ -112,7 +112,10 @@ class Execution:
 
     @property
     def is_settling(self) -> bool:
-        return self.slot.waiting and self._sequencer is not None and self._sequencer.is_settling
+        attempt, sequencer = self._attempt, self._sequencer
+        if not (self.slot.waiting and attempt and sequencer):
+            return False
+        return attempt.is_put_down or sequencer.is_settling
 
     def parking_terms(self) -> Terms | None:
         attempt, sequencer = self._attempt, self._sequencer

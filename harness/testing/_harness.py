@@ -18,7 +18,7 @@ from perdure.storage.internals import internals
 from perdure.storage.rows.tables import metadata
 from perdure.storage.settings import Settings
 from perdure.tasks.rules.work import CHORES_HINT
-from perdure.testing._idleness import seconds_to_next_deadline, until_idle
+from perdure.testing._idleness import until_idle
 from perdure.testing._worker import Supervisor, Tripwire
 
 _LONGEST_WAIT = 30  # so that a test which forgot to move the clock fails, and does not hang
@@ -55,15 +55,14 @@ class TestHarness(Harness):
         """Move the clock on, and run all that falls due on the way, each at its own time."""
         seconds = by.total_seconds() if isinstance(by, timedelta) else by
         target = self._ahead + check_seconds(seconds, "`by`")
-        await self.run_until_idle(timeout)
+        quiet_for = await until_idle(self._supervisor, timeout)
         while self._ahead < target:
-            worker = await self._supervisor.current()
-            self._ahead = min(target, self._ahead + await seconds_to_next_deadline(worker))
+            self._ahead = min(target, self._ahead + quiet_for)
             await self._read(lambda sql: sql.run(_SET_CLOCK.format(seconds=self._ahead)))
             store = (await self._supervisor.current()).store
             await store.timers.synchronise()
             store.hints.deliver([CHORES_HINT])
-            await self.run_until_idle(timeout)
+            quiet_for = await until_idle(self._supervisor, timeout)
 
 
 @asynccontextmanager

@@ -24,23 +24,18 @@ def _seconds_to_queue(sql: Sql, worker: Worker) -> float:
     return min(heads.values(), default=math.inf)
 
 
-async def seconds_to_next_deadline(parts: Parts) -> float:
-    queued = await parts.read(lambda sql: _seconds_to_queue(sql, worker_of(parts)))
-    timers = parts.store.timers
-    return max(0, min(queued, timers.first_deadline - timers.earliest_now())) + _MARGIN
-
-
-async def _is_quiet(parts: Parts) -> bool:
+async def _quiet_for(parts: Parts) -> float:
+    """The seconds until the next deadline, or 0 if there is something to do now."""
     store, worker = parts.store, worker_of(parts)
 
-    def has_work(sql: Sql) -> bool:
+    def next_work(sql: Sql) -> float:
         chores = find_chores(
             sql, worker.heartbeat.worker_id, worker.heartbeat.code, store.settings.orphan_after
         )
         executions = worker.dispatcher.executions
         unheard = [force or not executions.knows_of_abort(id) for id, _, force in chores.marked]
         pending = any(unheard) or chores.abandoned or chores.due_waits or chores.orphans
-        return bool(pending) or _seconds_to_queue(sql, worker) <= 0
+        return 0 if pending else _seconds_to_queue(sql, worker)
 
     def at_rest() -> bool:
         return (
@@ -54,14 +49,16 @@ async def _is_quiet(parts: Parts) -> bool:
 
     commits = store.commits
     if not at_rest():
-        return False
-    if await parts.read(has_work):
+        return 0
+    if (queued := await parts.read(next_work)) <= 0:
         store.hints.deliver([CHORES_HINT])
-        return False
+        return 0
     for awaited in store.waits:
         await awaited.look_now()
     await parts.read(lambda sql: sql.run("SELECT"))  # time for whoever that woke to show it
-    return at_rest() and store.commits == commits
+    if not at_rest() or store.commits != commits:
+        return 0
+    return min(queued, store.timers.first_deadline - store.timers.earliest_now()) + _MARGIN
 
 
 def _refuse_mistakes(sql: Sql, parts: Parts) -> None:
@@ -77,15 +74,17 @@ def _refuse_mistakes(sql: Sql, parts: Parts) -> None:
         raise DefinitionError(f"The test's worker lacks {', '.join(names)}. Add that to `tasks`.")
 
 
-async def until_idle(supervisor: Supervisor, timeout: float | None) -> None:
+async def until_idle(supervisor: Supervisor, timeout: float | None) -> float:
+    """Returns the seconds until the next deadline."""
     parts = await supervisor.current()
     try:
         async with asyncio.timeout(timeout):
             while True:
                 parts = await supervisor.current()
                 try:
-                    if await _is_quiet(parts):
-                        return await parts.read(partial(_refuse_mistakes, parts=parts))
+                    if seconds := await _quiet_for(parts):
+                        await parts.read(partial(_refuse_mistakes, parts=parts))
+                        return seconds
                 except Exception:
                     if not worker_of(parts).dispatcher.stopping:  # or it crashed under the look
                         raise
