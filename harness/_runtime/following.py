@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 WAYS_OUT = (
     "Deploy the code that it began with, put the change behind `if ctx.changed(name)`, or abort it."
 )
+_CALLS = ("call ", "map ")
 
 
 class Follower:
@@ -140,9 +141,11 @@ class Follower:
         return "This rerun lacks a timeout that fired in the run."
 
     def unreached_wait(self) -> str | None:
-        """A recorded wait that the code has not made, now that it has ended."""
+        """A recorded call, or the wait that the run was in, that the code has ended without."""
         left = () if self._is_inherited else self._order[self._at :]
-        return next((e[1] for e in left if e[0] in BEGINS and e[1] not in self.begun), None)
+        names = (entry[1] for entry in left if entry[0] in BEGINS and entry[1] not in self.begun)
+        over = {entry[1] for entry in left if entry[0] == "end"}
+        return next((name for name in names if name.startswith(_CALLS) or name not in over), None)
 
 
 def unreached_wait(attempt: "Attempt", how: str) -> str | None:
