@@ -19,6 +19,7 @@ x-perdure: &perdure
 services:
   postgres:
     image: postgres:17
+    restart: unless-stopped
     command: postgres -c max_connections=300
     environment:
       POSTGRES_USER: perdure
@@ -47,10 +48,12 @@ services:
     command: [worker, "${PERDURE_TASKS:-3_submissions:deployer}"]
     volumes:
       - ${PERDURE_CODE:-./examples}:/app:ro
-    stop_grace_period: 15s  # longer than the drain
+    restart: unless-stopped
+    stop_grace_period: 630s  # the drain, ten minutes for unsafe tasks, and 20 s to close
 
   console:
     <<: *perdure
+    restart: unless-stopped
     # The same port inside and out, so that the link which it prints works.
     command: [serve, --host=0.0.0.0, "--port=${PERDURE_PORT:-8000}"]
     environment:

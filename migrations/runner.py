@@ -10,8 +10,8 @@ from alembic.config import Config
 
 from perdure.migrations.schema import HEAD, stored_revision
 from perdure.storage.errors import DefinitionError, PerdureError
-from perdure.storage.postgres.connecting import Connector
-from perdure.storage.postgres.pool import Database
+from perdure.storage.postgres.connectors import Connector
+from perdure.storage.postgres.pool import Database, without_deadline
 from perdure.storage.rows.sql import Sql
 from perdure.storage.settings import Settings
 
@@ -48,6 +48,11 @@ def upgrade(connector: Connector, settings: Settings) -> None:
 
 
 def _upgrade(sql: Sql) -> None:
+    with without_deadline(sql):
+        _upgrade_once(sql)
+
+
+def _upgrade_once(sql: Sql) -> None:
     sql.run(_BEGIN)
     sql.run(_LOCK, schema=sql.schema)
     if (stored_revision(sql) or "") < HEAD:

@@ -1,6 +1,7 @@
 """The settings of one harness."""
 
 import math
+import os
 import re
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -10,6 +11,8 @@ from perdure.storage.checks import check_choice, check_number
 from perdure.storage.errors import DefinitionError
 
 Mode: TypeAlias = Literal["one_at_a_time", "all"]
+
+SCHEMA_VARIABLE = "PERDURE_SCHEMA"
 
 _SCHEMA_NAME = re.compile(r"(?!pg_)[A-Za-z_][A-Za-z0-9_-]{0,62}")
 _ONE_DAY = 86_400
@@ -43,7 +46,10 @@ def _schema_name(_: object, __: object, value: object) -> None:
 class Settings:
     """How one process uses the store. Durations are seconds."""
 
-    schema: str = field(default="perdure", validator=_schema_name)
+    schema: str = field(
+        factory=lambda: os.environ.get(SCHEMA_VARIABLE, "").strip() or "perdure",
+        validator=_schema_name,
+    )
     concurrency: int = field(default=100, validator=_number(1, whole=True))
     held_runs: int = field(default=1000, validator=_number(1, whole=True))
     park_after: float = field(default=5, validator=_number(0))
@@ -69,3 +75,6 @@ def stall_timeout(settings: Settings) -> float:
 
 def lock_timeout(settings: Settings) -> float:
     return min(5.0, settings.lease / 2)
+
+
+DEFAULT_SETTINGS = Settings(schema="perdure")  # whatever the environment says

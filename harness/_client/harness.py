@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, TypeVar, get_args, overload
 
 from attrs import define
+from sqlalchemy import URL, Engine
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from perdure._client.conversation import Conversation, Start, name_handle
@@ -41,7 +42,6 @@ T = TypeVar("T")
 I = TypeVar("I")
 R = TypeVar("R")
 
-DEFAULT_SETTINGS = Settings()
 _NAMED = "id = (SELECT id FROM $schema.families WHERE handle = :handle)"
 _FAMILY_OF_SUBMISSION = "SELECT family_id::text FROM $schema.submissions WHERE id = :id"
 
@@ -75,10 +75,10 @@ class Harness:
     @asynccontextmanager
     async def open(
         cls,
-        database: str | AsyncEngine | None = None,
+        database: str | URL | AsyncEngine | Engine | None = None,
         *,
         tasks: Iterable[Task[Any, Any]] = (),
-        settings: Settings = DEFAULT_SETTINGS,
+        settings: Settings | None = None,
         migrate: bool = True,
     ) -> AsyncIterator["Harness"]:
         """Open the store at a URL or on an engine.

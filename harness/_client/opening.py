@@ -6,12 +6,14 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 import anyio
-from sqlalchemy.ext.asyncio import AsyncEngine
+from attrs import evolve
 
 from perdure._commit.block import finish_despite_cancellation
 from perdure.storage.errors import DefinitionError
-from perdure.storage.postgres.connecting import connector_for
+from perdure.storage.postgres.connectors import Where, connector_for
 from perdure.storage.postgres.pool import Database
+from perdure.storage.postgres.sessions import is_transaction_pooler
+from perdure.storage.postgres.translating import our_errors
 from perdure.storage.settings import Settings
 
 URL_VARIABLE = "PERDURE_DATABASE_URL"
@@ -29,10 +31,14 @@ async def _local_server() -> AsyncIterator[str]:
         await finish_despite_cancellation(anyio.to_thread.run_sync(server.release))
 
 
+async def _is_pooled(database: Database) -> bool:
+    with our_errors():
+        return await is_transaction_pooler(database.connect_bare)
+
+
 @asynccontextmanager
-async def open_database(
-    where: str | AsyncEngine | None, settings: Settings
-) -> AsyncIterator[Database]:
+async def open_database(where: Where | None, settings: Settings | None) -> AsyncIterator[Database]:
+    settings = Settings() if settings is None else settings
     if not isinstance(settings, Settings):
         raise DefinitionError(f"`settings` is a {type(settings).__name__}. Pass Settings(…).")
     async with AsyncExitStack() as stack:
@@ -41,6 +47,8 @@ async def open_database(
         if where is None:
             where = await stack.enter_async_context(_local_server())
         database = Database(connector_for(where), settings)
+        if not settings.pooler and await _is_pooled(database):
+            database = Database(database.connector, evolve(settings, pooler=True))
         try:
             yield database
         finally:

@@ -1,7 +1,8 @@
 """Group commit: whatever queued while the last batch was in flight goes out as one statement.
 
-A batch is decided from cached rows and takes no lock beforehand. A family that is not cached, or
-turns out to be locked or changed, is retried in a transaction of its own, where it delays no other.
+A batch is decided from cached rows and takes no lock beforehand. A family that is not cached, has a
+large change, or turns out to be locked or changed, goes in a transaction of its own, where it
+delays no other.
 """
 
 import asyncio
@@ -18,10 +19,12 @@ from perdure._commit.locked_commit import LockedCommit, commit_unknown, resolve_
 from perdure._commit.store import Operation, Store
 from perdure.storage.errors import CommitConflict, PerdureError, Unavailable
 from perdure.storage.postgres.batches import BatchLine
-from perdure.storage.postgres.pool import RETRY_PAUSE, Deadlock
+from perdure.storage.postgres.pool import RETRY_PAUSE
 from perdure.storage.postgres.transactions import InDoubt
+from perdure.storage.postgres.translating import Deadlock
 from perdure.storage.rows.flush import Flush
 from perdure.storage.rows.records import TaskRow
+from perdure.storage.rows.work import LARGEST_STATEMENT
 from perdure.tasks.queue.starting import Claim
 from perdure.tasks.rules.work import TaskWork
 from perdure.tasks.settling import settle
@@ -29,7 +32,7 @@ from perdure.tasks.settling import settle
 T = TypeVar("T")
 
 _CLOSING_GRACE = 2
-_SMALLEST_SPLIT = 32
+_SMALLEST_SPLIT, _LARGEST_BATCH = 32, 500  # in families
 
 
 @define(eq=False)
@@ -71,6 +74,7 @@ class _Decided:
     members: list[_Member]
     work: TaskWork
     claims: list[Claim] = Factory(list)
+    weight: int = 0
 
 
 @define
@@ -171,17 +175,20 @@ class Committer:
         while await self._has_work.wait():
             while self._queue:
                 async with self.batch_lock:
-                    queue = self._next_batch()
-                    batch = [part for item in queue.items() if (part := self._decide(*item))]
-                    if batch:
+                    if batch := self._next_batch():
                         await self._send(batch)
             self._has_work.clear()
 
-    def _next_batch(self) -> dict[str, list[_Member]]:
+    def _next_batch(self) -> list[_Decided]:
         """Take half of the busy families, so that the rest can run while Postgres stores these."""
         size = max(_SMALLEST_SPLIT, (len(self._queue) + self._last_size + 1) // 2)
-        batch = {id: self._queue.pop(id) for id in list(islice(self._queue, size))}
-        self._last_size = len(batch)
+        batch, weight, self._last_size = [], 0, 0
+        for id in list(islice(self._queue, min(size, _LARGEST_BATCH))):
+            self._last_size += 1
+            if part := self._decide(id, self._queue.pop(id)):
+                batch.append(part)
+                if (weight := weight + part.weight) > LARGEST_STATEMENT // 2:
+                    break
         return batch
 
     def _decide(self, family_id: str, members: list[_Member]) -> _Decided | None:
@@ -199,7 +206,9 @@ class Committer:
                 if not part.work.written:
                     part.work.recache()
             else:
-                return part
+                part.weight = part.work.weight
+                if part.weight <= LARGEST_STATEMENT // 2:
+                    return part
         self._to_locked_queue(part)
         return None
 

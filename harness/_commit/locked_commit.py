@@ -6,7 +6,13 @@ from functools import partial
 from typing import TypeVar
 
 from perdure._commit.store import Store
-from perdure.storage.errors import CommitConflict, CommitUnknown, PerdureError, Unavailable
+from perdure.storage.errors import (
+    CommitConflict,
+    CommitUnknown,
+    InvalidValue,
+    PerdureError,
+    Unavailable,
+)
 from perdure.storage.postgres.patient_semaphore import PatientSemaphore
 from perdure.storage.postgres.savepoints import HostTransaction, savepoint_in
 from perdure.storage.postgres.transactions import (
@@ -16,12 +22,14 @@ from perdure.storage.postgres.transactions import (
 )
 from perdure.storage.rows.flush import Flush
 from perdure.storage.rows.sql import Sql
+from perdure.storage.rows.work import LARGEST_STATEMENT
 from perdure.tasks.queue.starting import Claim
 from perdure.tasks.rules.work import TaskWork
 
 T = TypeVar("T")
 
 _DOUBT_SECONDS = 5
+_TRIES_FOR_A_LARGE_VALUE = 3
 
 
 def commit_unknown(failure: PerdureError | None = None) -> CommitUnknown:
@@ -96,7 +104,25 @@ class LockedCommit:
     async def run(self, step: Callable[[TaskWork], T]) -> T:
         work = self.work = self.work or await self._open()
         work.forget_time()
-        return await self.transaction.run(lambda _: step(work))
+        try:
+            return await self.transaction.run(lambda _: step(work))
+        except (Unavailable, CommitConflict):
+            if work.oversized:
+                self._count_failure_to_send(work.oversized)
+            raise
+
+    def _count_failure_to_send(self, size: int) -> None:
+        """A server that finds a message too large just hangs up, and so does an outage."""
+        failures, key = self._store.failures_to_send, (self._family_id, size)
+        failures[key] += 1
+        if failures[key] >= _TRIES_FOR_A_LARGE_VALUE:
+            del failures[key]
+            raise InvalidValue(
+                f"A value of about {size:,} bytes could not be sent in {_TRIES_FOR_A_LARGE_VALUE}"
+                " tries, so it is too large for the server, its pooler or the link. Nothing was"
+                " stored.",
+                advice="Keep it elsewhere and store a reference, or raise the pooler's limit.",
+            ) from None
 
     async def commit(self, step: Callable[[TaskWork], T], give_up: Callable[[], None]) -> T:
         """Run a last step and store everything."""
@@ -108,6 +134,8 @@ class LockedCommit:
             result.append(step(work))
             # Only the caller knows when its transaction commits, so nothing can start here.
             self._store.conclude(work, None if self._in_callers_transaction else self.claims)
+            if work.weight > LARGEST_STATEMENT:
+                work.flushed()
             flush = Flush() if work.written else None
             if flush is not None:
                 work.hand_over(flush)

@@ -1,5 +1,6 @@
 """What everything of one harness shares: its connections, caches, waiters and worker."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
@@ -44,9 +45,14 @@ class Store(Lookout):
         self.specs = specs
         self.runner: Runner | None = None
         self.cache = FamilyCache()
+        database.history.on_break.append(self._forget_cache)
+        self.failures_to_send: Counter[tuple[str | None, int]] = Counter()
         self.commits = 0
         self.older_workers: list[str] = []
         self._family_locks: WeakValueDictionary[str, PatientSemaphore] = WeakValueDictionary()
+
+    def _forget_cache(self, _: bool) -> None:
+        self.cache = FamilyCache()  # a new one, which no commit that is under way puts rows in
 
     def result_type(self, name: str, version: int | None) -> Codec[Any]:
         return result_type(self.specs, name, version)

@@ -54,8 +54,10 @@ class Running(Protocol):
     """An execution, as the code that called its task sees it from the layer below."""
 
     slot: Slot
-    task: asyncio.Task[None] | None
     retry_delay: float
+    is_gone: bool
+
+    def gone(self) -> asyncio.Future[None]: ...
 
     def interrupt(self, why: Literal["handover", "forced"]) -> None: ...
 
@@ -71,6 +73,9 @@ class Scheduler(Protocol):
     def worker_id(self) -> str: ...
 
     def may_start(self) -> bool: ...
+
+    def turns_away(self, owner_id: str | None) -> bool:
+        """Whether this worker is stopping, and starts no call of this task any more."""
 
     def start_eagerly(self, claim: Claim, context: contextvars.Context | None) -> Running:
         """Run a call that has no row yet, or a step in its owner's `context`."""

@@ -21,6 +21,7 @@ from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import InvalidValue
 from perdure.storage.internals import internals
 from perdure.storage.rows.records import TaskRow
+from perdure.storage.rows.work import LARGEST_STATEMENT
 from perdure.tasks.definition import Spec
 from perdure.tasks.info import Ending, all_blocked
 from perdure.tasks.outcomes import Completed, Outcome, StoredOutcome, error_of, result_of
@@ -193,6 +194,8 @@ class Calls(Wait[Any]):
         if spec is None or not (new.is_step or self.store.specs.get(new.name) is spec):
             return None
         if spec.must_be_stored_first or attempt.scheduler.stopping or attempt.branches.aborted:
+            return None
+        if len(new.input) > LARGEST_STATEMENT // 4:  # it may turn out that it cannot be stored
             return None
         claim = attempt.claim
         if new.key_may_be_used or new.dormant or claim.spec.code.abort_handler is not None:

@@ -7,6 +7,7 @@ timers and tasks pass through untouched.
 import asyncio
 import concurrent.futures
 import contextvars
+import socket
 import sys
 import threading
 from collections.abc import AsyncGenerator, Callable
@@ -14,6 +15,7 @@ from functools import partial
 from typing import Any
 
 from perdure._runtime.branches import CURRENT, Branches, OwnTimer, Timeout
+from perdure._runtime.exits import ExitGuard
 
 # The callbacks by which asyncio's and anyio's timeouts fire. A sleep has none of these.
 _TIMEOUT_CALLBACKS = frozenset({"_on_timeout", "_handle_timeout", "_release_waiter", "_timeout"})
@@ -60,6 +62,7 @@ class LoopHooks:
         self._watchers, self._thread = 0, threading.get_ident()
         self._finalize = sys.get_asyncgen_hooks().finalizer
         sys.set_asyncgen_hooks(finalizer=self._close_generator)
+        self._resolver = concurrent.futures.ThreadPoolExecutor(8, "perdure resolver")
         vars(loop).update(
             perdure_hooks=self,
             call_at=self.call_at,
@@ -79,12 +82,16 @@ class LoopHooks:
         return self._call_later(delay, callback, *args, context=context)
 
     def create_task(self, coro: Any, **options: Any) -> asyncio.Task[Any]:
-        task: asyncio.Task[Any] = self._create_task(coro, **options)
-        if (branches := _branches_in(options.get("context"))) is not None:
-            branches.add(task)
+        if (branches := _branches_in(options.get("context"))) is None:
+            return self._create_task(coro, **options)
+        task = self._create_task(ExitGuard(coro) if asyncio.iscoroutine(coro) else coro, **options)
+        branches.add(task)
         return task
 
     def run_in_executor(self, executor: Any, func: Any, *args: Any) -> asyncio.Future[Any]:
+        if executor is None and func is socket.getaddrinfo:
+            # Threads that tasks have leaked may fill the default one, and we must still reconnect.
+            return self._run_in_executor(self._resolver, func, *args)
         in_thread = isinstance(executor, concurrent.futures.ThreadPoolExecutor | None)
         if (branches := _branches_in(None)) is None or not in_thread:
             return self._run_in_executor(executor, func, *args)

@@ -8,6 +8,7 @@ from typing import Any
 from perdure._runtime.attempt import Attempt
 from perdure._runtime.branches import CURRENT
 from perdure._runtime.context import Context
+from perdure._runtime.exits import as_fault
 from perdure._runtime.runtime import Runtime
 from perdure._runtime.threads import call_in_thread
 
@@ -42,8 +43,10 @@ async def outcome_of_code(attempt: Attempt) -> tuple[object, BaseException | Non
             if attempt.claim.aborting:
                 attempt.sequencer.aborting.request("abort")
             result = await _run_code(attempt), None
-        except (KeyboardInterrupt, SystemExit):
+        except KeyboardInterrupt:
             raise
+        except SystemExit as error:
+            result = None, as_fault(error)
         except BaseException as error:
             if asyncio.current_task(task.get_loop()) is not task:  # its coroutine is being closed
                 raise

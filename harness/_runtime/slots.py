@@ -6,12 +6,19 @@ from collections.abc import Callable
 from types import TracebackType
 
 _LINGERING = 0.5
+_CLOSE_ENOUGH = 0.005
 
 
 class Slots:
     """A worker's capacity: how many tasks may run their code at once."""
 
-    def __init__(self, count: int, on_freed: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        count: int,
+        on_freed: Callable[[], None],
+        blocked_time: Callable[[], float] = lambda: 0,
+    ) -> None:
+        self.blocked_time = blocked_time  # for which the event loop has been blocked, in all
         # `free` decides what is started. It counts a slot as free a moment early, while its
         # task's last commit is in flight, so `running` is what limits the code that really runs.
         self.free = count
@@ -38,7 +45,9 @@ class Slot:
         self.is_leaving = False
         self._waits = 0
         self._in_use = False
+        self.blocking_time = 0.0  # the part of `Slots.blocked_time` that is its own doing
         self._time_left: float | None = None
+        self._due = 0.0  # on `_clock`
         self._on_timeout: Callable[[], None] = on_waiting
         self._timer: asyncio.TimerHandle | None = None
         self._eviction: asyncio.TimerHandle | None = None
@@ -96,6 +105,7 @@ class Slot:
             self._slots.running.release()
 
     def start_clock(self, seconds: float, on_timeout: Callable[[], None]) -> None:
+        self._pause_clock()
         self._time_left, self._on_timeout = seconds, on_timeout
         self._run_clock()
 
@@ -103,13 +113,28 @@ class Slot:
         self._pause_clock()
         self._time_left = None
 
+    def _clock(self) -> float:
+        """A time that stands still while other code blocks the event loop."""
+        return time.monotonic() - max(0, self._slots.blocked_time() - self.blocking_time)
+
+    @property
+    def is_overdue(self) -> bool:
+        return self._timer is not None and self._clock() >= self._due
+
     def _run_clock(self) -> None:
         if self._time_left is not None and self._timer is None and not self._waits:
-            self._timer = asyncio.get_running_loop().call_later(self._time_left, self._on_timeout)
+            self._due = self._clock() + self._time_left
+            self._timer = asyncio.get_running_loop().call_later(self._time_left, self._check_clock)
+
+    def _check_clock(self) -> None:
+        if (left := self._due - self._clock()) > _CLOSE_ENOUGH:
+            self._timer = asyncio.get_running_loop().call_later(left, self._check_clock)
+        else:
+            self._on_timeout()
 
     def _pause_clock(self) -> None:
         if self._timer is not None:
-            self._time_left = self._timer.when() - asyncio.get_running_loop().time()
+            self._time_left = self._due - self._clock()
             self._timer.cancel()
             self._timer = None
 

@@ -127,8 +127,8 @@ class Step(Calls):
         timers = self.store.timers
         while not self._finished and self._running:
             (ended,), execution = self._running, self._execution
-            if execution is not None and execution.task is not None and not execution.task.done():
-                either: list[asyncio.Future[Any]] = [ended, execution.task]
+            if execution is not None and not execution.is_gone:
+                either: list[asyncio.Future[Any]] = [ended, execution.gone()]
                 await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
                 continue
             self._news = timers.loop.create_future()
@@ -147,7 +147,7 @@ class Step(Calls):
 
         def claim(work: TaskWork, owner: TaskRow) -> Claim | None:
             attempt.make_calls(to_make, work, owner)
-            if scheduler.stopping:
+            if scheduler.turns_away(owner.id):
                 return None
             step = work.get(TaskRow, id, owner.family_id)
             return start_step(work, step, self._step, scheduler.worker_id)

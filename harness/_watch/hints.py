@@ -1,15 +1,25 @@
 """Wake-ups between processes. A hint only says to look now: polling is the guarantee."""
 
 import asyncio
+import math
 import secrets
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Coroutine
 from contextlib import suppress
+from typing import Any, TypeVar
+
+import psycopg
 
 from perdure._watch.loops import Loops
 from perdure.storage.errors import PerdureError
-from perdure.storage.postgres.pool import RETRY_PAUSE, Database, our_errors
+from perdure.storage.postgres.pool import RETRY_PAUSE, Database
+from perdure.storage.postgres.racing import DriverConnection
+from perdure.storage.postgres.translating import our_errors
+from perdure.storage.postgres.watchdog import line_of
+
+T = TypeVar("T")
 
 EVERYTHING = "*"
+_PING_EVERY = 3
 _MOST_HINTS = 800  # of 8 characters each; a NOTIFY payload is under 8,000 bytes
 
 
@@ -45,14 +55,27 @@ class Hints:
     async def _listen(self) -> None:
         while True:
             with suppress(PerdureError), our_errors():
-                connection = await self.database.connect_driver()
-                try:
-                    await connection.execute(f'LISTEN "{self.database.settings.schema}"')
-                    self.deliver([EVERYTHING])  # whatever was sent while we were not listening
-                    async for notice in connection.notifies():
-                        sender, _, hints = notice.payload.partition(" ")
-                        if sender != self._sender:
-                            self.deliver(hints.split(), local=False)
-                finally:
-                    await connection.close()
+                connection = await self._ask(self.database.connect_driver())
+                # If this is cancelled, the database closes the connection, after its last question.
+                with suppress(psycopg.Error):
+                    await self._listen_on(connection)
+                await connection.close()
             await asyncio.sleep(RETRY_PAUSE)
+
+    def _ask(self, question: Coroutine[Any, Any, T]) -> Awaitable[T]:
+        return asyncio.shield(self.database.spawn(question))
+
+    async def _listen_on(self, connection: DriverConnection) -> None:
+        """Hear notices, and in between make sure that the server is there and still the primary."""
+        database, line = self.database, line_of(connection)
+
+        await self._ask(connection.execute(f'LISTEN "{database.settings.schema}"'))
+        self.deliver([EVERYTHING])  # whatever was sent while we were not listening
+        while not line.is_stale:
+            line.patience = math.inf
+            async for notice in connection.notifies(timeout=_PING_EVERY):
+                sender, _, hints = notice.payload.partition(" ")
+                if sender != self._sender:
+                    self.deliver(hints.split(), local=False)
+            if not await self._ask(database.greet(connection)):
+                database.renew()

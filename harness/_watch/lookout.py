@@ -1,5 +1,6 @@
 """All that a harness can wait for in the store."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -47,6 +48,7 @@ class Lookout:
             self.arrivals,
             self.news,
         )
+        self.event_reads: dict[tuple[str, int], asyncio.Task[Any]] = {}
         self.timers = Timers(database)
         self.longest_wait: float | None = None  # for a client's wait that gives no timeout
         self.loops.on_failure.append(self.stop_waiting)

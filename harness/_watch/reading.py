@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from copy import deepcopy
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -110,12 +111,20 @@ class _Watcher:
         while not self._unseen:
             if self._caught_up:
                 await self._store.news.watch(key_for_news(self._id, self._position))
-            page = partial(read_events, id=self._id, after=self._position)
-            events, self._position, self._caught_up = await self._store.database.read_patiently(
-                page
+            events, self._position, self._caught_up = await self._store.database.patiently(
+                self._next_page
             )
             self._unseen.extend(events)
-        return self._unseen.popleft()
+        return deepcopy(self._unseen.popleft())  # other watchers may have the same
+
+    def _next_page(self) -> Awaitable[tuple[list[Event], int, bool]]:
+        """Watchers that are at the same position share one read."""
+        database, reads = self._store.database, self._store.event_reads
+        if (key := (self._id, self._position)) not in reads:
+            page = partial(read_events, id=self._id, after=self._position)
+            reads[key] = database.spawn(database.read(page))
+            reads[key].add_done_callback(lambda _: reads.pop(key))
+        return asyncio.shield(reads[key])
 
 
 async def open_watcher(store: Lookout, id: str, after: str | None) -> AsyncIterator[Event]:

@@ -8,7 +8,8 @@ from typing import Generic, TypeVar
 from perdure._watch.hints import EVERYTHING, Hints
 from perdure.storage.errors import CommitConflict, PerdureError, Unavailable
 from perdure.storage.ids import not_found
-from perdure.storage.postgres.pool import RETRY_PAUSE, harness_closed
+from perdure.storage.postgres.pool import RETRY_PAUSE
+from perdure.storage.postgres.translating import harness_closed
 from perdure.storage.rows.sql import Sql
 from perdure.storage.rows.work import hint_for
 
@@ -16,6 +17,11 @@ T = TypeVar("T")
 
 _IDS_PER_QUERY = 2000
 _A_DAY = 86_400
+
+
+def _id_in(key: str) -> str:
+    """The key of a watcher has its position before its conversation's id, and a mark after."""
+    return key.rpartition(" ")[2].rstrip("+")
 
 
 class Alarm:
@@ -59,12 +65,14 @@ class Awaited(Generic[T]):
         self._due: set[str] = set()
         self._alarm = Alarm()
         self._polling = self._closed = False
+        self._page = _IDS_PER_QUERY  # less after a failure, since the values may be large
         hints.subscribe(self._hear)
 
     def watch(self, id: str, *, expected: bool = False) -> asyncio.Future[T]:
         """A future for an id's value. `expected`: this process is about to store that id."""
         if self._closed:
             raise self._database.failure or harness_closed()
+        self._database.check_loop()
         if not self._polling:
             self._polling = True
             self._hints.loops.start(f"poller of {self._name}", self._poll)
@@ -134,9 +142,7 @@ class Awaited(Generic[T]):
                 self._due.update(id for id in unpolled[-count:] if id in self._waiters)
                 del unpolled[-count:]
             if self._due:
-                await self._check(
-                    [self._due.pop() for _ in range(min(len(self._due), _IDS_PER_QUERY))]
-                )
+                await self._check([self._due.pop() for _ in range(min(len(self._due), self._page))])
             else:
                 await self._alarm.sleep_until(poll_at)
 
@@ -144,6 +150,7 @@ class Awaited(Generic[T]):
         try:
             found = await self._database.read(lambda sql: self._look(sql, ids))
         except (Unavailable, CommitConflict):
+            self._page = max(1, len(ids) // 4)
             await asyncio.sleep(RETRY_PAUSE)
             self._due.update(id for id in ids if id in self._waiters)
             return
@@ -151,16 +158,17 @@ class Awaited(Generic[T]):
             for id in ids:
                 self._fail(id, error)
             return
+        self._page = min(4 * self._page, _IDS_PER_QUERY)
         for id in ids:
             if id not in found:
-                for future, expected in self._waiters.get(id, {}).items():
+                for future, expected in list(self._waiters.get(id, {}).items()):
                     if not expected and not future.done():
-                        future.set_exception(not_found(self._noun, id))
+                        future.set_exception(not_found(self._noun, _id_in(id)))
             elif (value := found[id]) is not None:
                 self.resolve(id, value)
 
     def close(self, failure: PerdureError | None) -> None:
         self._closed = True
         for id in list(self._waiters):
-            closed = Unavailable(f"The harness closed while waiting for {self._noun} {id}.")
+            closed = Unavailable(f"The harness closed while waiting for {self._noun} {_id_in(id)}.")
             self._fail(id, failure or closed)

@@ -1,51 +1,29 @@
-"""A worker's periodic look for aborted tasks, dead workers' tasks, due waits and orphans."""
+"""A worker's periodic look for aborted tasks, tasks that nobody runs, due waits and orphans."""
 
 import asyncio
 import math
-from collections.abc import Callable, Collection
+import time
+from collections.abc import Collection
 from functools import partial
-from typing import Any
 
 from perdure._commit.committer import Committer
-from perdure._commit.store import Operation
 from perdure._watch.hints import EVERYTHING
 from perdure._watch.waiters import Alarm
-from perdure._worker.executions import Executions
+from perdure._worker.dispatcher import Dispatcher
+from perdure._worker.errands import Errands
 from perdure._worker.heartbeat import Heartbeat
 from perdure.storage import observer
-from perdure.storage.errors import CommitConflict, CommitUnknown, NotFound, Unavailable
 from perdure.storage.postgres.pool import RETRY_PAUSE
+from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.sql import Sql
 from perdure.tasks.queue.backlog import read_backlog
-from perdure.tasks.queue.due import Chores, find_chores
+from perdure.tasks.queue.due import Chores, find_chores, rows_on_worker
 from perdure.tasks.queue.orphans import orphan_unserved
-from perdure.tasks.rules.transitions import recover
+from perdure.tasks.rules.transitions import cut_off, recover
 from perdure.tasks.rules.waits import deliver_due_waits
-from perdure.tasks.rules.work import CHORES_HINT
+from perdure.tasks.rules.work import CHORES_HINT, TaskWork
 
-# NotFound: another worker did the chore, and the family has been removed since.
-_Harmless = Unavailable | CommitConflict | CommitUnknown | NotFound
 _BACKLOG_INTERVAL = 5.0
-
-
-class Errands:
-    """Commits that nobody awaits, since one in a locked family must not hold up the rest."""
-
-    def __init__(self, committer: Committer, on_done: Callable[[], None] = lambda: None) -> None:
-        self._committer, self._on_done = committer, on_done
-        self._in_hand: set[tuple[str, str]] = set()
-
-    def submit(self, kind: str, family_id: str, operation: Operation) -> None:
-        def done(commit: asyncio.Future[Any]) -> None:
-            self._in_hand.discard((kind, family_id))
-            if isinstance(commit.exception(), _Harmless | None):
-                self._on_done()
-            else:
-                self._committer.store.loops.check("worker", commit)
-
-        if (kind, family_id) not in self._in_hand:
-            self._in_hand.add((kind, family_id))
-            self._committer.submit(family_id, operation).add_done_callback(done)
 
 
 class ChoreLoop:
@@ -53,16 +31,16 @@ class ChoreLoop:
         self,
         committer: Committer,
         heartbeat: Heartbeat,
-        executions: Executions,
-        poll_queue: Callable[[], None],
+        dispatcher: Dispatcher,
     ) -> None:
         self._store, self._heartbeat = committer.store, heartbeat
-        self._executions, self._poll_queue = executions, poll_queue
+        self._dispatcher = dispatcher
+        self.done_at = time.monotonic()  # the worker's last sign of progress
         # More of the same chore may have come up while one was in hand, and been passed over.
         self._errands = Errands(committer, partial(self.look_within, RETRY_PAUSE))
         self._clock = asyncio.get_running_loop().time
         self._alarm = Alarm()
-        self._due_at = self._backlog_due_at = 0.0
+        self._due_at = self._backlog_due_at = self._strays_due_at = 0.0
 
     def hear(self, hints: Collection[str], local: bool) -> None:
         if CHORES_HINT in hints or EVERYTHING in hints:
@@ -78,12 +56,41 @@ class ChoreLoop:
                 await self._alarm.sleep_until(self._due_at)
                 continue
             self._due_at = self._clock() + self._store.settings.poll
-            self._poll_queue()
+            self._dispatcher.poll()
             if observer.current.active and self._clock() > self._backlog_due_at:
                 self._backlog_due_at = math.inf
                 self._store.database.spawn(self._report_backlog())  # slow on a long queue
             asked_at = self._clock()
             self._do(await self._store.database.read_patiently(self._find), asked_at)
+            if asked_at >= self._strays_due_at:
+                self._strays_due_at = self._clock() + self._store.settings.lease / 3
+                await self._release_strays()
+            self.done_at = time.monotonic()
+
+    def look_for_strays(self) -> None:
+        self._strays_due_at = 0
+        self.look_within(0)
+
+    async def _release_strays(self) -> None:
+        """Let go of the tasks that the store says this worker runs, and that it does not."""
+        worker_id, holds = self._heartbeat.worker_id, self._dispatcher.holds
+        rows = await self._store.database.read_patiently(
+            partial(rows_on_worker, worker_id=worker_id)
+        )
+        strays: dict[str, dict[str, int]] = {}
+        for id, family_id, epoch in rows:
+            if not holds(id):
+                strays.setdefault(family_id, {})[id] = epoch
+
+        def release(work: TaskWork, family_id: str) -> None:
+            work.lock([family_id])  # the cache may be what is wrong
+            for id, epoch in strays[family_id].items():
+                task = work.look_up(TaskRow, id, family_id)
+                if task and (task.worker_id, task.epoch) == (worker_id, epoch) and not holds(id):
+                    cut_off(work, task)
+
+        for family_id in strays:
+            self._errands.submit("release", family_id, partial(release, family_id=family_id))
 
     async def look_around(self) -> None:
         """Learn what a task's code relies on from its start: the time, and who else is working."""
@@ -97,12 +104,17 @@ class ChoreLoop:
 
     def _find(self, sql: Sql) -> Chores:
         worker_id, code = self._heartbeat.worker_id, self._heartbeat.code
-        return find_chores(sql, worker_id, code, self._store.settings.orphan_after)
+        history = self._store.database.history
+        witnesses = history.witnesses()
+        chores = find_chores(sql, worker_id, code, self._store.settings.orphan_after, witnesses)
+        if chores.lacks_commits:
+            history.lost(witnesses)
+        return chores
 
     def _do(self, chores: Chores, asked_at: float) -> None:
         self._note(chores, asked_at)
         for task_id, epoch, force in chores.marked:
-            self._executions.abort(task_id, epoch, force=force)
+            self._dispatcher.executions.abort(task_id, epoch, force=force)
         submit = self._errands.submit
         for id, tasks in chores.abandoned.items():
             submit("recover", id, partial(recover, family_id=id, abandoned=tasks))

@@ -11,7 +11,7 @@ A task reaches it in one of four ways, and each of them asks `may_start`:
 import asyncio
 import contextvars
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
 
 from perdure._commit.committer import Committer
@@ -19,7 +19,7 @@ from perdure._commit.locked_commit import LockedCommit
 from perdure._runtime.attempt import Running
 from perdure._runtime.slots import Slots
 from perdure._watch.waiters import Alarm
-from perdure._worker.chores import Errands
+from perdure._worker.errands import Errands
 from perdure._worker.executions import Executions
 from perdure._worker.heartbeat import Heartbeat
 from perdure.storage.errors import CommitConflict, Unavailable
@@ -27,35 +27,43 @@ from perdure.storage.postgres.pool import RETRY_PAUSE
 from perdure.storage.rows.records import AT_ONCE, SET_ASIDE_LANE, SUSPECT_LANE, TaskRow
 from perdure.tasks.queue.due import queue_heads, read_due_families
 from perdure.tasks.queue.starting import (
+    Budget,
     Claim,
     can_start_from_cache,
     lock_due_tasks,
     opens_run,
     start,
 )
+from perdure.tasks.rules.suspicion import next_trial
 from perdure.tasks.rules.work import QUEUE_HINT, TaskWork
 from perdure.tasks.settling import settle
 
 # How long new work may take freed slots ahead of tasks that have been due for longer.
 _QUEUE_JUMPING = 0.1
 _QUICK_CLAIM_SIZE = 4
+_BYTES_PER_CLAIM = 1_000_000
+_MOST_INPUT_BYTES = 128_000_000  # beyond which a worker opens no run that has a large input
 # After a quick claim, the next look at the queue can wait for its tasks to have got going.
 _QUEUE_SETTLING = 0.01
 
 
 class Dispatcher:
-    def __init__(self, committer: Committer, heartbeat: Heartbeat) -> None:
+    def __init__(
+        self, committer: Committer, heartbeat: Heartbeat, blocked_time: Callable[[], float]
+    ) -> None:
         self.committer = committer
         self.stopping = False
         self._store = store = committer.store
         self._heartbeat = heartbeat
-        self.slots = Slots(store.settings.concurrency, self._slot_freed)
+        self.slots = Slots(store.settings.concurrency, self._slot_freed, blocked_time)
         self.executions = Executions(store.loops, store.settings, self._gone)
         self._held = 0  # the runs that this process has opened and not let go of
         self._errands = Errands(committer)
         self._clock = asyncio.get_running_loop().time
         self._alarm = Alarm()
-        self._suspect: str | None = None  # the one running task that may have caused crashes
+        self._on_trial: set[str] = set()  # suspects that have yet to survive their probation
+        self._starting: set[str] = set()  # the tasks of claims that are not yet known to be stored
+        self._input_bytes = 0  # of the tasks that have been claimed and are still here
         self._due_lanes: list[tuple[str, int]] = []
         self._claimed_at = self._look_at = self._claim_pause = 0.0
         self._look_aside = self._hinted = self._siblings_wait = False
@@ -66,6 +74,12 @@ class Dispatcher:
 
     def may_start(self) -> bool:
         return self.slots.free > 0 and not self.stopping
+
+    def turns_away(self, owner_id: str | None) -> bool:
+        return self.stopping and not self.executions.must_finish(owner_id)
+
+    def holds(self, task_id: str) -> bool:
+        return task_id in self._starting or self.executions.holds(task_id)
 
     @property
     def _may_open_run(self) -> bool:
@@ -85,6 +99,8 @@ class Dispatcher:
             claims.append(claim)
             self.slots.change(-1)
             self._held += claim.opens_run
+            self._input_bytes += claim.opens_run and len(claim.input_text)
+            self._starting.add(task.id)
         settle(work)
 
     def admit(self, work: TaskWork, claims: list[Claim]) -> None:
@@ -93,14 +109,15 @@ class Dispatcher:
             if queued.run_at == AT_ONCE and queued.name in self._store.specs:
                 work.families[queued.family_id].due.append(queued.id)
         self._siblings_wait = False
-        if self.stopping or self._others_wait or not self._heartbeat.is_recent:
+        if (self._others_wait and not self.stopping) or not self._heartbeat.is_recent:
             return
         for family in list(work.families.values()):
-            while family.due and self.may_start():
+            while family.due and self.slots.free > 0:
                 task = family.rows.get(family.due.popleft())
                 if (
                     isinstance(task, TaskRow)
                     and task.run_at == AT_ONCE
+                    and not self.turns_away(task.owner_id)
                     and task.version in (None, self._store.specs[task.name].version)
                     and not (task.suspect or task.unfit_workers)
                     and (self._may_open_run or not opens_run(task))
@@ -112,12 +129,21 @@ class Dispatcher:
     def launch(self, claims: list[Claim]) -> None:
         for claim in claims:
             self.executions.launch(self, claim)
-            if claim.suspect:
-                self._suspect = claim.fence.task_id
+            self._starting.discard(task_id := claim.fence.task_id)
+            if claim.probation is not None:
+                self._on_trial.add(task_id)
+                asyncio.get_running_loop().call_later(claim.probation, self.cleared, task_id)
 
     def forget(self, claims: list[Claim]) -> None:
         self.slots.change(len(claims))
-        self._held -= sum(claim.opens_run for claim in claims)
+        for claim in claims:
+            self._starting.discard(claim.fence.task_id)
+            self._let_go(claim)
+
+    def _let_go(self, claim: Claim) -> None:
+        if claim.opens_run:
+            self._held -= 1
+            self._input_bytes -= len(claim.input_text)
 
     def start_eagerly(self, claim: Claim, context: contextvars.Context | None) -> Running:
         self.slots.change(-1)
@@ -128,12 +154,13 @@ class Dispatcher:
             self.cleared(claim.fence.task_id)
         if claim.opens_run and not self._may_open_run:
             self.hear([QUEUE_HINT], True)
-        self._held -= claim.opens_run
+        self._let_go(claim)
 
     def cleared(self, task_id: str) -> None:
-        if self._suspect == task_id:
-            self._suspect = None
-            self.hear([QUEUE_HINT], True)
+        if task_id in self._on_trial:
+            self._on_trial.remove(task_id)
+            if not self._on_trial:
+                self.hear([QUEUE_HINT], True)
 
     # ---- Watching the queue ----
 
@@ -191,7 +218,7 @@ class Dispatcher:
             lambda sql: queue_heads(sql, self.worker_id, self._heartbeat.code, with_set_aside=aside)
         )
         self._look_aside |= any(lane == SET_ASIDE_LANE for _, lane in heads)
-        if self._suspect is not None:
+        if self._on_trial:
             heads = {head: wait for head, wait in heads.items() if head[1] != SUSPECT_LANE}
         if not self._due_lanes:
             self._claimed_at = self._clock()
@@ -206,11 +233,12 @@ class Dispatcher:
         """
         self._hinted, self._look_at = False, math.inf
         count = min(self.slots.free, _QUICK_CLAIM_SIZE)
+        cache = self._store.cache
         found = await self._store.database.read(
             lambda sql: read_due_families(sql, self.worker_id, self._heartbeat.code, count)
         )
         for family in found:
-            self._store.cache.put(family)
+            cache.put(family)
             self._errands.submit("start", family.id, partial(TaskWork.family, id=family.id))
         self._look_within(_QUEUE_SETTLING if 0 < len(found) < _QUICK_CLAIM_SIZE else 0)
 
@@ -221,17 +249,23 @@ class Dispatcher:
 
         def claim(work: TaskWork) -> tuple[int, bool]:
             specs, found = self._store.specs, []
-            # Suspects run one at a time, so that only the one that kills its process pays for it.
+            budget = Budget(_BYTES_PER_CLAIM)
+            lock = partial(lock_due_tasks, work, self.worker_id, specs, budget=budget)
             if suspects and self.may_start():
-                found += lock_due_tasks(work, self.worker_id, specs, suspects, 1)
+                found += next_trial(lock(suspects, self.slots.free))
+            is_full = self._input_bytes > _MOST_INPUT_BYTES
             # Calls go first, so that the runs which have begun finish before more are opened.
-            if others and self._has_waiting and (wanted := self.slots.free - len(found)) > 0:
-                found += lock_due_tasks(
-                    work, self.worker_id, specs, others, wanted, only_calls=True
-                )
+            if (
+                others
+                and (self._has_waiting or is_full)
+                and (wanted := self.slots.free - len(found)) > 0
+            ):
+                found += lock(others, wanted, only_calls=True)
+            if is_full:
+                budget.left = 0
             wanted = min(self.slots.free - len(found), self.executions.most_held - self._held)
             if others and wanted > 0:
-                more = lock_due_tasks(work, self.worker_id, specs, others, wanted + len(found))
+                more = lock(others, wanted + len(found))
                 found += [task for task in more if task not in found][:wanted]
             filled = len(found) >= self.slots.free
             for task in found:

@@ -49,7 +49,7 @@ def deciding(outcome: StoredOutcome) -> Transition:
 
 
 def cutting_off(*, delay: float = 0) -> Transition:
-    return lambda work, task: transitions.cut_off(work, task, crashed=False, delay=delay)
+    return lambda work, task: transitions.cut_off(work, task, delay=delay)
 
 
 def _ending_abort(work: TaskWork, task: TaskRow) -> None:
@@ -81,7 +81,7 @@ def leaving_unstarted(interruption: Interruption | None) -> Transition:
 
 def _setting_aside(worker_id: str, reason: str, detail: str) -> Transition:
     def set_aside(work: TaskWork, task: TaskRow) -> None:
-        transitions.cut_off(work, task, crashed=False)
+        transitions.cut_off(work, task)
         if task.outcome_status is None:
             transitions.set_aside(work, task, worker_id, reason, detail)
 

@@ -2,8 +2,11 @@
 
 import asyncio
 import traceback
+from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
 from functools import partial
+from typing import Any
 
 from structlog.typing import FilteringBoundLogger
 
@@ -35,15 +38,21 @@ from perdure.tasks.rules.parking import Terms
 from perdure.tasks.rules.pending_writes import PendingWrites
 from perdure.tasks.rules.work import TaskWork
 
-_CLEANUP = 0.25  # seconds that well-behaved code may take to unwind
-
 
 class Execution:
     """One stay of a task in this process: its phases in turn, and then its last commit."""
 
-    def __init__(self, scheduler: Scheduler, claim: Claim, predecessors: list["Execution"]) -> None:
+    def __init__(
+        self,
+        scheduler: Scheduler,
+        claim: Claim,
+        predecessors: list["Execution"],
+        on_given_up: Callable[["Execution"], None],
+    ) -> None:
         self.claim = claim
-        self.task: asyncio.Task[None] | None = None
+        self.is_gone = self._is_given_up = False
+        self._gone: asyncio.Future[None] | None = None
+        self._on_given_up = on_given_up
         self._scheduler = scheduler
         self._store = scheduler.committer.store
         self._predecessors = predecessors
@@ -52,7 +61,6 @@ class Execution:
         self._terms: Terms | None = None
         self.retry_delay = 0.0
         self._thread_timer: asyncio.TimerHandle | None = None
-        self._stubbornness: asyncio.TimerHandle | None = None
         self._pending, self._output = PendingWrites(), Output()
         self.slot = Slot(
             scheduler.slots,
@@ -89,9 +97,35 @@ class Execution:
             attempt.sequencer.aborting.request("timeout")
         else:
             attempt.put_down("forced" if why == "abort" else why)
-        self._stubbornness = self._stubbornness or loop.call_later(
-            max(self._store.settings.drain, _CLEANUP), self._warn_of_stubborn_code
-        )
+        if already is None:
+            self._start_grace()
+
+    def revoke(self) -> None:
+        """Keep the code from storing anything, whatever its task's row says, and stop it."""
+        self.claim.fence.revoked = True
+        self.interrupt("handover")
+
+    def gone(self) -> asyncio.Future[None]:
+        self._gone = self._gone or asyncio.get_running_loop().create_future()
+        if self.is_gone and not self._gone.done():
+            self._gone.set_result(None)
+        return self._gone
+
+    def leave(self) -> None:
+        self.is_gone = True
+        self.slot.vacate()
+        if self._gone is not None:
+            self.gone()
+
+    @property
+    def stays_in_memory(self) -> bool:
+        """Whether a rerun would fail or do harm, so that cutting it off gains nothing."""
+        attempt = self._attempt
+        return attempt is not None and attempt.stays_in_memory and not attempt.is_put_down
+
+    def has_branch(self, task: asyncio.Task[Any]) -> bool:
+        attempt = self._attempt
+        return attempt is not None and task in attempt.branches.others
 
     @property
     def _others_act_on_its_end(self) -> bool:
@@ -130,9 +164,28 @@ class Execution:
         self._attempt.sequencer.recorder.make_all_due()
         self._attempt.put_down("parked")
 
-    def _warn_of_stubborn_code(self) -> None:
-        if self._attempt is not None and (self._attempt.is_put_down or not self.slot.waiting):
-            self.log.warning("task code ignores its cancellation; let CancelledError through")
+    def _start_grace(self) -> None:
+        """Cancelled code may work for one more lease, not counting its waits."""
+        self.slot.start_clock(self._store.settings.lease, self._give_up_on_code)
+
+    def _give_up_on_code(self) -> None:
+        """End the task without its code, which has not let its cancellation through."""
+        if (attempt := self._attempt) is None or self._is_given_up or self._store.database.closed:
+            return
+        self.log.warning("task code ignores its cancellation; let CancelledError through")
+        if not (attempt.concluded or attempt.branches.aborted):
+            attempt.put_down("timeout" if self._interruption == "timeout" else "handover")
+        ender = Ender(attempt, None, None, self._terms)
+        transition = None if attempt.concluded else ender.transition()
+        self._is_given_up, self.retry_delay = True, ender.retry_delay
+        attempt.stopped_by = attempt.stopped_by or "forced"
+        self.slot.give_up()
+
+        async def end() -> None:
+            await attempt.finish()
+            await self._end(None if attempt.concluded else transition)
+
+        self._store.database.spawn(end()).add_done_callback(lambda _: self._on_given_up(self))
 
     async def run(self) -> None:
         await self._outlast_predecessors()
@@ -141,6 +194,10 @@ class Execution:
             transition = await self._run_phases()
         finally:
             self.slot.give_up()
+        if not self._is_given_up:
+            await self._end(transition)
+
+    async def _end(self, transition: Transition | None) -> None:
         if transition is not None or self._pending:
             self.slot.offer(True)
             try:
@@ -164,7 +221,7 @@ class Execution:
         if self.claim.unwinding and predecessors:
             for earlier in predecessors:
                 earlier.interrupt("forced")
-            await asyncio.wait([earlier.task for earlier in predecessors if earlier.task])
+            await asyncio.wait([earlier.gone() for earlier in predecessors])
 
     async def _run_phases(self) -> Transition | None:
         """Run phases until the task leaves this process, and return what is left to store."""
@@ -173,11 +230,13 @@ class Execution:
             if claim.rerun_of is not None:
                 read = partial(load_past, task=claim.rerun_of)
                 past = await self._store.database.read_patiently(read)
-            if self._interruption is not None or self._scheduler.stopping:
+            if self._interruption is not None or self._scheduler.turns_away(claim.owner_id):
                 return leaving_unstarted(self._interruption)
             attempt = Attempt(self._scheduler, self.slot, self._pending, self._output, claim, past)
             call = self._call_observed if observer.current.active else self._call
             returned, error = await call(attempt)
+            if self._is_given_up:
+                return None
             await attempt.finish()
             if attempt.branches.aborted and not attempt.is_put_down and self._others_act_on_its_end:
                 await attempt.outlast_threads()
@@ -194,7 +253,7 @@ class Execution:
                 self.claim = self._next_phase(attempt)
             except InvalidValue as invalid:
                 return unless_aborted(deciding(StoredOutcome.of_error(invalid)))
-            if claim.suspect:
+            if claim.probation is not None:
                 self._scheduler.cleared(claim.fence.task_id)
 
     async def _call_observed(self, attempt: Attempt) -> tuple[object, BaseException | None]:
@@ -217,7 +276,9 @@ class Execution:
         return returned, error
 
     async def _call(self, attempt: Attempt) -> tuple[object, BaseException | None]:
-        if (timeout := attempt.claim.spec.timeout) is not None:
+        if attempt.claim.aborting:
+            self._start_grace()
+        elif (timeout := attempt.claim.spec.timeout) is not None:
             self.slot.start_clock(timeout, partial(self.interrupt, "timeout"))
         self._attempt = attempt
         try:
@@ -225,10 +286,8 @@ class Execution:
         finally:
             self._attempt = None
             self.slot.stop_clock()
-            for timer in (self._stubbornness, self._thread_timer):
-                if timer is not None:
-                    timer.cancel()
-            self._stubbornness = self._thread_timer = None
+            if self._thread_timer is not None:
+                self._thread_timer.cancel()
 
     def _next_phase(self, attempt: Attempt) -> Claim:
         claim, spec = copy(attempt.claim), attempt.claim.spec
@@ -237,7 +296,7 @@ class Execution:
         claim.at, claim.step, claim.wake = attempt.at, claim.step + attempt.checkpoints, "null"
         claim.made_before = claim.made_before or bool(attempt.past.earlier or attempt.children.made)
         claim.attempt, claim.restarts = 1, 0
-        claim.suspect, claim.rerun_of = False, None
+        claim.probation = claim.rerun_of = None
         return claim
 
     def _report_late_error(self, error: BaseException | None) -> None:
@@ -261,7 +320,8 @@ class Execution:
             task = fence.holds(work)
             # Money that was spent counts, even if the task is no longer ours.
             if pending:
-                pending.store(work, nearest_stored(work, fence))
+                with suppress(NotFound):  # the store has gone back to before the task
+                    pending.store(work, nearest_stored(work, fence))
             if task is not None and transition is not None:
                 self._output.store(work, task)
                 (transitions.release if task.cleanup == "forced" else transition)(work, task)

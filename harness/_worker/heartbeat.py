@@ -4,13 +4,13 @@ Nothing that tasks do to the event loop, the pool or the thread pool can make it
 """
 
 import asyncio
+import math
 import secrets
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any
 
 from attrs import frozen
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -25,21 +25,32 @@ from perdure.storage.rows.sql import Sql
 from perdure.tasks.queue import workers
 
 _LOCK = "SELECT pg_advisory_lock(:key)"
+_SWEEP_EVERY = 600
 _GRACE = 5.0  # after an outage, for every worker to reconnect before any is judged
 
 
 @frozen(kw_only=True)
 class Reports:
-    """What a heartbeat tells its worker. All but `loop_is_blocked` run on the worker's loop."""
+    """What a heartbeat tells its worker. They run on the worker's loop."""
 
     rejoined: Callable[[], None]  # it was taken for dead, and has a new id
     found_dead_worker: Callable[[], None]
-    loop_is_blocked: Callable[[asyncio.Task[Any] | None, float], None]
+    reconnected: Callable[[], None]
     died: Callable[[BaseException], None]
 
 
 class Heartbeat:
-    def __init__(self, database: Database, code: str, reports: Reports) -> None:
+    def __init__(
+        self,
+        database: Database,
+        code: str,
+        reports: Reports,
+        vitals: Callable[[], tuple[bool, str]],
+    ) -> None:
+        """`vitals` says whether the worker has stalled, and which tasks it holds."""
+        self._vitals, self._outages = vitals, database.outages
+        self.connected_at = math.inf
+        self._sweep_at = 0.0
         self._connector, self._settings = database.connector, database.settings
         self.code = code
         self._reports = reports
@@ -54,8 +65,6 @@ class Heartbeat:
         self._started: Future[str] = Future()
         self._stopped: Future[None] = Future()
         self._stop = threading.Event()
-        self._pinged_at: float | None = None
-        self._warned = False
 
     async def start(self) -> None:
         """Returns once other processes can see the worker."""
@@ -69,9 +78,7 @@ class Heartbeat:
     @property
     def is_recent(self) -> bool:
         """Whether nobody can have judged this worker dead since its last beat."""
-        return time.monotonic() - self._alive_at < min(
-            2 * workers.BEAT_SECONDS, self._settings.lease
-        )
+        return time.monotonic() - self._alive_at < min(workers.LOCK_GRACE, self._settings.lease)
 
     def stop(self, *, clean: bool = True) -> asyncio.Future[None]:
         self._clean = self._clean and clean
@@ -100,6 +107,7 @@ class Heartbeat:
 
     async def _keep_connected(self) -> None:
         database = Database(self._connector, self._settings)
+        database.patience = max(self._settings.lease / 5, 1)
         # A new worker has seen no outage, and need only give the others time to miss their beats.
         watch = 1.8 * self._interval
         try:
@@ -111,11 +119,15 @@ class Heartbeat:
                         finally:
                             await connection.invalidate()  # and with it, the advisory lock
                     return
-                except (Unavailable, CommitConflict):
+                except (Unavailable, CommitConflict) as error:
                     if not self._started.done():
                         raise
+                    # A connection that was only cut is made anew at once, before anybody judges.
+                    was_connected, self.connected_at = self.connected_at < math.inf, math.inf
+                    if not was_connected and self._outages is not None:
+                        self._outages.began(self, error.problem.partition(". ")[0])
                 watch = self._grace
-                if not self._pause(min(RETRY_PAUSE, self._interval)):
+                if not self._pause(0 if was_connected else min(RETRY_PAUSE, self._interval)):
                     return
         finally:
             await database.close()
@@ -134,22 +146,42 @@ class Heartbeat:
                 judge_from = time.monotonic() + self._grace
             last_beat = time.monotonic()
             self._beat(sql, key, judging=last_beat >= judge_from)
+            if self.connected_at == math.inf:
+                self._note_connected(again=watch == self._grace)
+            if last_beat >= self._sweep_at:
+                self._sweep_at = last_beat + _SWEEP_EVERY
+                workers.sweep_workers(sql, self._settings.orphan_after)
+                sweep_receipts(sql)
 
         while True:
             if self._loop.is_running() or not self._started.done():
                 await database.run_on(connection, beat)
-                self._watch_loop()
             if not self._pause(self._interval):
                 await database.run_on(
                     connection, lambda sql: workers.retire(sql, self._id, clean=self._clean)
                 )
                 return
 
+    def _note_connected(self, *, again: bool) -> None:
+        self.connected_at = time.monotonic()
+        if self._outages is not None:
+            self._outages.ended(self)
+        if again:
+            self._tell(self._reports.reconnected)
+
     def _beat(self, sql: Sql, key: int | None, *, judging: bool) -> None:
         sent_at = time.monotonic()
         if self._registered:
+            stalled, runs = self._vitals()
             alive, found_dead = workers.beat(
-                sql, self._id, key, judging=judging, gap=self._gap, grace=self._grace
+                sql,
+                self._id,
+                key,
+                stalled=stalled,
+                runs=runs,
+                judging=judging,
+                gap=float(self._gap),
+                grace=float(self._grace),
             )
             if found_dead:
                 self._tell(self._reports.found_dead_worker)
@@ -165,17 +197,3 @@ class Heartbeat:
         else:
             self._alive_at = sent_at
             self._started.set_result(self._id)
-            workers.sweep_workers(sql, self._settings.orphan_after)
-            sweep_receipts(sql)
-
-    def _watch_loop(self) -> None:
-        pinged_at, now = self._pinged_at, time.monotonic()
-        if pinged_at is None:
-            self._pinged_at, self._warned = now, False
-            self._tell(self._answer_ping)
-        elif not self._warned and now - pinged_at > min(_GRACE, self._settings.lease / 2):
-            self._warned = True
-            self._reports.loop_is_blocked(asyncio.current_task(self._loop), now - pinged_at)
-
-    def _answer_ping(self) -> None:
-        self._pinged_at = None

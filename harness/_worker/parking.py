@@ -25,7 +25,7 @@ class ParkingLoop:
             if not executions.crowded:
                 await executions.crowding.sleep_until(clock() + pause)
             crowded, now = executions.crowded, time.monotonic()
-            for execution in list(executions.running.values()):
+            for execution in list(executions.running):
                 if execution.slot.waiting:
                     self._consider(execution, now - execution.slot.waiting_since, crowded)
 

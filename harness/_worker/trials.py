@@ -35,6 +35,9 @@ class _NoScheduler:
     def may_start(self) -> bool:
         return False
 
+    def turns_away(self, owner_id: str | None) -> bool:
+        return True
+
     def start_eagerly(self, claim: Claim, context: contextvars.Context | None) -> NoReturn:
         raise asyncio.CancelledError
 

@@ -12,7 +12,7 @@ MOST_PATHS = 5
 _STYLES = {
     **dict.fromkeys(["completed", "done", "live"], "green"),
     **dict.fromkeys(["failed", "faulted", "orphaned", "unanswered", "dead"], "red"),
-    **dict.fromkeys(["queued", "silent"], "yellow"),
+    **dict.fromkeys(["queued", "silent", "stalled"], "yellow"),
 }
 
 

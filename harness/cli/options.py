@@ -11,12 +11,12 @@ from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 import typer
 from attrs import frozen
 
-from perdure._client.harness import DEFAULT_SETTINGS, Harness
+from perdure._client.harness import Harness
 from perdure._client.opening import URL_VARIABLE
 from perdure.operations.moments import parse_age
 from perdure.storage.checks import check_choice
 from perdure.storage.errors import DefinitionError, InvalidValue, Unavailable
-from perdure.storage.settings import Settings
+from perdure.storage.settings import DEFAULT_SETTINGS, SCHEMA_VARIABLE, Settings
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -36,7 +36,7 @@ SchemaOption = Annotated[
     str,
     typer.Option(
         metavar="NAME",
-        envvar="PERDURE_SCHEMA",
+        envvar=SCHEMA_VARIABLE,
         help="The Postgres schema that holds perdure's tables.",
         rich_help_panel="Store",
     ),

@@ -2,23 +2,29 @@
 
 import asyncio
 import logging
+import os
 import secrets
 import signal
+import threading
+import time
 from typing import Annotated, Any, get_args
 
 import typer
 
-from perdure._client.harness import DEFAULT_SETTINGS as _DEFAULT
 from perdure._client.harness import Harness
 from perdure._runtime.decorators import Task
+from perdure._worker.worker import Worker
 from perdure.cli.loading import TasksArgument, load_tasks
 from perdure.cli.options import Target, choose, seconds, with_target
 from perdure.cli.output import log_to_stderr, say
 from perdure.storage.internals import internals
 from perdure.storage.log import log
+from perdure.storage.settings import DEFAULT_SETTINGS as _DEFAULT
 from perdure.storage.settings import Mode, Settings
 
 _LEVELS = ("debug", "info", "warning", "error")
+_WINDING_UP = 14  # seconds after the drain, for the handover and for closing
+_FOR_EXIT_HOOKS = 4
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
@@ -91,38 +97,71 @@ def worker(
     asyncio.run(_work(target.url, load_tasks(spec), settings, migrate))
 
 
-def _stop_on_signal() -> asyncio.Event:
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+class _Exit:
+    """Stops a worker at a signal, and ends its process on time whatever its tasks are doing."""
 
-    def hear() -> None:
-        stop.set()
+    def __init__(self, drain: float) -> None:
+        self.stop = asyncio.Event()
+        self.worker: Worker | None = None
+        self._drain, self._loop = drain, asyncio.get_running_loop()
+        self._closed = threading.Event()
+        self._status = 1
+        for number in _STOP_SIGNALS:  # not the loop's handlers, since the loop may be blocked
+            signal.signal(number, self._hear)
+
+    def _hear(self, *_: object) -> None:
         for number in _STOP_SIGNALS:  # a second one ends the process at once
-            loop.remove_signal_handler(number)
             signal.signal(number, signal.SIG_DFL)
+        self._loop.call_soon_threadsafe(self.stop.set)
+        self._enforce()
 
-    for number in _STOP_SIGNALS:
-        loop.add_signal_handler(number, hear)
-    return stop
+    def _enforce(self) -> None:
+        threading.Thread(target=self._exit_on_time, name="perdure exit", daemon=True).start()
+
+    def note_closed(self, status: int) -> None:
+        self._status = status
+        self._closed.set()
+        self._enforce()
+
+    def _exit_on_time(self) -> None:
+        drained = time.monotonic() + self._drain
+        while not self._closed.wait(0.2):
+            waits_until = self.worker.waits_until if self.worker else 0
+            if time.monotonic() > max(drained, waits_until) + _WINDING_UP:
+                break
+        time.sleep(_FOR_EXIT_HOOKS)
+        log.warning("task code is still running, and ends with the process")
+        os._exit(self._status)
 
 
 async def _work(
     url: str | None, tasks: list[Task[Any, Any]], settings: Settings, migrate: bool
 ) -> None:
-    stop = _stop_on_signal()
-    async with Harness.open(url, tasks=tasks, settings=settings, migrate=migrate) as harness:
-        if stop.is_set():
-            return
-        await harness.resume()
-        log.info(
-            "worker started",
-            worker_id=(worker := internals(harness).worker) and worker.heartbeat.worker_id,
-            schema=settings.schema,
-            concurrency=settings.concurrency,
-            tasks=sorted(internals(harness).store.specs),
-        )
-        await stop.wait()
-        log.info("draining; a second signal ends the process at once", seconds=settings.drain)
-    log.info("worker stopped")
+    exit, status = _Exit(settings.drain), 1
+    try:
+        async with Harness.open(url, tasks=tasks, settings=settings, migrate=migrate) as harness:
+            if not exit.stop.is_set():
+                await _serve_tasks(harness, exit)
+        log.info("worker stopped")
+        status = 0
+    finally:
+        if exit.worker is not None:
+            exit.note_closed(status)
+
+
+async def _serve_tasks(harness: Harness, exit: _Exit) -> None:
+    await harness.resume()
+    parts = internals(harness)
+    exit.worker, settings = parts.worker, parts.store.settings
+    log.info(
+        "worker started",
+        worker_id=parts.worker and parts.worker.heartbeat.worker_id,
+        schema=settings.schema,
+        concurrency=settings.concurrency,
+        tasks=sorted(parts.store.specs),
+    )
+    await exit.stop.wait()
+    log.info("draining; a second signal ends the process at once", seconds=settings.drain)
 
 
 @with_target

@@ -27,6 +27,7 @@ from perdure.operations.moments import parse_age
 from perdure.operations.status import BlockedTasks, StoreStatus, WorkerInfo, read_status
 from perdure.retention.pruning import PruneReport
 from perdure.storage.internals import internals
+from perdure.storage.postgres.sessions import unsafe_settings
 
 _PROGRESS_INTERVAL = 1.0
 
@@ -57,8 +58,12 @@ def migrate(
 async def check(harness: Harness, json: JsonOption = False) -> None:
     schema = internals(harness).store.settings.schema
     violations = await internals(harness).read(find_violations)
+    unsafe = await internals(harness).read(unsafe_settings)
+    if unsafe and not json:
+        say(f"With {', '.join(unsafe)}, this server can lose commits that it has acknowledged.")
     if json:
-        print_json({"schema": schema, "sound": not violations, "violations": violations})
+        found = {"sound": not violations, "violations": violations, "unsafe_settings": unsafe}
+        print_json({"schema": schema, **found})
     elif violations:
         for violation in violations:
             say(f"{violation.invariant} {violation.id}: {violation.message}")

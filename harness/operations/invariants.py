@@ -7,8 +7,10 @@ from attrs import frozen
 from perdure.docs_store.delta import patch
 from perdure.docs_store.revisions import checksum
 from perdure.storage.codec.json_text import Json, dump, load
-from perdure.storage.postgres.connecting import PLANNER_SETTINGS, set_statements
+from perdure.storage.postgres.pool import without_deadline
+from perdure.storage.postgres.sessions import PLANNER_SETTINGS, set_statements
 from perdure.storage.rows.sql import Sql
+from perdure.tasks.queue.workers import ALIVE, BEAT_SECONDS
 from perdure.tasks.rules.identities import UNWINDING
 
 _SHOWN_PER_INVARIANT = 100
@@ -174,6 +176,12 @@ _INVARIANTS = {
     ),
 }
 
+_UNHELD = f"""
+SELECT t.id::text, t.epoch, w.beat_at FROM $schema.workers w
+JOIN $schema.tasks t ON worker_id = w.id WHERE {ALIVE} AND strpos(w.runs, right(t.id::text, 8)) = 0
+"""
+_BEATS_TO_WAIT = 3
+
 _REVISIONS = """
 SELECT document_id::text, number, base, body, checksum FROM $schema.revisions r
 WHERE (document_id, number) > (CAST(:id AS uuid), :number) ORDER BY r.document_id, number LIMIT 500
@@ -190,15 +198,30 @@ class Violation:
 
 def find_violations(sql: Sql) -> list[Violation]:
     """`sql` must be in autocommit mode. Workers may go on meanwhile."""
-    sql.run(_BEGIN)
-    violations = [
-        Violation(name, str(id), message)
-        for name, (message, query) in _INVARIANTS.items()
-        for (id,) in sql.rows(f"{query} LIMIT {_SHOWN_PER_INVARIANT}")
-    ]
-    violations += _broken_histories(sql)
-    sql.run("COMMIT")
+    violations = _unheld_tasks(sql)
+    with without_deadline(sql):
+        sql.run(_BEGIN)
+        violations += [
+            Violation(name, str(id), message)
+            for name, (message, query) in _INVARIANTS.items()
+            for (id,) in sql.rows(f"{query} LIMIT {_SHOWN_PER_INVARIANT}")
+        ]
+        violations += _broken_histories(sql)
+        sql.run("COMMIT")
     return violations
+
+
+def _unheld_tasks(sql: Sql) -> list[Violation]:
+    """A worker lists its tasks only at each beat, so a task must be missing from two lists."""
+    first = {(id, epoch): beat_at for id, epoch, beat_at in sql.rows(_UNHELD)}
+    for _ in range(_BEATS_TO_WAIT if first else 0):
+        sql.run("SELECT pg_sleep(:seconds)", seconds=BEAT_SECONDS)
+    message = "The task's row says that a live worker runs it, and that worker does not."
+    return [
+        Violation("unheld_task", id, message)
+        for id, epoch, beat_at in (sql.rows(_UNHELD) if first else ())
+        if (beat_at - first.get((id, epoch), beat_at)).total_seconds() > 1.5 * BEAT_SECONDS
+    ][:_SHOWN_PER_INVARIANT]
 
 
 def _broken_histories(sql: Sql) -> Iterator[Violation]:

@@ -22,8 +22,8 @@ _SHOWN_PER_GROUP = 5
 
 # Those that are alive, and those that have left in the last hour.
 _WORKERS = f"""
-SELECT id::text, host, pid, CASE WHEN state <> 'live' THEN state WHEN {ALIVE} THEN 'live'
-        ELSE 'silent' END,
+SELECT id::text, host, pid, CASE WHEN state <> 'live' THEN state WHEN NOT {ALIVE} THEN 'silent'
+        WHEN stalled THEN 'stalled' ELSE 'live' END,
     started_at, beat_at, (SELECT count(*) FROM $schema.tasks WHERE worker_id = w.id),
     (SELECT coalesce(json_object_agg(name, version ORDER BY name), '{{}}')
         FROM $schema.worker_tasks WHERE worker_id = w.id)
@@ -43,7 +43,7 @@ class WorkerInfo:
     id: str
     host: str
     pid: int
-    state: str  # live, stopped, dead, or silent until another worker pronounces it dead
+    state: str  # live, stalled, stopped, dead, or silent until another pronounces it dead
     started_at: datetime = field(converter=in_utc)
     last_seen_at: datetime = field(converter=in_utc)
     running: int

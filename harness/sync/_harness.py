@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 from datetime import timedelta
 from typing import Any, Self, TypeVar, overload
 
-from sqlalchemy import Engine
+from sqlalchemy import URL, Engine
 
 import perdure
 from perdure import (
@@ -18,7 +18,6 @@ from perdure import (
     TaskId,
     TaskInfo,
 )
-from perdure._client.harness import DEFAULT_SETTINGS
 from perdure.sync._conversation import Conversation
 from perdure.sync._handles import Submission, TaskHandle
 from perdure.sync._link import Link
@@ -38,20 +37,23 @@ class Harness:
     @classmethod
     def open(
         cls,
-        database: str | Engine | None = None,
+        database: str | URL | Engine | None = None,
         *,
         tasks: Iterable[Task[Any, Any]] = (),
-        settings: Settings = DEFAULT_SETTINGS,
+        settings: Settings | None = None,
         migrate: bool = True,
     ) -> Self:
         """Use it in a `with`, or keep it for as long as the process lives.
 
-        Of an engine, only the URL is used. `tasks` give results their types, and never run here.
+        `tasks` give results their types, and never run here.
         """
-        url = database.url.render_as_string(False) if isinstance(database, Engine) else database
         known = list(tasks) if isinstance(tasks, Iterator) else tasks  # a fork opens it again
         return cls(
-            Link(lambda: perdure.Harness.open(url, tasks=known, settings=settings, migrate=migrate))
+            Link(
+                lambda: perdure.Harness.open(
+                    database, tasks=known, settings=settings, migrate=migrate
+                )
+            )
         )
 
     def close(self) -> None:

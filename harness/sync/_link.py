@@ -9,7 +9,7 @@ from contextlib import AbstractAsyncContextManager
 from typing import Generic, TypeVar
 
 from perdure._client.harness import Harness
-from perdure.storage.postgres.pool import harness_closed
+from perdure.storage.postgres.translating import harness_closed
 from perdure.sync._portal import Caller, Portal
 
 A = TypeVar("A")

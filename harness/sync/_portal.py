@@ -16,8 +16,8 @@ from sqlalchemy.orm import Session, scoped_session
 
 from perdure._client.harness import Harness
 from perdure.storage.errors import InvalidValue
-from perdure.storage.postgres.pool import harness_closed, our_errors
 from perdure.storage.postgres.savepoints import BlockingHost
+from perdure.storage.postgres.translating import harness_closed, our_errors
 
 T = TypeVar("T")
 P = ParamSpec("P")

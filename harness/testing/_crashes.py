@@ -8,11 +8,10 @@ from typing import Any
 
 from attrs import frozen
 
-from perdure._client.harness import DEFAULT_SETTINGS
 from perdure._runtime.decorators import Task, collect_definitions
 from perdure.storage.errors import DefinitionError
 from perdure.storage.rows.records import TaskRow
-from perdure.storage.settings import Settings
+from perdure.storage.settings import DEFAULT_SETTINGS, Settings
 from perdure.tasks.rules.work import TaskWork
 from perdure.testing._harness import TestHarness, fresh_schema, open_emptied
 from perdure.testing._worker import Mishap, When

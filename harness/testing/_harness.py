@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import evolve
 
-from perdure._client.harness import DEFAULT_SETTINGS, Harness
+from perdure._client.harness import Harness
 from perdure._client.opening import open_database
 from perdure._commit.block import finish_despite_cancellation
 from perdure._runtime.decorators import Task, collect_definitions
@@ -16,7 +16,7 @@ from perdure.storage.checks import check_seconds
 from perdure.storage.errors import DefinitionError
 from perdure.storage.internals import internals
 from perdure.storage.rows.tables import metadata
-from perdure.storage.settings import Settings
+from perdure.storage.settings import DEFAULT_SETTINGS, Settings
 from perdure.tasks.rules.work import CHORES_HINT
 from perdure.testing._idleness import until_idle
 from perdure.testing._worker import Supervisor, Tripwire

@@ -30,7 +30,7 @@ async def _quiet_for(parts: Parts) -> float:
 
     def next_work(sql: Sql) -> float:
         chores = find_chores(
-            sql, worker.heartbeat.worker_id, worker.heartbeat.code, store.settings.orphan_after
+            sql, worker.heartbeat.worker_id, worker.heartbeat.code, store.settings.orphan_after, []
         )
         executions = worker.dispatcher.executions
         unheard = [force or not executions.knows_of_abort(id) for id, _, force in chores.marked]

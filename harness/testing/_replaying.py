@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from perdure._client.harness import DEFAULT_SETTINGS, Harness
+from perdure._client.harness import Harness
 from perdure._runtime.decorators import Task
 from perdure.operations.replaying import ReplayReport, replay_live_runs
-from perdure.storage.settings import Settings
+from perdure.storage.settings import DEFAULT_SETTINGS, Settings
 
 
 async def replay(

@@ -8,6 +8,7 @@ down_revision = "0001"
 _STATEMENTS = """
 ALTER TABLE $schema.tasks
     ADD COLUMN cleanup TEXT,
+    ADD COLUMN suspicion TEXT,
     ADD COLUMN parked BOOLEAN NOT NULL DEFAULT false,
     ADD COLUMN recorded_in INTEGER,
     ADD COLUMN plain BOOLEAN NOT NULL DEFAULT false,
@@ -29,7 +30,12 @@ CREATE TABLE $schema.records (
 ALTER TABLE $schema.signals ADD COLUMN position INTEGER, ADD COLUMN queued INTEGER;
 ALTER TABLE $schema.submissions ADD COLUMN has_waiters BOOLEAN NOT NULL DEFAULT false;
 
-ALTER TABLE $schema.workers ADD COLUMN revision TEXT NOT NULL DEFAULT '0001';
+ALTER TABLE $schema.conversations ADD COLUMN inbox_rules TEXT;
+
+ALTER TABLE $schema.workers
+    ADD COLUMN revision TEXT NOT NULL DEFAULT '0001',
+    ADD COLUMN stalled BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN runs TEXT;
 ALTER TABLE $schema.workers ALTER COLUMN revision DROP DEFAULT;
 
 INSERT INTO $schema.compatibility (revision, oldest_code) VALUES ('0002', '0001');
@@ -40,7 +46,8 @@ _LOCK = """
 DO $$ BEGIN LOOP
     BEGIN
         SET LOCAL lock_timeout = '200ms';
-        LOCK $schema.tasks, $schema.signals, $schema.submissions, $schema.workers;
+        LOCK $schema.tasks, $schema.signals, $schema.submissions, $schema.workers,
+            $schema.conversations;
         EXIT;
     EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
         PERFORM pg_sleep(0.1);

@@ -16,24 +16,27 @@ from psycopg.pq import ExecStatus
 from psycopg.pq.abc import PGresult
 
 from perdure.storage.ids import new_id
-from perdure.storage.postgres.connecting import DriverConnection
-from perdure.storage.postgres.pool import Database, has_hung_up, our_errors
-from perdure.storage.postgres.transactions import InDoubt, begin, commit_or_doubt
+from perdure.storage.postgres.pool import Database, has_hung_up
+from perdure.storage.postgres.racing import DriverConnection
+from perdure.storage.postgres.transactions import InDoubt, begin, commit_flush
+from perdure.storage.postgres.translating import WentBack
+from perdure.storage.postgres.watchdog import line_of
 from perdure.storage.rows.flush import Flush
-from perdure.storage.rows.receipts import Receipt, next_receipt
+from perdure.storage.rows.receipts import Receipt, lacks_witness
 from perdure.storage.rows.sql import Sql, in_schema
 
-_JUST_NOW = (
-    0.002  # seconds; a hang-up within them is found by the statement, and settled by receipt
-)
+_JUST_NOW = 0.002  # seconds; a hang-up within them is left for the statement to find
+_PATIENCE = 8  # seconds; a batch is small and waits for no lock
 _PARAMETER = re.compile(r"(?<![:\w]):(\w+)")
 
 
 class Wire:
     """Sends prepared statements straight through libpq, one at a time, with text parameters."""
 
-    def __init__(self, connection: DriverConnection, schema: str) -> None:
-        self._connection, self._schema = connection, schema
+    def __init__(self, connection: DriverConnection, database: Database) -> None:
+        self._connection, self._schema = connection, database.settings.schema
+        self._watchdog, self._line = database.watchdog, line_of(connection)
+        self._line.patience = min(self._line.patience, _PATIENCE)
         self._libpq, self._socket = connection.pgconn, connection.fileno()
         self._loop = asyncio.get_running_loop()
         self._prepared: dict[str, tuple[bytes, tuple[str, ...]]] = {}
@@ -46,7 +49,7 @@ class Wire:
     @property
     def is_usable(self) -> bool:
         just_heard = self._loop.time() < self._heard_at + _JUST_NOW
-        return not (self.is_lost or self._reply) and (
+        return not (self.is_lost or self._reply or self._line.is_stale) and (
             just_heard or not has_hung_up(self._connection)
         )
 
@@ -83,12 +86,17 @@ class Wire:
                 self._loop.add_writer(self._socket, self._send_more)
         except psycopg.Error as error:
             self._lose(error)
-        result = await reply
+        self._watchdog.expect_reply(self._line)
+        try:
+            result = await reply
+        finally:
+            self._watchdog.got_reply(self._line)
         if result.status == ExecStatus.FATAL_ERROR:
             raise psycopg.errors.error_from_result(result)
         return result
 
     def _send_more(self) -> None:
+        self._line.silence = 0
         try:
             if not self._libpq.flush():
                 self._loop.remove_writer(self._socket)
@@ -134,35 +142,40 @@ class BatchLine:
         self._receipt = Receipt(new_id(), 0)
 
     async def send(self, flush: Flush, hints: str | None) -> list[str]:
-        """Commit a flush, and return the families that it skipped. One at a time."""
-        settings = self._database.settings
-        if settings.pooler:
-            return await self._database.run_once(lambda sql: self._send_pooled(sql, flush, hints))
-        with our_errors():
-            wire = self._wire if self._wire and self._wire.is_usable else await self._reconnect()
-            receipt = self._receipt = Receipt(self._receipt.id, self._receipt.number + 1)
-            statement, parameters = flush.statement(settings.schema, receipt, hints)
-            await wire.prepare(statement)
-            try:
-                skipped = (await wire.value(statement, parameters)).strip("{}")
-            except psycopg.Error:
-                if wire.is_lost:
-                    raise InDoubt(receipt) from None
+        """Commit a flush that has just been decided, and return the families that it skipped."""
+        database, history = self._database, self._database.history
+        era, flush.witnesses = history.era, history.witnesses()
+        if database.settings.pooler:
+            return await database.run_once(lambda sql: self._send_pooled(sql, flush, hints, era))
+        wire = self._wire if self._wire and self._wire.is_usable else await self._reconnect()
+        receipt = self._receipt = Receipt(self._receipt.id, self._receipt.number + 1)
+        statement, parameters = flush.statement(database.settings.schema, receipt, hints)
+        await wire.prepare(statement)
+        if history.era != era:
+            raise WentBack
+        try:
+            skipped = (await wire.value(statement, parameters)).strip("{}")
+        except psycopg.Error as error:
+            if wire.is_lost:
+                raise InDoubt(receipt) from None
+            if lacks_witness(error):
+                history.lost(flush.witnesses)
+            with database.errors():
                 raise
-            return skipped.split(",") if skipped else []
+        history.committed(receipt, flush.witnesses)
+        return skipped.split(",") if skipped else []
 
-    def _send_pooled(self, sql: Sql, flush: Flush, hints: str | None) -> list[str]:
+    def _send_pooled(self, sql: Sql, flush: Flush, hints: str | None, era: int) -> list[str]:
         """Send a batch inside a transaction, the only place for timeouts behind a pooler."""
-        receipt = next_receipt(sql)
         begin(sql, self._database)
-        skipped = flush.send(sql, receipt, hints)
-        commit_or_doubt(sql, receipt)
-        return skipped
+        if self._database.history.era != era:
+            raise WentBack
+        return commit_flush(sql, self._database.history, flush, hints, all_held=False)
 
     async def _reconnect(self) -> Wire:
         await self.close()
         self._database.check_open()
-        self._wire = Wire(await self._database.connect_driver(), self._database.settings.schema)
+        self._wire = Wire(await self._database.connect_driver(), self._database)
         self._receipt = Receipt(new_id(), 0)
         return self._wire
 

@@ -1,109 +1,42 @@
-"""The connection pool, and the translation of its errors into ours."""
+"""The connection pool, which follows the primary wherever it goes."""
 
 import asyncio
 import contextvars
-import os
+import math
 import selectors
-import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 import psycopg
 from sqlalchemy import Connection, event, exc
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from perdure.storage.errors import (
-    Advice,
     CommitConflict,
     PerdureError,
     Refused,
     Unavailable,
-    VersionError,
 )
-from perdure.storage.postgres.connecting import Connector, DriverConnection, connect
+from perdure.storage.postgres.connectors import Connector
+from perdure.storage.postgres.history import History
+from perdure.storage.postgres.outages import Outages
 from perdure.storage.postgres.patient_semaphore import PatientSemaphore
+from perdure.storage.postgres.racing import DriverConnection
+from perdure.storage.postgres.sessions import connect, set_up
+from perdure.storage.postgres.translating import ReadOnly, first_line, harness_closed, our_errors
+from perdure.storage.postgres.watchdog import Watchdog, hang_up, line_of
 from perdure.storage.rows.sql import Sql
-from perdure.storage.settings import Settings, lock_timeout
+from perdure.storage.settings import Settings, lock_timeout, stall_timeout
 
 T = TypeVar("T")
 
 RETRY_PAUSE = 0.25
-_POOLER_PATIENCE = 5
+_GREETING_PATIENCE = 5  # a pooler that has no server queues statements for minutes
+_PAST_SERVERS_LIMIT = 2  # so that the server's own timeout, which says more, comes first
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
-_DEADLOCK = "40P01"
-_CONFLICTS = {"40001", _DEADLOCK, "55P03"}
-_CANCELLED = "57014"
-_ALREADY_FAILED = "25P02"
-_MISSING_OBJECTS = {"3F000", "42P01"}
-# Lost connections, exhausted resources, shutdowns, a standby, an idle transaction that timed out.
-_OUTAGES = ("08", "53", "57P", "58", "25006", "25P03")
-
-
-class Deadlock(CommitConflict):
-    """The kind of conflict that is worth trying again at once."""
-
-
-def sqlstate(error: BaseException) -> str:
-    cause = getattr(error, "orig", error)  # a caller's connection may be psycopg2's
-    return getattr(cause, "sqlstate", None) or getattr(cause, "pgcode", None) or ""
-
-
-def is_lost_transaction(error: BaseException) -> bool:
-    """Whether a driver's error says that the transaction was lost, and not that it was wrong."""
-    return isinstance(error, exc.DBAPIError) and (
-        error.connection_invalidated or sqlstate(error) in _CONFLICTS
-    )
-
-
-def translate(error: Exception) -> PerdureError:
-    cause = getattr(error, "orig", error)
-    state = sqlstate(error)
-    # The first line only: the detail below it can quote a row.
-    said = str(cause).partition("\n")[0].rstrip(".")
-    if state in _CONFLICTS or state == _CANCELLED:
-        return (Deadlock if state == _DEADLOCK else CommitConflict)(
-            f"Postgres gave up on this call ({said}), and nothing was stored. Try it again. Keep"
-            " commit blocks short, and open documents in the same order everywhere."
-        )
-    if state == _ALREADY_FAILED:
-        return Refused(
-            "A statement has failed in this transaction, so Postgres stores nothing of it. Roll"
-            " back, or to carry on after an error, run that statement inside begin_nested()."
-        )
-    if state in _MISSING_OBJECTS:
-        return VersionError(
-            f"perdure's tables are not in this database ({said}). Check the connection's"
-            " database, or run `perdure migrate`."
-        )
-    lost = getattr(error, "connection_invalidated", False)
-    if lost or state.startswith(_OUTAGES) or isinstance(cause, psycopg.OperationalError):
-        return Unavailable(
-            f"The database cannot be used: {said}. Check that Postgres is running, and that the"
-            " URL's host, port, user, password and database are right."
-        )
-    return PerdureError(f"Postgres refused a statement: {said}.")
-
-
-@contextmanager
-def our_errors() -> Iterator[None]:
-    try:
-        yield
-    except (exc.DBAPIError, psycopg.Error) as error:
-        raise translate(error) from None
-    except exc.TimeoutError:
-        raise Unavailable(
-            "All of this process's database connections are busy.",
-            advice=Advice.named(
-                "raise_connections", "Raise Settings.connections, or keep commit blocks shorter."
-            ),
-        ) from None
-
-
-def harness_closed() -> Unavailable:
-    return Unavailable(
-        "This harness is closed. Use it, and its handles, inside the block of `Harness.open()`."
-    )
 
 
 def has_hung_up(driver: DriverConnection) -> bool:
@@ -119,13 +52,9 @@ def has_hung_up(driver: DriverConnection) -> bool:
 
 
 def _discard_if_closed(connection: Any, *_: Any) -> None:
-    if has_hung_up(connection.driver_connection):
+    driver = connection.driver_connection
+    if line_of(driver).is_stale or has_hung_up(driver):
         raise exc.DisconnectionError
-
-
-def _hang_up(driver: DriverConnection) -> None:
-    with suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(driver.fileno())) as line:
-        line.shutdown(socket.SHUT_RDWR)
 
 
 class Database:
@@ -141,6 +70,13 @@ class Database:
         self.transaction_slots = PatientSemaphore(
             max(2, settings.connections - 3), 2 * lock_timeout(settings)
         )
+        self.history = History()
+        self.watchdog = Watchdog(self._look_if_in_use, partial(self._note_outage, "no reply came"))
+        self.patience = stall_timeout(settings) + _PAST_SERVERS_LIMIT
+        self.outages: Outages | None = None  # a worker's
+        self._loop = asyncio.get_running_loop()
+        self._drivers: WeakSet[DriverConnection] = WeakSet()
+        self._lookout: asyncio.Task[None] | None = None
         self._running: set[asyncio.Task[Any]] = set()
         self._engine = create_async_engine(
             "postgresql+psycopg://",
@@ -155,16 +91,94 @@ class Database:
         )
         event.listen(self._engine.sync_engine, "checkout", _discard_if_closed)
 
+    async def connect_bare(self) -> DriverConnection:
+        """A watched connection, with nothing set on it."""
+        driver = await connect(self.connector)
+        self.watchdog.guard(driver, _GREETING_PATIENCE)
+        return driver
+
     async def connect_driver(self) -> DriverConnection:
-        return await connect(self.connector, self.settings)
+        driver = None
+        try:
+            driver = await self.connect_bare()
+            await set_up(driver, self.settings)
+            await self.greet(driver)
+        except BaseException as error:
+            if driver is not None:
+                await driver.close()
+            if isinstance(error, psycopg.Error | exc.DBAPIError):
+                self._note_outage(first_line(error))
+            raise
+        self._drivers.add(driver)
+        if self.outages is not None:
+            self.outages.ended(self)
+        return driver
+
+    async def greet(self, driver: DriverConnection) -> bool:
+        """Check which server answers on a connection. Returns whether that takes writes."""
+        line = line_of(driver)
+        line.patience = _GREETING_PATIENCE
+        has_moved, is_read_only = await self.history.meet(driver)
+        line.patience = self.patience
+        if has_moved:
+            for other in [other for other in self._drivers if other is not driver]:
+                hang_up(other)
+        return not is_read_only
+
+    def renew(self) -> None:
+        """Have each connection made anew before its next use."""
+        for driver in self._drivers:
+            line_of(driver).is_stale = True
+
+    def _look_if_in_use(self) -> None:
+        if self._drivers:  # or it may yet turn out to be a pooler, where nothing may be set
+            self.look_for_primary()
+
+    def look_for_primary(self) -> None:
+        """Make a connection, only to learn whether another server answers by now."""
+
+        async def look() -> None:
+            with suppress(PerdureError), our_errors():
+                await (await self.connect_driver()).close()
+            await asyncio.sleep(2 * RETRY_PAUSE)
+
+        if not self.closed and (self._lookout is None or self._lookout.done()):
+            self._lookout = self._loop.create_task(look(), context=contextvars.Context())
+
+    def _note_outage(self, cause: str) -> None:
+        if self.outages is not None and not self.closed:
+            self.outages.began(self, cause)
+
+    @contextmanager
+    def errors(self) -> Iterator[None]:
+        """Translate the errors of our own connections, and leave a server that takes no writes."""
+        try:
+            with our_errors():
+                yield
+        except ReadOnly:
+            self.renew()
+            raise
+
+    def check_loop(self) -> None:
+        if asyncio.get_running_loop() is not self._loop and not self.closed:
+            raise Refused(
+                "This harness belongs to another event loop, the one that opened it.",
+                advice="Open one in each loop, or use perdure.sync.Harness, which any thread may.",
+            )
 
     def check_open(self) -> None:
         if self.closed or self.failure:
             raise self.failure or harness_closed()
+        self.check_loop()
 
     def spawn(self, coroutine: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Run something to its end, whatever becomes of the caller. Closing waits for it."""
-        task = asyncio.get_running_loop().create_task(coroutine, context=contextvars.Context())
+        try:
+            self.check_loop()
+        except Refused:
+            coroutine.close()
+            raise
+        task = asyncio.create_task(coroutine, context=contextvars.Context())
         self._running.add(task)
         task.add_done_callback(self._forget)
         return task
@@ -183,16 +197,15 @@ class Database:
         return connection
 
     async def _reach_server(self, connection: AsyncConnection) -> None:
-        """Check that a pooler has a server. Without one it queues statements for minutes."""
+        """Behind a pooler, a connection outlives its server, and may have none."""
         driver: Any = (await connection.get_raw_connection()).driver_connection
-        timer = asyncio.get_running_loop().call_later(_POOLER_PATIENCE, _hang_up, driver)
         try:
-            await self.run_on(connection, lambda sql: sql.run("SELECT"))
+            with our_errors():
+                await self.greet(driver)
         except BaseException:
+            await connection.invalidate()
             await give_back(connection)
             raise
-        finally:
-            timer.cancel()
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[AsyncConnection]:
@@ -206,7 +219,7 @@ class Database:
         def call(sync_connection: Connection) -> T:
             return function(Sql(sync_connection, self.settings.schema))
 
-        with our_errors():
+        with self.errors():
             return await connection.run_sync(call)
 
     async def run_once(self, function: Callable[[Sql], T]) -> T:
@@ -241,6 +254,8 @@ class Database:
         while self._running and (left := deadline - asyncio.get_running_loop().time()) > 0:
             await asyncio.wait(self._running, timeout=left)
         self.closed = True
+        if self._lookout is not None:
+            self._running.add(self._lookout)
         for task in self._running:
             task.cancel()
         if self._running:
@@ -248,6 +263,8 @@ class Database:
         for close in self.closers:
             await close()
         await self._engine.dispose()
+        for driver in list(self._drivers):
+            await driver.close()
 
 
 async def give_back(connection: AsyncConnection) -> None:
@@ -257,3 +274,17 @@ async def give_back(connection: AsyncConnection) -> None:
     except exc.DBAPIError:
         # The rollback found it dead. SQLAlchemy has dropped it, and only the close is left.
         await connection.close()
+
+
+@contextmanager
+def without_deadline(sql: Sql) -> Iterator[None]:
+    """For statements that take as long as the store is large."""
+    line = getattr(sql.connection.connection.driver_connection, "perdure_line", None)
+    if line is None:
+        yield
+        return
+    patience, line.patience = line.patience, math.inf
+    try:
+        yield
+    finally:
+        line.patience = patience

@@ -11,8 +11,10 @@ from sqlalchemy import Connection, exc
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
 
 from perdure.storage.errors import InvalidValue, PerdureError, Refused
-from perdure.storage.postgres.pool import Database, our_errors, sqlstate
+from perdure.storage.postgres.pool import Database
+from perdure.storage.postgres.sessions import FLUSH_COMMITS
 from perdure.storage.postgres.transactions import Transaction
+from perdure.storage.postgres.translating import our_errors, sqlstate
 from perdure.storage.rows.flush import Flush
 from perdure.storage.rows.sql import Sql
 from perdure.storage.rows.work import expect_all_held
@@ -26,14 +28,18 @@ _NO_TRANSACTION = "25P01"
 # Savepoints on one connection must not overlap, or one's rollback would undo another's work.
 _host_turns: WeakKeyDictionary[HostTransaction, asyncio.Lock] = WeakKeyDictionary()
 
-_ENTER_HOST = """
+_ENTER_HOST = f"""
 WITH before AS MATERIALIZED (
     SELECT current_setting('transaction_isolation') AS isolation,
-        current_setting('lock_timeout') AS lock_timeout
+        current_setting('lock_timeout') AS lock_timeout, current_setting('DateStyle') AS dates
 )
-SELECT isolation, lock_timeout, set_config('lock_timeout', :timeout, true) FROM before
+SELECT isolation, lock_timeout, dates, set_config('lock_timeout', :timeout, true),
+    set_config('DateStyle', 'ISO', true), ({FLUSH_COMMITS.format(local=True)})
+FROM before
 """
-_LEAVE_HOST = "SELECT set_config('lock_timeout', :timeout, true)"
+_LEAVE_HOST = """
+SELECT set_config('lock_timeout', :timeout, true), set_config('DateStyle', :dates, true)
+"""
 
 
 @frozen
@@ -50,7 +56,7 @@ class _Savepoint(Transaction):
     """Part of a caller's transaction. A failure rolls back to here and leaves the rest usable."""
 
     _in_savepoint = False
-    _host_lock_timeout = "0"
+    _host_lock_timeout = _host_dates = ""
 
     def _unusable(self) -> Refused:
         return Refused(
@@ -70,7 +76,8 @@ class _Savepoint(Transaction):
             ) from None
         self._in_savepoint = True
         timeout = f"{lock_timeout(self._database.settings) * 1000:.0f}"
-        ((isolation, self._host_lock_timeout, _),) = sql.rows(_ENTER_HOST, timeout=timeout)
+        (before,) = sql.rows(_ENTER_HOST, timeout=timeout)
+        isolation, self._host_lock_timeout, self._host_dates = before[:3]
         if isolation != "read committed":
             raise Refused(
                 f"`connection` is in a {isolation.upper()} transaction, whose snapshot would hide"
@@ -86,7 +93,7 @@ class _Savepoint(Transaction):
     def commit(self, sql: Sql, flush: Flush | None, hints: str | None) -> None:
         if flush is not None:
             expect_all_held(flush.send(sql, None, hints))
-        sql.run(_LEAVE_HOST, timeout=self._host_lock_timeout)
+        sql.run(_LEAVE_HOST, timeout=self._host_lock_timeout, dates=self._host_dates)
         sql.run("RELEASE SAVEPOINT perdure")
         self._in_savepoint = False
 

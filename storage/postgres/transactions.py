@@ -15,14 +15,15 @@ from perdure.storage.errors import (
     Refused,
     Unavailable,
 )
-from perdure.storage.postgres.connecting import PLANNER_SETTINGS, session_settings, set_statements
-from perdure.storage.postgres.pool import (
-    Database,
-    give_back,
-    is_lost_transaction,
-    sqlstate,
-    translate,
+from perdure.storage.postgres.history import History
+from perdure.storage.postgres.pool import Database, give_back
+from perdure.storage.postgres.sessions import (
+    FLUSH_COMMITS,
+    PLANNER_SETTINGS,
+    session_settings,
+    set_statements,
 )
+from perdure.storage.postgres.translating import WentBack, is_lost_transaction, sqlstate, translate
 from perdure.storage.rows.flush import Flush
 from perdure.storage.rows.receipts import Receipt, close_receipt, next_receipt
 from perdure.storage.rows.sql import Sql
@@ -65,13 +66,17 @@ class InDoubt(Exception):
     async def resolve(self, database: Database) -> list[str] | None:
         """The families that it skipped, or None if it was not stored. Waits for the database."""
         ask = in_transaction(database, lambda sql: close_receipt(sql, self.receipt))
-        return await database.patiently(lambda: database.run_once(ask))
+        skipped = await database.patiently(lambda: database.run_once(ask))
+        if skipped is not None:
+            database.history.committed(self.receipt, [])
+        return skipped
 
 
 def begin(sql: Sql, database: Database) -> None:
     statement = "BEGIN ISOLATION LEVEL READ COMMITTED"
     if database.settings.pooler:
         statement += "; " + set_statements(session_settings(database.settings), local=True)
+        statement += "; " + FLUSH_COMMITS.format(local=True)
     sql.run(statement)
 
 
@@ -85,13 +90,27 @@ def in_transaction(database: Database, step: Callable[[Sql], T]) -> Callable[[Sq
     return run
 
 
-def commit_or_doubt(sql: Sql, receipt: Receipt) -> None:
+def commit_flush(
+    sql: Sql, history: History, flush: Flush, hints: str | None, *, all_held: bool
+) -> list[str]:
+    """End a transaction with a flush that has its witnesses. Returns the skipped families."""
+    receipt = next_receipt(sql)
+    try:
+        skipped = flush.send(sql, receipt, hints)
+    except exc.DBAPIError as error:
+        if isinstance(translate(error), WentBack):
+            history.lost(flush.witnesses)
+        raise
+    if all_held:
+        expect_all_held(skipped)
     try:
         sql.run("COMMIT")
     except exc.DBAPIError as error:
         if error.connection_invalidated:
             raise InDoubt(receipt) from None
         raise
+    history.committed(receipt, flush.witnesses)
+    return skipped
 
 
 class Transaction(ABC):
@@ -193,9 +212,9 @@ class OwnTransaction(Transaction):
         if flush is None and not self._lent:
             sql.run("ROLLBACK")
             return
-        receipt = next_receipt(sql)
-        expect_all_held((flush or Flush()).send(sql, receipt, hints))
-        commit_or_doubt(sql, receipt)
+        history, flush = self._database.history, flush or Flush()
+        flush.witnesses = history.witnesses()
+        commit_flush(sql, history, flush, hints, all_held=True)
 
     async def close(self) -> None:
         try:

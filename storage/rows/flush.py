@@ -2,9 +2,13 @@
 
 It first takes each family whose version is still the one that the changes were decided on, and
 then writes the rows of those families only. A family that is locked or has moved on is skipped.
+
+Versions rise by a random leap, so a store that has gone back in time does not reach an old version
+again by other changes.
 """
 
 import json
+import random
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
@@ -15,7 +19,7 @@ from sqlalchemy import Column, DateTime, Table
 from sqlalchemy.dialects import postgresql
 
 from perdure.storage.ids import id_array
-from perdure.storage.rows.receipts import WRITE_RECEIPT, Receipt
+from perdure.storage.rows.receipts import WRITE_RECEIPT, Receipt, as_witnesses
 from perdure.storage.rows.records import Record, blank_of
 from perdure.storage.rows.sql import Sql
 from perdure.storage.rows.tables import metadata
@@ -23,13 +27,13 @@ from perdure.storage.rows.tables import metadata
 # Moments and costs go as their text, which Postgres reads.
 _encode = json.JSONEncoder(separators=(",", ":"), default=str, check_circular=False).encode
 
-_ROWS_ENCODED_AT_ONCE = 1000
+_leaps = random.Random()  # of its own, since a host may seed the shared one
 
 _CLOCK = "clock AS MATERIALIZED (SELECT {now} AS now)"
 
 _TAKE_FAMILIES = """
 taken AS (
-    UPDATE $schema.families SET version = version + 1
+    UPDATE $schema.families SET version = version + CAST(:leap AS bigint)
     WHERE id = ANY(ARRAY(
         SELECT f.id
         FROM json_to_recordset(CAST(:versions AS json)) AS x(id uuid, version bigint),
@@ -46,7 +50,7 @@ taken AS (
 _CREATE_FAMILIES = """
 created AS (
     INSERT INTO $schema.families (id, version, handle)
-    SELECT x.id, 1, x.handle
+    SELECT x.id, CAST(:leap AS bigint), x.handle
     FROM json_to_recordset(CAST(:handles AS json)) AS x(id uuid, handle uuid)
     WHERE (SELECT set_config('lock_timeout', '100ms', true)) IS NOT NULL
         AND (SELECT id FROM $schema.families WHERE handle = x.handle) IS NULL
@@ -128,9 +132,10 @@ class Flush:
     """The changes that one statement will store."""
 
     _parts: dict[str, list[dict[str, Any]]] = Factory(dict)
-    _encoded: dict[str, list[str]] = Factory(dict)  # of a huge part, whose dicts would weigh more
     _families: list[str] = Factory(list)
     moment: datetime | None = None  # to stamp rows with; by default the database's clock
+    leap: int = Factory(lambda: 1 + _leaps.getrandbits(24))
+    witnesses: list[Receipt] = Factory(list)  # earlier commits, without which it must fail
 
     def take_family(self, id: str, version: int) -> None:
         self._families.append(id)
@@ -144,11 +149,7 @@ class Flush:
         prefix = "new_" if new else "changed_"
         for record in records:
             if (row := record.row(new)) is not None:
-                rows = self._parts.setdefault(part := prefix + record.table.name, [])
-                if len(rows) == _ROWS_ENCODED_AT_ONCE:
-                    self._encoded.setdefault(part, []).append(_encode(rows)[1:-1])
-                    rows.clear()
-                rows.append(row)
+                self._parts.setdefault(prefix + record.table.name, []).append(row)
 
     def send(self, sql: Sql, receipt: Receipt | None = None, hints: str | None = None) -> list[str]:
         """Store the changes, and return the families that were skipped."""
@@ -160,14 +161,14 @@ class Flush:
         self, schema: str, receipt: Receipt | None, hints: str | None
     ) -> tuple[str, dict[str, Any]]:
         parameters: dict[str, Any] = {part: _encode(rows) for part, rows in self._parts.items()}
-        while self._encoded:
-            part, pieces = self._encoded.popitem()
-            parameters[part] = ",".join(["[" + pieces[0], *pieces[1:], parameters[part][1:]])
+        if self._families:
+            parameters["leap"] = self.leap
         parameters["families"] = id_array(self._families)
         if self.moment is not None:
             parameters["moment"] = self.moment
         if receipt is not None:
             parameters.update(receipt=receipt.id, receipt_number=receipt.number)
+            parameters["witnesses"] = as_witnesses(self.witnesses)
         if hints:
             parameters.update(channel=schema, hints=hints)
         return _statement(frozenset(parameters)), parameters

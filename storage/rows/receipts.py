@@ -5,16 +5,25 @@ question waits for a commit that is under way, and one that is still on the wire
 `pg_xact_status` would not do, since a crashed server can hand out the same transaction id again.
 """
 
-from attrs import frozen
+from typing import NamedTuple
+
+import psycopg
 
 from perdure.storage.ids import new_id
 from perdure.storage.rows.sql import Sql
 
-# A step of the flush statement. On a closed row it writes null, which the table refuses.
-WRITE_RECEIPT = """
+ALL_WITNESSED = """NOT EXISTS (
+    SELECT FROM json_to_recordset(CAST(:witnesses AS json)) AS x(id uuid, number bigint)
+    WHERE coalesce((SELECT number FROM $schema.receipts WHERE id = x.id), 0) < x.number
+)"""
+
+# A step of the flush statement. On a closed row it writes null, which the table refuses. It
+# does the same to `at` if one of the earlier commits that it names is not there.
+WRITE_RECEIPT = f"""
 receipt AS (
     INSERT INTO $schema.receipts AS r (id, number, skipped, closed, at)
-    SELECT CAST(:receipt AS uuid), CAST(:receipt_number AS bigint), ids, false, clock_timestamp()
+    SELECT CAST(:receipt AS uuid), CAST(:receipt_number AS bigint), ids, false,
+        CASE WHEN {ALL_WITNESSED} THEN clock_timestamp() END
     FROM skipped
     ON CONFLICT (id) DO UPDATE SET
         number = CASE WHEN NOT r.closed THEN excluded.number END,
@@ -37,8 +46,7 @@ DELETE FROM $schema.receipts WHERE id = ANY(ARRAY(
 """
 
 
-@frozen
-class Receipt:
+class Receipt(NamedTuple):
     id: str
     number: int
 
@@ -58,3 +66,11 @@ def close_receipt(sql: Sql, receipt: Receipt) -> list[str] | None:
 
 def sweep_receipts(sql: Sql) -> None:
     sql.run(_SWEEP)
+
+
+def as_witnesses(receipts: list[Receipt]) -> str:
+    return "[" + ",".join(f'{{"id":"{id}","number":{number}}}' for id, number in receipts) + "]"
+
+
+def lacks_witness(error: psycopg.Error) -> bool:
+    return (error.diag.table_name, error.diag.column_name) == ("receipts", "at")

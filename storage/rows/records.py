@@ -20,14 +20,22 @@ SubmissionStatus: TypeAlias = Literal["queued", "placed", "done", "unanswered"]
 AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
 
 SET_ASIDE_LANE = -1  # some worker's code did not fit the task
-SUSPECT_LANE = -2  # it was running in two crashes, and may be their cause
+SUSPECT_AFTER = 2  # crashes, of which it may be the cause
+SUSPECT_LANE = -2
 _CACHED_BODY_BYTES = 2048
+_ROW_BYTES = 250
 
 
 class Record:
     __slots__ = ()
     table: ClassVar[Table]
+    bulk: ClassVar[str | None] = None  # the column that holds a user's value
     family_id: str
+
+    @property
+    def weight(self) -> int:
+        """About how many bytes it adds to a statement."""
+        return _ROW_BYTES + (len(getattr(self, self.bulk) or "") if self.bulk else 0)
 
     def row(self, new: bool) -> dict[str, Any] | None:
         """The columns to send, or None if the stored row has them already."""
@@ -105,6 +113,7 @@ class ConversationRow(KeyedRecord):
     run_answer_id: str | None = None
     run_stop: str | None = None
     queued: int = 0
+    inbox_rules: str | None = None
 
     def keep_cached(self) -> bool:
         return self.holds > 0
@@ -154,6 +163,7 @@ class TaskRow(KeyedRecord):
     output_pieces: int = 0
     attempt: int = 1
     restarts: int = 0
+    suspicion: str | None = None
     unsafe: bool = False
     effects: bool = False
     has_handler: bool = False
@@ -176,12 +186,16 @@ class TaskRow(KeyedRecord):
         self.body[column] = self.unsent[column] = text
 
     @property
+    def weight(self) -> int:
+        return 2 * _ROW_BYTES + sum(map(len, self.unsent.values()))
+
+    @property
     def label(self) -> str:
         return f"{self.name} ({self.id})"
 
     @property
     def suspect(self) -> bool:
-        return self.restarts >= 2
+        return self.restarts >= SUSPECT_AFTER
 
     @property
     def cleans_up(self) -> bool:
@@ -219,6 +233,7 @@ class TaskRow(KeyedRecord):
 @define(eq=False)
 class TaskEventRow(Record):
     table = tables.task_events
+    bulk = "args"
     task_id: str
     number: int
     family_id: str
@@ -233,6 +248,7 @@ class TaskEventRow(Record):
 @define(eq=False)
 class RecordRow(Record):
     table = tables.records
+    bulk = "data"
 
     task_id: str
     part: int
@@ -245,6 +261,7 @@ class RecordRow(Record):
 @define(eq=False)
 class MemoRow(KeyedRecord):
     table = tables.memos
+    bulk = "value"
     id: str
     family_id: str
     task_id: str
@@ -257,6 +274,7 @@ class MemoRow(KeyedRecord):
 @define(eq=False)
 class SignalRow(KeyedRecord):
     table = tables.signals
+    bulk = "value"
     id: str
     family_id: str
     task_id: str
@@ -296,6 +314,7 @@ class WaitRow(Record):
 @define(eq=False)
 class EntryRow(Record):
     table = tables.entries
+    bulk = "data"
     id: str
     family_id: str
     conversation_id: str
@@ -309,6 +328,7 @@ class EntryRow(Record):
 @define(eq=False)
 class EventRow(Record):
     table = tables.events
+    bulk = "data"
     conversation_id: str
     seq: int
     family_id: str
@@ -322,6 +342,7 @@ class EventRow(Record):
 @define(eq=False)
 class SubmissionRow(KeyedRecord):
     table = tables.submissions
+    bulk = "content"
     id: str
     family_id: str
     conversation_id: str
@@ -379,6 +400,7 @@ class DocumentRow(KeyedRecord):
 @define(eq=False)
 class RevisionRow(Record):
     table = tables.revisions
+    bulk = "body"
     document_id: str
     number: int
     id: str

@@ -103,6 +103,7 @@ conversations = Table(
     Column("run_answer_id", Uuid),
     Column("run_stop", Text),  # why the run was told to stop: aborted or reset
     _required("queued", Integer),
+    Column("inbox_rules", Text),  # the settings of the worker that began its latest run
     _stamp("created_at"),
     _partial("conversations_by_owner", "owner_id", where="owner_id IS NOT NULL"),
     _partial("conversations_by_family", "family_id", where="id <> family_id"),
@@ -164,6 +165,7 @@ tasks = Table(
     _required("output_pieces", Integer),  # stored in this epoch
     _required("attempt", Integer),
     _required("restarts", Integer),
+    Column("suspicion", Text),  # see `tasks/rules/suspicion.py`
     _required("unsafe", Boolean),
     _required("effects", Boolean),
     _required("has_handler", Boolean),
@@ -425,6 +427,8 @@ workers = Table(
     _required("beat_at", Moment),
     # That of its code. With no default, it keeps workers of revision 0001 from joining.
     _required("revision", Text),
+    _flag("stalled"),  # it beats, and has done no work for longer than its lease
+    Column("runs", Text),  # the last digits of the ids of the tasks that it holds
     _partial("workers_live", "id", where="state = 'live'"),
 )
 

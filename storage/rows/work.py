@@ -6,7 +6,7 @@ that each family's version is unchanged, and anything not cached raises `NeedsDa
 """
 
 from collections import deque
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from datetime import datetime
 from typing import Any, TypeVar, cast
 
@@ -20,6 +20,9 @@ from perdure.storage.rows.sql import IDS, Sql
 from perdure.storage.settings import Settings
 
 K = TypeVar("K", bound=KeyedRecord)
+
+# Escaping can double this, which is still within the smallest packets that poolers are set to.
+LARGEST_STATEMENT = 400_000
 
 _LOCK_FAMILIES = f"""
 SELECT id::text, version FROM $schema.families WHERE id = ANY({IDS})
@@ -98,6 +101,7 @@ class Work:
         self.wanted: set[str] = set()  # families that it has asked to lock
         self.hints: set[str] = set()
         self.changes = 0
+        self.oversized = 0  # the bytes of a row that is being sent alone, for being so large
         self.after_commit: list[Callable[[], None]] = []
         self._absent: set[str] = set()
         self._sql = sql
@@ -129,10 +133,20 @@ class Work:
         if self._new or self._changed:
             # All of a commit has one moment, so that no moment shows half of it.
             self._moment = self._moment or self.now()
-            flush = Flush()
-            self.hand_over(flush)
-            expect_all_held(flush.send(sql))
+            new, changed = self._new, self._changed
+            for piece in _pieces([*new, *changed]):
+                self._new = {record: None for record in piece if record in new}
+                self._changed = {record: None for record in piece if record not in new}
+                self.oversized = self.weight if self.weight > LARGEST_STATEMENT else 0
+                self.hand_over(flush := Flush())
+                expect_all_held(flush.send(sql))
+            self.oversized = 0
         return sql
+
+    @property
+    def weight(self) -> int:
+        """About how many bytes the changes so far take in a statement."""
+        return sum([record.weight for record in (*self._new, *self._changed)])
 
     @property
     def written(self) -> bool:
@@ -149,7 +163,7 @@ class Work:
                 flush.take_family(family.id, family.version)
             else:
                 flush.create_family(family.id, family.handle)
-            family.version += 1
+            family.version += flush.leap
             family.stored = True
         flush.moment = self._moment
         flush.write(self._new, new=True)
@@ -326,3 +340,15 @@ def expect_all_held(skipped: list[str]) -> None:
             " stored. Make one perdure call at a time on a connection, and do not write to"
             " perdure's tables."
         )
+
+
+def _pieces(records: list[Record]) -> Iterator[list[Record]]:
+    piece: list[Record] = []
+    weight = 0
+    for record in records:
+        if piece and weight + record.weight > LARGEST_STATEMENT:
+            yield piece
+            piece, weight = [], 0
+        piece.append(record)
+        weight += record.weight
+    yield piece

@@ -14,7 +14,7 @@ from perdure.storage.errors import Advice, ConversationBusy, ConversationIdle, I
 from perdure.storage.ids import new_id
 from perdure.storage.rows.records import ConversationRow, SubmissionRow, TaskRow
 from perdure.storage.rows.work import hint_for
-from perdure.storage.settings import Settings
+from perdure.storage.settings import DEFAULT_SETTINGS, Settings
 from perdure.tasks.inbox.requests import Accepted, Mismatch, Request
 from perdure.tasks.outcomes import StoredOutcome, explain
 from perdure.tasks.rules.lifecycle import NewTask, create_task
@@ -28,6 +28,16 @@ WhenIdle: TypeAlias = Literal["start", "reject"]
 _QUEUED = "conversation_id = :id AND status = 'queued' AND mode = :mode ORDER BY seq"
 _ANNOUNCED = ("id", "request_id", "status", "reason", "entry_id", "answer_id")
 _PLACED = "conversation_id = :id AND status = 'placed'"
+_OWNED_BELOW = """id <> :id AND id = ANY(ARRAY(
+    WITH RECURSIVE links AS MATERIALIZED (
+        SELECT c.id, (SELECT conversation_id FROM $schema.tasks WHERE id = c.owner_id) AS above
+        FROM $schema.conversations c WHERE c.id <> c.family_id
+            AND c.family_id = (SELECT family_id FROM $schema.conversations WHERE id = :id)
+    ), below (id) AS (
+        SELECT CAST(:id AS uuid) UNION SELECT links.id FROM below JOIN links ON above = below.id
+    )
+    TABLE below
+))"""
 _MOST_TRACES = 16  # that a run of several inputs refers to
 
 
@@ -255,6 +265,22 @@ def _inputs_of_run(work: TaskWork, conversation: ConversationRow) -> list[Submis
 # ---- Boundaries, and the end of a run ----
 
 
+def _rules_of(settings: Settings) -> str:
+    return f"{settings.steering_mode} {settings.follow_up_mode} {settings.after_failed_run}"
+
+
+_DEFAULT_RULES = _rules_of(DEFAULT_SETTINGS)
+
+
+def adopt_inbox_rules(work: TaskWork, task: TaskRow) -> None:
+    """Store this worker's settings as it starts a run, whose end any process may commit."""
+    if task.maker_id is None and (conversation := work.conversation_of(task)).run_id == task.id:
+        rules = _rules_of(work.settings)
+        if rules != (conversation.inbox_rules or _DEFAULT_RULES):
+            conversation.inbox_rules = rules
+            work.save(conversation)
+
+
 def conversation_answered_by(work: TaskWork, task: TaskRow, call: str) -> ConversationRow:
     conversation = work.conversation_of(task)
     if conversation.run_id != task.id:
@@ -293,6 +319,7 @@ def run_ended(work: TaskWork, conversation: ConversationRow, run: TaskRow) -> No
     answer_id, stopped = conversation.run_answer_id, conversation.run_stop
     conversation.run_id = conversation.run_answer_id = conversation.run_stop = None
     work.save(conversation)
+    *modes, after_failure = (conversation.inbox_rules or _DEFAULT_RULES).split()
     if outcome.status == "completed":
         if answer_id is None:
             answer_id = new_id()
@@ -303,11 +330,10 @@ def run_ended(work: TaskWork, conversation: ConversationRow, run: TaskRow) -> No
     else:
         reason, why = stopped or outcome.run_reason(), explain(outcome.bad())
         _leave_unanswered(work, conversation, inputs, reason, why)
-        if work.settings.after_failed_run == "withdraw" and stopped is None:
+        if after_failure == "withdraw" and stopped is None:
             queued = _queued_inputs(work, conversation)
             _leave_unanswered(work, conversation, queued, "run_failed", why)
     _place_writes(work, conversation)
-    modes = work.settings.steering_mode, work.settings.follow_up_mode
     if following := _queued_inputs(work, conversation, *modes):
         _start_run(work, conversation, following)
 
@@ -338,7 +364,11 @@ def abort_conversation(
     work: TaskWork, conversation: ConversationRow, background: bool
 ) -> list[str]:
     """Mark a conversation's tasks, and return those to wait for until all have ended."""
-    withdraw_inputs(work, conversation)
-    roots = [t for t in active_roots(work, [conversation]) if background or not t.background]
+    reached = [conversation]
+    if background:
+        reached += work.select(ConversationRow, _OWNED_BELOW, id=conversation.id)
+    for each in reached:
+        withdraw_inputs(work, each)
+    roots = [t for t in active_roots(work, reached) if background or not t.background]
     marked = {task.id: task for task in mark(work, roots)}
     return [id for id, task in marked.items() if task.owner_id not in marked]

@@ -6,16 +6,20 @@ from collections import defaultdict
 from attrs import Factory, define
 
 from perdure.storage.ids import id_array
+from perdure.storage.rows.receipts import ALL_WITNESSED, Receipt, as_witnesses
 from perdure.storage.rows.records import (
     AT_ONCE,
     SET_ASIDE_LANE,
+    SUSPECT_AFTER,
     ConversationRow,
     TaskRow,
     from_columns,
 )
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.storage.rows.work import Family
+from perdure.tasks.queue.starting import SMALL_INPUT
 from perdure.tasks.queue.workers import capabilities, is_orphaned
+from perdure.tasks.rules.suspicion import Crash, Suspicion, possible_causes
 from perdure.tasks.rules.transitions import Abandoned
 from perdure.tasks.rules.work import STARTING_COLUMNS
 
@@ -58,6 +62,7 @@ FROM (
     ) t ORDER BY run_at, ordinal LIMIT :few
 ) due
 WHERE (SELECT state FROM $schema.workers WHERE id = CAST(:worker_id AS uuid)) = 'live'
+    AND octet_length(input) + octet_length(args) <= {SMALL_INPUT}
 """
 
 _CHORES = f"""
@@ -78,12 +83,18 @@ SELECT 'clock', NULL, NULL, extract(epoch FROM $schema.now())::text
 UNION ALL
 SELECT 'older', id::text, NULL, NULL FROM $schema.workers WHERE state = 'live' AND revision = '0001'
 UNION ALL
-SELECT w.state, t.id::text, t.family_id::text, w.id::text FROM (
+SELECT 'lost', NULL, NULL, NULL WHERE NOT {ALL_WITNESSED}
+UNION ALL
+SELECT w.state, t.id::text, t.family_id::text, json_build_array(
+    w.id, t.dozing, t.restarts, t.suspicion,
+    (SELECT extract(epoch FROM beat_at) FROM $schema.workers WHERE id = w.id)
+)::text FROM (
     SELECT worker_id AS id,
         coalesce((SELECT state FROM $schema.workers WHERE id = busy.worker_id), 'dead') AS state
     FROM busy OFFSET 0
 ) w, LATERAL (
-    SELECT id, family_id FROM $schema.tasks WHERE w.state <> 'live' AND worker_id = w.id OFFSET 0
+    SELECT id, family_id, dozing, restarts, suspicion FROM $schema.tasks
+    WHERE w.state <> 'live' AND worker_id = w.id OFFSET 0
 ) t
 UNION ALL
 SELECT DISTINCT 'waits', NULL, family_id::text, NULL FROM $schema.waits WHERE due
@@ -98,9 +109,26 @@ WHERE marked AND run_at IS NOT NULL AND (
 """
 
 
+_ON_WORKER = "SELECT id::text, family_id::text, epoch FROM $schema.tasks WHERE worker_id = :id"
+
+
+@define
+class _Left:
+    """A task of a worker that is gone."""
+
+    id: str
+    family_id: str
+    crashed: bool
+    dozing: bool
+    restarts: int
+    suspicion: str | None
+    last_beat: float | None
+
+
 @define
 class Chores:
     now: float = 0
+    lacks_commits: bool = False  # that this process has made
     older_workers: list[str] = Factory(list)
     # This worker's own tasks, with their epochs and whether the abort is forced.
     marked: list[tuple[str, int, bool]] = Factory(list)
@@ -133,9 +161,30 @@ def read_due_families(sql: Sql, worker_id: str, code: str, few: int) -> list[Fam
     return list(families.values())
 
 
-def find_chores(sql: Sql, worker_id: str, code: str, orphan_after: float) -> Chores:
-    chores, unserved = Chores(), []
-    for kind, task_id, family_id, extra in sql.rows(_CHORES, known=code, worker_id=worker_id):
+def rows_on_worker(sql: Sql, worker_id: str) -> list[tuple[str, str, int]]:
+    """The id, family and epoch of each task that the store says this worker runs."""
+    return [(id, family_id, epoch) for id, family_id, epoch in sql.rows(_ON_WORKER, id=worker_id)]
+
+
+def _note_abandoned(chores: Chores, worker_id: str, left: list[_Left]) -> None:
+    at = left[0].last_beat or chores.now
+    running = {
+        each.id: (Suspicion.of(each.suspicion, each.restarts), each.restarts >= SUSPECT_AFTER)
+        for each in left
+        if not each.dozing
+    }
+    causes = possible_causes(running, at)
+    for each in left:
+        crash = Crash(at, len(causes), each.id in causes) if each.crashed else None
+        chores.abandoned[each.family_id].append(Abandoned(each.id, worker_id, crash))
+
+
+def find_chores(
+    sql: Sql, worker_id: str, code: str, orphan_after: float, witnesses: list[Receipt]
+) -> Chores:
+    chores, unserved, left = Chores(), [], defaultdict[str, list[_Left]](list)
+    rows = sql.rows(_CHORES, known=code, worker_id=worker_id, witnesses=as_witnesses(witnesses))
+    for kind, task_id, family_id, extra in rows:
         if kind in ("marked", "forced"):
             chores.marked.append((task_id, int(extra), kind == "forced"))
         elif kind == "clock":
@@ -143,11 +192,16 @@ def find_chores(sql: Sql, worker_id: str, code: str, orphan_after: float) -> Cho
         elif kind == "older":
             chores.older_workers.append(task_id)
         elif kind in ("dead", "stopped"):
-            chores.abandoned[family_id].append(Abandoned(task_id, extra, crashed=kind == "dead"))
+            worker, *facts = json.loads(extra)
+            left[worker].append(_Left(task_id, family_id, kind == "dead", *facts))
+        elif kind == "lost":
+            chores.lacks_commits = True
         elif kind == "waits":
             chores.due_waits.append(family_id)
         else:
             unserved.append(task_id)
+    for worker, its_tasks in left.items():
+        _note_abandoned(chores, worker, its_tasks)
     if unserved:
         tasks = sql.records(TaskRow, f"id = ANY({IDS})", ids=id_array(unserved))
         known = capabilities(sql, {task.name for task in tasks}, seen_within=orphan_after)

@@ -30,7 +30,7 @@ def abort_task(
             if why is None or any(worker.alive for worker in running_on):
                 continue
             if task.status == "running":
-                cut_off(work, task, crashed=False)
+                cut_off(work, task)
             _orphan(work, task, why)
     return "marked"
 

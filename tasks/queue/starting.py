@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from attrs import define, evolve
+from attrs import Factory, define, evolve
 from structlog.typing import FilteringBoundLogger
 
 from perdure.storage import observer
@@ -18,6 +18,7 @@ from perdure.storage.rows.sql import Sql
 from perdure.storage.rows.work import Family, FamilyCache
 from perdure.storage.settings import Settings
 from perdure.tasks.definition import Spec, StoredTask
+from perdure.tasks.inbox.runs import adopt_inbox_rules
 from perdure.tasks.outcomes import StoredOutcome, aborted
 from perdure.tasks.phases import FIRST_PHASE, Checkpoint
 from perdure.tasks.rules.lifecycle import NewTask, decide
@@ -25,6 +26,7 @@ from perdure.tasks.rules.origins import Origin
 from perdure.tasks.rules.parking import unpark
 from perdure.tasks.rules.record import part_of
 from perdure.tasks.rules.signals import resume_sleeper
+from perdure.tasks.rules.suspicion import Suspicion
 from perdure.tasks.rules.transitions import (
     Fence,
     StoredCheckpoint,
@@ -42,9 +44,10 @@ WITH due AS MATERIALIZED (
     SELECT head.*
     FROM json_to_recordset(CAST(:lanes AS json)) AS l(name text, lane int, version int),
     LATERAL (
-        SELECT t.id, t.run_at, t.ordinal, f.id AS family_id, f.version
+        SELECT t.id, t.run_at, t.ordinal, t.size, f.id AS family_id, f.version
         FROM (
-            SELECT id, family_id, run_at, ordinal FROM $schema.tasks
+            SELECT id, family_id, run_at, ordinal, octet_length(input) + octet_length(args) AS size
+            FROM $schema.tasks
             WHERE name = l.name AND lane = l.lane AND run_at <= (SELECT $schema.now())
                 AND coalesce(version, 0) <= l.version {which}
                 AND (unfit_workers IS NULL OR CAST(:worker_id AS uuid) <> ALL(unfit_workers))
@@ -58,7 +61,7 @@ WITH due AS MATERIALIZED (
     ) head
     WHERE (SELECT state FROM $schema.workers WHERE id = CAST(:worker_id AS uuid)) = 'live'
 )
-SELECT id::text, family_id::text, version, $schema.now() FROM due
+SELECT id::text, family_id::text, version, $schema.now(), size FROM due
 ORDER BY run_at, ordinal LIMIT :count
 """
 
@@ -69,6 +72,7 @@ _LOCK_DUE_CALLS = _LOCK_DUE.format(which="AND (called OR conversation_id <> fami
 
 _FIRST_STEP = StoredCheckpoint(FIRST_PHASE, "{}", "{}")
 _FIRST_CHECKPOINT = Checkpoint(phase=FIRST_PHASE, args={})
+SMALL_INPUT = 16_000
 DEEPEST_EAGER = 16  # storing a call stores its eager owners first, by recursion
 
 
@@ -87,7 +91,7 @@ class Claim:
     wake: str
     attempt: int
     restarts: int
-    suspect: bool
+    probation: float | None  # for a suspect, how long it must survive before others are tried
     unwinding: bool
     made_before: bool  # an earlier phase has made tasks, whose keys are then used up
     rerun_of: TaskRow | None  # its row as it was claimed, if an earlier run has left it anything
@@ -95,6 +99,7 @@ class Claim:
     is_run: bool = False  # of its conversation
     opens_run: bool = False  # it counts toward `Settings.held_runs`
     called: bool = False
+    owner_id: str | None = None
     aborting: bool = False  # it is rerun so that its code can clean up
     records_order: bool = True
     inherits_slot: bool = False  # from the owner that waits for it
@@ -110,6 +115,22 @@ def log_for(claim: Claim) -> FilteringBoundLogger:
     )
 
 
+@define
+class Budget:
+    """The bytes of input that one claim may still fetch. Small tasks pass whatever is left."""
+
+    left: int
+    _admitted: set[str] = Factory(set)
+
+    def admits(self, id: str, size: int) -> bool:
+        if size > SMALL_INPUT and id not in self._admitted:
+            if self.left <= 0:
+                return False
+            self.left -= size
+            self._admitted.add(id)
+        return True
+
+
 class _Unfit(Exception):
     """This worker's code cannot go on from what is stored."""
 
@@ -121,16 +142,18 @@ def lock_due_tasks(
     lanes: Iterable[tuple[str, int]],
     count: int,
     *,
+    budget: Budget,
     only_calls: bool = False,
 ) -> list[TaskRow]:
     """The tasks that have been due longest in these lanes, in families that nobody holds."""
     asked = [{"name": n, "lane": lane, "version": specs[n].version} for n, lane in lanes]
     statement = _LOCK_DUE_CALLS if only_calls else _LOCK_ANY_DUE
     rows = work.sql.rows(statement, lanes=json.dumps(asked), worker_id=worker_id, count=count)
-    for _, family_id, version, _ in rows:
+    rows = [row for row in rows if budget.admits(row[0], row[-1])]
+    for _, family_id, version, *_ in rows:
         work.locked(family_id, version)
-    work.preload(TaskRow, [(id, family_id) for id, family_id, _, _ in rows])
-    tasks = [(work.get(TaskRow, id, family_id), now) for id, family_id, _, now in rows]
+    work.preload(TaskRow, [(id, family_id) for id, family_id, *_ in rows])
+    tasks = [(work.get(TaskRow, id, family_id), now) for id, family_id, _, now, _ in rows]
     due = [task for task, now in tasks if task.run_at is not None and task.run_at <= now]
     work.load_bodies(due, STARTING_COLUMNS)
     # With this cached too, the task's commits can go in a batch.
@@ -141,7 +164,7 @@ def lock_due_tasks(
 def can_start_from_cache(task: TaskRow) -> bool:
     return (
         all(column in task.body for column in STARTING_COLUMNS)
-        and not task.marked
+        and not (task.marked or task.restarts)
         and task.replays_in is None
         and (
             task.parked
@@ -180,7 +203,7 @@ def _reruns_to_clean_up(task: TaskRow, spec: Spec) -> bool:
 def start_step(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> Claim | None:
     """Run a stored step here, where its owner now runs. None if it is not to run again."""
     if task.status == "running":  # its owner's last worker has not let go of it yet
-        cut_off(work, task, crashed=False)
+        cut_off(work, task)
     if task.status != "pending" or task.marked:
         return None
     work.load_bodies([task], STARTING_COLUMNS)
@@ -271,6 +294,7 @@ def start(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> Claim | 
             return None
         _resume(work, task)
     begin_running(work, task, spec, worker_id)
+    adopt_inbox_rules(work, task)
     task.trace = task.trace or observer.current.trace_here(f"start {task.name}")
     return claim_of(work, task, spec, input_text, input, checkpoint, aborting=aborting)
 
@@ -297,13 +321,14 @@ def claim_of(
         wake=task.body["wake"],
         attempt=task.attempt,
         restarts=task.restarts,
-        suspect=task.suspect,
+        probation=Suspicion.of(task.suspicion, task.restarts).probation if task.suspect else None,
         unwinding=task.unwinding,
         made_before=0 <= task.first_made_in < task.step,
         is_run=task.maker_id is None and work.conversation_of(task).run_id == task.id,
         rerun_of=evolve(task, body={}) if _has_past(task) else None,
         opens_run=opens_run(task),
         called=task.called,
+        owner_id=task.owner_id,
         aborting=aborting,
         records_order=task.records_order,
         trace=task.trace,
@@ -345,12 +370,13 @@ def claim_eager(
         wake="null",
         attempt=1,
         restarts=0,
-        suspect=False,
+        probation=None,
         unwinding=False,
         made_before=False,
         rerun_of=None,
         trace=new.trace,
         called=True,
+        owner_id=owner.fence.task_id,
         inherits_slot=inherits_slot,
         eager_depth=owner.eager_depth % DEEPEST_EAGER + 1,
     )

@@ -14,14 +14,15 @@ from perdure.tasks.definition import Spec
 from perdure.tasks.rules.work import CHORES_HINT
 
 BEAT_SECONDS = 0.5
+LOCK_GRACE = 0.85  # seconds from its last beat, for a worker whose connection was cut to come back
 
-# Worker `w` is alive within its lease, unless its lock is gone and it has missed two beats.
+# Worker `w` is alive within its lease, unless its lock is gone and it has missed a beat.
 # Liveness uses the real clock: a test that skips a week must not kill its workers.
 ALIVE = f"""(
     w.state = 'live' AND CASE
         WHEN w.beat_at < clock_timestamp() - make_interval(secs => w.lease) THEN false
         WHEN w.lock_key IS NULL THEN true
-        WHEN w.beat_at > clock_timestamp() - make_interval(secs => {2 * BEAT_SECONDS}) THEN true
+        WHEN w.beat_at > clock_timestamp() - make_interval(secs => {LOCK_GRACE}) THEN true
         ELSE EXISTS (
             SELECT FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1 AND granted
                 AND (classid::bigint << 32 | objid::bigint) = w.lock_key
@@ -48,7 +49,8 @@ ON CONFLICT DO NOTHING
 # been the database's. Those last heard before the server started get a grace period too.
 _BEAT = f"""
 WITH beat AS (
-    UPDATE $schema.workers SET beat_at = clock_timestamp(), lock_key = :lock_key
+    UPDATE $schema.workers SET beat_at = clock_timestamp(), lock_key = :lock_key,
+        stalled = :stalled, runs = :runs
     WHERE id = :id AND state = 'live' RETURNING 1
 ), judged AS (
     UPDATE $schema.workers SET state = 'dead' WHERE id = ANY(ARRAY(
@@ -152,11 +154,11 @@ def register(
 
 
 def beat(
-    sql: Sql, id: str, lock_key: int | None, *, judging: bool, gap: float, grace: float
+    sql: Sql, id: str, lock_key: int | None, *, stalled: bool, runs: str, **judging: float
 ) -> tuple[bool, bool]:
     """Renew a worker's lease. Returns whether it still counts as alive, and found another dead."""
     ((alive, found_dead),) = sql.rows(
-        _BEAT, id=id, lock_key=lock_key, judging=judging, gap=float(gap), grace=float(grace)
+        _BEAT, id=id, lock_key=lock_key, stalled=stalled, runs=runs, **judging
     )
     return alive, found_dead
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from attrs import frozen
+from attrs import define, frozen
 
 from perdure.storage.codec.json_text import Json, dump
 from perdure.storage.errors import Refused
@@ -13,6 +13,7 @@ from perdure.tasks.outcomes import Failed, Faulted, StoredOutcome
 from perdure.tasks.rules.lifecycle import decide
 from perdure.tasks.rules.ownership import active_children, mark, mark_subtrees
 from perdure.tasks.rules.signals import SignalKey, begin_sleep
+from perdure.tasks.rules.suspicion import Crash, note_crash, note_start
 from perdure.tasks.rules.waits import begin_wait
 from perdure.tasks.rules.work import CHORES_HINT, TaskWork
 
@@ -27,7 +28,7 @@ class Marked(Refused):
     """The task is being aborted, so its phase may store no more."""
 
 
-@frozen
+@define(eq=False)
 class Fence:
     """Proof that an execution still has its task. Every claim raises the task's `epoch`."""
 
@@ -35,8 +36,11 @@ class Fence:
     family_id: str
     epoch: int
     eager: Callable[[TaskWork], None] | None = None  # for a call that runs before it is stored
+    revoked: bool = False  # by this process, whatever the row says
 
     def holds(self, work: TaskWork) -> TaskRow | None:
+        if self.revoked:
+            return None
         if self.eager is not None:
             self.eager(work)
         task = work.look_up(TaskRow, self.task_id, self.family_id)
@@ -137,7 +141,7 @@ def end_cleanup(work: TaskWork, task: TaskRow) -> None:
     release(work, task)
 
 
-def cut_off(work: TaskWork, task: TaskRow, *, crashed: bool, delay: float = 0) -> None:
+def cut_off(work: TaskWork, task: TaskRow, *, crash: Crash | None = None, delay: float = 0) -> None:
     """Deal with a task whose code was stopped in the middle, through no error of its own."""
     if task.awaits_abort:
         release(work, task)
@@ -148,14 +152,16 @@ def cut_off(work: TaskWork, task: TaskRow, *, crashed: bool, delay: float = 0) -
     if task.unsafe and not task.unwinding:
         decide(work, task, StoredOutcome.of(Failed(message="interrupted")))
         return
-    if crashed:
-        task.restarts += 1
+    blame = 0.0
+    if crash is not None:
+        blame = note_crash(task, crash, work.settings.lease)
         work.record_event(task, "restart", {"restarts": task.restarts})
-    if crashed and task.restarts >= work.settings.restart_limit:
+    if blame >= work.settings.restart_limit:
         where = "its abort handler" if task.unwinding else f"phase `{task.phase}`"
         message = (
-            f"The process died {task.restarts} times while {task.name} was in {where}, which is"
-            " the restart_limit. Look there for what ends the process, such as a lack of memory."
+            f"The process died {task.restarts} times while {task.name} was in {where}, which has"
+            " reached the restart_limit. Look there for what ends the process, such as a lack of"
+            " memory."
         )
         fault = Faulted(message=message, error_type="RestartLimit", traceback="")
         decide(work, task, StoredOutcome.of(fault))
@@ -175,7 +181,7 @@ def set_aside(work: TaskWork, task: TaskRow, worker_id: str, reason: str, detail
 class Abandoned:
     task_id: str
     worker_id: str
-    crashed: bool
+    crash: Crash | None
 
 
 def recover(work: TaskWork, family_id: str, abandoned: list[Abandoned]) -> None:
@@ -184,7 +190,7 @@ def recover(work: TaskWork, family_id: str, abandoned: list[Abandoned]) -> None:
     for left in abandoned:
         task = work.get(TaskRow, left.task_id, family_id)
         if task.worker_id == left.worker_id:
-            cut_off(work, task, crashed=left.crashed and not task.dozing)
+            cut_off(work, task, crash=None if task.dozing else left.crash)
 
 
 def begin_running(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> None:
@@ -193,6 +199,8 @@ def begin_running(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> 
     task.status, task.worker_id, task.run_at, task.dozing = "running", worker_id, None, False
     task.records_order = task.records_order or task.epoch == 0
     task.epoch, task.output_pieces = task.epoch + 1, 0
+    if task.restarts:
+        note_start(task, work.now().timestamp())
     work.save(task)
 
 

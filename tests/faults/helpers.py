@@ -4,7 +4,6 @@ import asyncio
 import multiprocessing
 import os
 import signal
-import sys
 from contextlib import suppress
 
 from attrs import define
@@ -140,16 +139,9 @@ async def killer(rt: Runtime[Stage, None]):
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-@task("faults.exiter")
-async def exiter(rt: Runtime[Stage, None]):
-    rt.input.note("started")
-    sys.exit(3)
-
-
 TASKS = [
     blocker,
     echo,
-    exiter,
     forker,
     held,
     held_unsafe,

@@ -7,17 +7,14 @@ from perdure import Failed
 from tests.faults.helpers import (
     TASKS,
     blocker,
-    exiter,
     forker,
     held,
     held_unsafe,
-    killer,
     payer,
     two_phases,
 )
 from tests.faults.inspection import restarts_of
 from tests.faults.stage import LEASE, PATIENCE
-from tests.support.harness_fixtures import until
 
 TAKEOVER = timedelta(seconds=3)
 
@@ -162,57 +159,3 @@ async def test_a_task_that_completes_between_a_recoverys_read_and_write_stays_co
     assert await handle.result(0) == slow.pid
     assert await restarts_of(handle) == []
     assert stage.pids("started") == [slow.pid]
-
-
-async def test_a_task_that_kills_its_process_faults_and_the_healthy_ones_beside_it_do_not(
-    client, spawn_worker, stage
-):
-    limit, healthy = 4, [stage.part(number) for number in range(3)]
-    poisoned = await client.start(killer, stage)
-    handles = [await client.start(held, part) for part in healthy]
-
-    for crash in (1, 2):
-        worker = await spawn_worker(restart_limit=limit, lease=LEASE)
-        for part in (stage, *healthy):
-            await part.reached("started", crash)
-        stage.note("kill")
-        await worker.wait()
-
-    # From here on, whichever suspect runs has the process to itself.
-    runs = dict.fromkeys((stage, *healthy), 2)
-
-    async def next_to_run():
-        return [part for part in runs if part.count("started") > runs[part]]
-
-    worker = await spawn_worker(restart_limit=limit, lease=LEASE)
-    for _ in range(len(healthy) + limit - 2):
-        (part,) = await until(next_to_run)
-        runs[part] += 1
-        part.note("kill" if part is stage else "finish")
-        if part is stage:
-            await worker.wait()
-            worker = await spawn_worker(restart_limit=limit, lease=LEASE)
-
-    outcome = await poisoned.wait(PATIENCE)
-    assert outcome.status == "faulted"
-    assert "restart_limit" in outcome.message
-    assert stage.count("started") == limit
-    for handle in handles:
-        assert (await handle.wait(PATIENCE)).status == "completed"
-        assert len(await restarts_of(handle)) == 2
-
-
-async def test_a_task_that_calls_sys_exit_every_time_faults_at_the_limit(
-    client, spawn_worker, open_worker, stage
-):
-    handle = await client.start(exiter, stage)
-    for _ in range(2):
-        worker = await spawn_worker(restart_limit=2, lease=LEASE, drain=0)
-        async with asyncio.timeout(PATIENCE):
-            assert await worker.wait() != 0
-    await open_worker(held, restart_limit=2)
-
-    outcome = await handle.wait(PATIENCE)
-    assert outcome.status == "faulted"
-    assert "restart_limit" in outcome.message
-    assert stage.count("started") == 2

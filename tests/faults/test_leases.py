@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack
 import pytest
 from structlog.testing import capture_logs
 
-from perdure import Failed, PerdureError
+from perdure import PerdureError
 from tests.faults.helpers import (
     STUBBORN_WRITES,
     TASKS,
@@ -218,12 +218,11 @@ async def test_a_drain_longer_than_the_lease_keeps_its_tasks_and_then_hands_them
 ):
     drain = 3 * LEASE
     leaving = await spawn_worker(lease=LEASE, drain=drain, poll=0.05)
-    quick, endless, paused, unsafe = map(stage.part, ["quick", "endless", "paused", "unsafe"])
+    quick, endless, paused = map(stage.part, ["quick", "endless", "paused"])
     finishing = await client.start(held, quick)
     unfinished = await client.start(held, endless)
     between_phases = await client.start(two_phases, paused)
-    interrupted = await client.start(held_unsafe, unsafe)
-    for part in (quick, endless, unsafe):
+    for part in (quick, endless):
         await part.reached("started")
     await paused.reached("first")
     # With this poll, only being told can make the successor prompt.
@@ -244,7 +243,6 @@ async def test_a_drain_longer_than_the_lease_keeps_its_tasks_and_then_hands_them
     assert drain <= handed_over_after < drain + 10
     assert (await latecomer.info()).status == "pending"
     assert paused.pids("first") == [leaving.pid]
-    assert await interrupted.wait(PATIENCE) == Failed(message="interrupted")
     for handle, part in [(unfinished, endless), (between_phases, paused)]:
         part.note("finish")
         assert await handle.result(PATIENCE) == os.getpid()
@@ -290,10 +288,10 @@ async def test_a_clean_shutdown_counts_no_restart_though_the_conversation_is_loc
 # ---- Code that swallows its cancellation ----
 
 
-async def test_code_that_swallows_an_abort_is_named_and_ends_aborted_once_it_returns(
+async def test_code_that_swallows_an_abort_is_named_fenced_and_ends_aborted(
     client, open_worker, stage, database
 ):
-    await open_worker(*TASKS, drain=0.3)
+    await open_worker(*TASKS, lease=LEASE)
     conversation = await client.conversation()
     handle = await conversation.start(stubborn, stage)
     await stage.reached("started")
@@ -306,13 +304,13 @@ async def test_code_that_swallows_an_abort_is_named_and_ends_aborted_once_it_ret
             await handle.abort()
             await stage.reached("cancelled")
             (warning,) = await until(warnings)
-            assert (await handle.info()).status == "running"
+            assert (await handle.wait(PATIENCE)).status == "aborted"
         finally:
             stage.note("write")
 
+    await stage.reached("returned")
     assert (warning["task"], warning["task_id"]) == ("faults.stubborn", handle.id)
-    assert (await handle.wait(PATIENCE)).status == "aborted"
-    assert stage.count("refused") == STUBBORN_WRITES - 1  # a clean-up may keep a memo
+    assert stage.count("refused") == STUBBORN_WRITES
     assert await database.payments(conversation) == (0, 0, 0)
 
 

@@ -16,15 +16,8 @@ SOON = 15
 
 
 def sent_alone():
-    """Matches a commit that is one statement, and so only if no transaction has begun."""
-    began = False
-
-    def matches(request):
-        nonlocal began
-        began = began or b"BEGIN" in request
-        return not began and ENTRY.encode() in request
-
-    return matches
+    """Matches a commit that is one statement, by the name that batches prepare it under."""
+    return lambda request: b"perdure_" in request and ENTRY.encode() in request
 
 
 def is_commit(request):

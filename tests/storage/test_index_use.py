@@ -17,7 +17,7 @@ from sqlalchemy import Engine, event
 from benchmarks.seeding import copy_family
 from perdure import Context, Doc, Harness, Runtime, Settings, Signal, durable, task
 from perdure.storage.postgres import batches
-from perdure.storage.postgres.connecting import session_settings, set_statements
+from perdure.storage.postgres.sessions import session_settings, set_statements
 from perdure.storage.rows.sql import in_schema
 from tests.support.harness_fixtures import until_status
 from tests.support.schemas import drop_schema, new_name

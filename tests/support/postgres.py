@@ -8,6 +8,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+import psycopg
+
 from perdure._local.binaries import find_binaries
 from perdure._local.cluster import SUPERUSER, Cluster
 from tests.support.addresses import LOOPBACK, free_port
@@ -63,6 +65,32 @@ class ThrowawayPostgres:
 
     def crash(self):
         kill_postgres(self._cluster)
+
+    def back_up(self):
+        self.crash()
+        subprocess.run(["cp", "-a", self._cluster.data, self._directory / "backup"], check=True)
+        self.start()
+
+    def go_back(self, *, as_promoted_standby):
+        """Put the backup in the server's place, on the same timeline or on a new one."""
+        self.crash()
+        shutil.rmtree(self._cluster.data)
+        (self._directory / "backup").rename(self._cluster.data)
+        if as_promoted_standby:
+            (self._cluster.data / "standby.signal").touch()
+        self.start()
+        if as_promoted_standby:
+            self.execute("SELECT pg_promote()")
+
+    def execute(self, statement):
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute("SET default_transaction_read_only = off")
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else None
+
+    def set(self, setting):
+        self.execute(f"ALTER SYSTEM SET {setting}")
+        self.execute("SELECT pg_reload_conf()")
 
 
 def kill_postgres(cluster):

@@ -7,6 +7,8 @@ import signal
 import sys
 from contextlib import asynccontextmanager
 
+import structlog
+
 from perdure import Harness, Settings
 
 
@@ -46,6 +48,7 @@ async def worker_process(tasks, url, schema, **settings):
 
 
 async def serve(tasks, url, settings):
+    structlog.configure(logger_factory=structlog.PrintLoggerFactory())  # for tests to read
     module, name = tasks.split(":")
     tasks = getattr(importlib.import_module(module), name)
     stop = asyncio.Event()

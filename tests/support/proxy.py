@@ -1,5 +1,6 @@
 """A TCP proxy on loopback that breaks connections to Postgres on demand."""
 
+import math
 import re
 import socket
 import threading
@@ -35,6 +36,7 @@ class Proxy:
 
     def __init__(self, upstream_url):
         self.delay = 0.0
+        self.most_bytes = math.inf  # in one request; it hangs up on a larger one
         self.refused = threading.Event()
         self._upstream = connection_parts(upstream_url)
         self._listener = socket.create_server((LOOPBACK, 0))
@@ -66,6 +68,12 @@ class Proxy:
         with self._lock:
             for link in self._links:
                 link.cut()
+
+    def silence_all(self):
+        """Pass nothing more on the open connections, and leave them open. New ones work."""
+        with self._lock:
+            for link in self._links:
+                link.silent = True
 
     def cut_clients(self):
         """Hang up on every client. A request that is being held can still reach the server."""
@@ -158,6 +166,11 @@ class Proxy:
 
     def _pass_requests(self, link):
         while request := link.client.recv(READ_SIZE):
+            if link.silent:
+                continue
+            link.unanswered += len(request)
+            if link.unanswered > self.most_bytes:
+                return
             trap = None if link.trap else self._take_trap(request)
             if trap and trap.released:
                 trap.sprung.set()
@@ -178,6 +191,9 @@ class Proxy:
         withheld = b""
         while reply := link.server.recv(READ_SIZE):
             link.awaited.set()
+            link.unanswered = 0
+            if link.silent:
+                continue
             if link.trap is None:
                 self._send(link.client, reply)
                 continue
@@ -206,6 +222,8 @@ class Link:
         self.client = client
         self.server = server
         self.trap = None
+        self.silent = False
+        self.unanswered = 0
         self.awaited = threading.Event()  # set by the next reply, or the cut
         for end in (client, server):
             if end.family != socket.AF_UNIX:

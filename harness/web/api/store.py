@@ -12,6 +12,7 @@ from perdure.operations.moments import read_clock
 from perdure.operations.status import StoreStatus, read_status
 from perdure.storage.errors import PerdureError, Unavailable
 from perdure.storage.internals import internals
+from perdure.storage.postgres.sessions import unsafe_settings
 from perdure.web.api.openapi import model_of
 from perdure.web.api.parameters import Opened
 from perdure.web.api.routing import new_router, reply
@@ -30,6 +31,7 @@ class Health:
 class Check:
     sound: bool
     violations: Sequence[Violation]
+    unsafe_settings: Sequence[str]  # the server's, under which it can lose commits
 
 
 @router.head("/health", include_in_schema=False)  # as many monitors ask
@@ -55,4 +57,4 @@ async def show_status(harness: Opened) -> Response:
 async def check_store(harness: Opened) -> Response:
     """Any broken invariant. It reads the whole store, and workers may keep running."""
     violations = await internals(harness).read(find_violations)
-    return reply(Check(not violations, violations))
+    return reply(Check(not violations, violations, await internals(harness).read(unsafe_settings)))

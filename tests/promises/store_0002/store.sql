@@ -1,5 +1,5 @@
 -- 0001_create_tables.py 7c3d6b76914834bc5199b0bd39608dce685aad18aa71f21e1691da3edbd99773
--- 0002_record_and_park.py 5ed5ae3297b5171d3374945a63d31b1e2c190853f67dbd20651342654841df6d
+-- 0002_record_and_park.py 27041dedc63d635128b3448869fd54dfc7fbeaeed30ecb47220f97f83b8dbed4
 
 BEGIN;
 
@@ -376,7 +376,8 @@ INSERT INTO perdure.perdure_version (version_num) VALUES ('0001') RETURNING perd
 DO $$ BEGIN LOOP
     BEGIN
         SET LOCAL lock_timeout = '200ms';
-        LOCK "perdure".tasks, "perdure".signals, "perdure".submissions, "perdure".workers;
+        LOCK "perdure".tasks, "perdure".signals, "perdure".submissions, "perdure".workers,
+            "perdure".conversations;
         EXIT;
     EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
         PERFORM pg_sleep(0.1);
@@ -385,6 +386,7 @@ END LOOP; SET LOCAL lock_timeout = 0; END $$;
 
 ALTER TABLE "perdure".tasks
     ADD COLUMN cleanup TEXT,
+    ADD COLUMN suspicion TEXT,
     ADD COLUMN parked BOOLEAN NOT NULL DEFAULT false,
     ADD COLUMN recorded_in INTEGER,
     ADD COLUMN plain BOOLEAN NOT NULL DEFAULT false,
@@ -408,7 +410,12 @@ ALTER TABLE "perdure".signals ADD COLUMN position INTEGER, ADD COLUMN queued INT
 
 ALTER TABLE "perdure".submissions ADD COLUMN has_waiters BOOLEAN NOT NULL DEFAULT false;
 
-ALTER TABLE "perdure".workers ADD COLUMN revision TEXT NOT NULL DEFAULT '0001';
+ALTER TABLE "perdure".conversations ADD COLUMN inbox_rules TEXT;
+
+ALTER TABLE "perdure".workers
+    ADD COLUMN revision TEXT NOT NULL DEFAULT '0001',
+    ADD COLUMN stalled BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN runs TEXT;
 
 ALTER TABLE "perdure".workers ALTER COLUMN revision DROP DEFAULT;
 
@@ -419,69 +426,69 @@ UPDATE perdure.perdure_version SET version_num='0002' WHERE perdure.perdure_vers
 COMMIT;
 
 
-INSERT INTO perdure.conversations (id, family_id, name, owner_id, responder, parent_id, fork_point, lineage, last_seq, holds, run_id, run_answer_id, run_stop, queued, created_at) VALUES
-('01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-7490-857f-5d3694d7b7c1',NULL,NULL,NULL,NULL,NULL,'[]','1','1',NULL,NULL,NULL,'0','2026-12-29 16:53:58.374978+00'),
-('01a2c2b9-131b-7473-b162-1b18c9fb44a7','01a2c2b9-131b-7473-b162-1b18c9fb44a7',NULL,NULL,NULL,NULL,NULL,'[]','0','1',NULL,NULL,NULL,'0','2026-12-29 16:53:58.684519+00');
+INSERT INTO perdure.conversations (id, family_id, name, owner_id, responder, parent_id, fork_point, lineage, last_seq, holds, run_id, run_answer_id, run_stop, queued, created_at, inbox_rules) VALUES
+('01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12',NULL,NULL,NULL,NULL,NULL,'[]','1','1',NULL,NULL,NULL,'0','2026-12-29 17:24:39.391953+00',NULL),
+('01a2c2d5-2a80-76a0-8662-01552eebcba2','01a2c2d5-2a80-76a0-8662-01552eebcba2',NULL,NULL,NULL,NULL,NULL,'[]','0','1',NULL,NULL,NULL,'0','2026-12-29 17:24:39.681528+00',NULL);
 
 INSERT INTO perdure.documents (id, family_id, scope, scope_id, kind, key, history, fork, number, base, chain_cost, version, retired) VALUES
-('01a2c2b9-11cd-810a-a88a-0d905fa1bed6','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','conversation','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','stock',NULL,'latest','initial','1','1','7','1','false');
+('01a2c2d5-2943-82d8-81f1-6b11bb4be94a','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','conversation','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','stock',NULL,'latest','initial','1','1','7','1','false');
 
 INSERT INTO perdure.events (conversation_id, seq, family_id, type, data, task_id, step, epoch) VALUES
-('01a2c2b9-11cd-7490-857f-5d3694d7b7c1','1','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','doc','{"kind":"stock","key":null,"of":"01a2c2b9-11cd-7490-857f-5d3694d7b7c1","revision_id":"01a2c2b9-122f-7126-be66-aa9d2a67656f","retired":false}',NULL,NULL,NULL);
+('01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','1','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','doc','{"kind":"stock","key":null,"of":"01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12","revision_id":"01a2c2d5-29a6-7279-8dd9-5a72c8358016","retired":false}',NULL,NULL,NULL);
 
 INSERT INTO perdure.families (id, version, handle) VALUES
-('01a2c2b9-11cd-7490-857f-5d3694d7b7c1','12','4c2ee58f-ecaa-8284-8215-329caad739be'),
-('01a2c2b9-131b-7473-b162-1b18c9fb44a7','13','556d09ca-639d-8f2f-86f0-c68464bf245d');
+('01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','84173119','4c2ee58f-ecaa-8284-8215-329caad739be'),
+('01a2c2d5-2a80-76a0-8662-01552eebcba2','80439690','556d09ca-639d-8f2f-86f0-c68464bf245d');
 
 INSERT INTO perdure.receipts (id, number, skipped, closed, at) VALUES
-('01a2c2b9-11da-7e77-ba3b-6d476e8efb46','10','{}','false','2026-12-29 16:53:59.083949+00'),
-('01a2c2b9-1203-7733-b703-4644e1c0f892','10','{}','false','2026-12-29 16:53:59.083942+00'),
-('01a2c2b9-122f-7a1e-8dbb-d6dc26f2cc9e','5','{}','false','2026-12-29 16:53:59.083951+00');
+('01a2c2d5-2955-7cb0-8918-89803e8d9d20','10','{}','false','2026-12-29 17:24:40.067261+00'),
+('01a2c2d5-297c-72c1-83be-cb32b17e41d3','6','{}','false','2026-12-29 17:24:40.067255+00'),
+('01a2c2d5-29a6-7a7a-8b1e-bddc91c5ec09','9','{}','false','2026-12-29 17:24:40.067262+00');
 
 INSERT INTO perdure.records (task_id, part, number, family_id, is_value, data) VALUES
-('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','0','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','true','null'),
-('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','1','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','false','[["value","read stock  #1",0],["changed","new",1],["begin","signal remark, key default #1",0]]'),
-('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','2','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','false','[["end","signal remark, key default #1",0]]'),
-('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','3','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','false','[["begin","call take:0",1],["end","call take:0",null],["branch","signal go, key late #1",1],["timer",0,1798563238.4804542,0.01,"signal go, key late #1"]]'),
-('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','4','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','false','[["end","timer 0",null],["cancel","signal go, key late #1"]]'),
-('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','5','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','false','[["end","signal go, key late #1",null]]'),
-('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','6','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','false','[["branch","call append:0",2],["branch","map of act #1",3]]'),
-('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','0','7','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','false','[["end","map of act #1",null],["end","call append:0",null],["begin","signal go, key default #1",3],["timer",1,4952163238.542313,3153600000.0,"signal go, key default #1"]]'),
-('01a2c2b9-131b-72df-b6f5-bbd2118a7e91','0','0','01a2c2b9-131b-7473-b162-1b18c9fb44a7','false','[["begin","signal go, key never #1",0]]'),
-('01a2c2b9-131b-72df-b6f5-bbd2118a7e91','0','1','01a2c2b9-131b-7473-b162-1b18c9fb44a7','false','[["abort","abort"],["cancel","signal go, key never #1"]]'),
-('01a2c2b9-131b-72df-b6f5-bbd2118a7e91','0','2','01a2c2b9-131b-7473-b162-1b18c9fb44a7','false','[["end","signal go, key never #1",null],["begin","call act:0",1]]'),
-('01a2c2b9-131b-72df-b6f5-bbd2118a7e91','0','3','01a2c2b9-131b-7473-b162-1b18c9fb44a7','false','[["end","call act:0",null],["begin","signal go, key default #1",1]]');
+('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','0','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','true','null'),
+('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','1','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','false','[["value","read stock  #1",0],["changed","new",1],["begin","signal remark, key default #1",0]]'),
+('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','2','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','false','[["end","signal remark, key default #1",0]]'),
+('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','3','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','false','[["begin","call take:0",1],["end","call take:0",null],["branch","signal go, key late #1",1],["timer",0,1798565079.4908705,0.01,"signal go, key late #1"]]'),
+('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','4','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','false','[["end","timer 0",null],["cancel","signal go, key late #1"]]'),
+('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','5','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','false','[["end","signal go, key late #1",null]]'),
+('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','6','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','false','[["branch","call append:0",2],["branch","map of act #1",3]]'),
+('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','7','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','false','[["end","map of act #1",null],["end","call append:0",null],["begin","signal go, key default #1",3],["timer",1,4952165079.551762,3153600000.0,"signal go, key default #1"]]'),
+('01a2c2d5-2a80-7537-96e2-30dc606f50c7','0','0','01a2c2d5-2a80-76a0-8662-01552eebcba2','false','[["begin","signal go, key never #1",0]]'),
+('01a2c2d5-2a80-7537-96e2-30dc606f50c7','0','1','01a2c2d5-2a80-76a0-8662-01552eebcba2','false','[["abort","abort"],["cancel","signal go, key never #1"]]'),
+('01a2c2d5-2a80-7537-96e2-30dc606f50c7','0','2','01a2c2d5-2a80-76a0-8662-01552eebcba2','false','[["end","signal go, key never #1",null],["begin","call act:0",1]]'),
+('01a2c2d5-2a80-7537-96e2-30dc606f50c7','0','3','01a2c2d5-2a80-76a0-8662-01552eebcba2','false','[["end","call act:0",null],["begin","signal go, key default #1",1]]');
 
 INSERT INTO perdure.requests (id, family_id, purpose, target_id, fingerprint) VALUES
-('01a2c2b9-11cd-8fea-88fa-6ea64e4afea7','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','starting deciding','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','941dffce-4e43-88ce-b33e-87326003257d'),
-('01a2c2b9-131b-86e7-b5e0-ece2fe5feb83','01a2c2b9-131b-7473-b162-1b18c9fb44a7','starting cleaning','01a2c2b9-131b-72df-b6f5-bbd2118a7e91','941dffce-4e43-88ce-b33e-87326003257d');
+('01a2c2d5-2943-811c-9fbc-ae2e68d0f077','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','starting deciding','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','941dffce-4e43-88ce-b33e-87326003257d'),
+('01a2c2d5-2a80-82c3-9144-64d6599af7e7','01a2c2d5-2a80-76a0-8662-01552eebcba2','starting cleaning','01a2c2d5-2a80-7537-96e2-30dc606f50c7','941dffce-4e43-88ce-b33e-87326003257d');
 
 INSERT INTO perdure.revisions (document_id, number, id, family_id, base, body, checksum, version, seq, since, by_task_id, at) VALUES
-('01a2c2b9-11cd-810a-a88a-0d905fa1bed6','1','01a2c2b9-122f-7126-be66-aa9d2a67656f','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','1','["tea"]','218975566','1','1','1','01a2c2b9-11cd-8ac3-9aae-e0162398e074','2026-12-29 16:53:58.464144+00');
+('01a2c2d5-2943-82d8-81f1-6b11bb4be94a','1','01a2c2d5-29a6-7279-8dd9-5a72c8358016','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','1','["tea"]','218975566','1','1','1','01a2c2d5-2943-82e1-a21a-cc44df444347','2026-12-29 17:24:39.47523+00');
 
 INSERT INTO perdure.signals (id, family_id, task_id, name, key, state, value, step, after, deadline, sent_at, "position", queued) VALUES
-('01a2c2b9-11cd-8652-bd69-eebfc5d74ae0','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL),
-('01a2c2b9-11cd-86d0-bc07-09e8935d2fe9','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','go','late','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL),
-('01a2c2b9-11cd-882d-89fb-20484718e05d','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL),
-('01a2c2b9-11cd-895a-8e57-dd1f2ab9bce2','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','remark','default','used','"first"','0','0',NULL,'2026-12-29 16:53:58.407829+00',NULL,'2'),
-('01a2c2b9-11cd-89b6-bb02-0a9a10869b63','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','go','default','awaited',NULL,'0','3',NULL,NULL,NULL,NULL),
-('01a2c2b9-11cd-8fb7-a9ce-211a23441591','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','remark','default','sent','"second"','-1','-1',NULL,'2026-12-29 16:53:58.429044+00','1',NULL),
-('01a2c2b9-131b-8411-8374-02f8d2c7e5f0','01a2c2b9-131b-7473-b162-1b18c9fb44a7','01a2c2b9-131b-72df-b6f5-bbd2118a7e91','go','default','awaited',NULL,'0','1',NULL,NULL,NULL,NULL),
-('01a2c2b9-131b-85a5-a97a-5c03d5dd600a','01a2c2b9-131b-7473-b162-1b18c9fb44a7','01a2c2b9-131b-72df-b6f5-bbd2118a7e91','go','never','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL);
+('01a2c2d5-2943-8162-a7be-1711aa2a3363','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL),
+('01a2c2d5-2943-840a-8c79-9a83f52f04cc','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','remark','default','used','"first"','0','0',NULL,'2026-12-29 17:24:39.424565+00',NULL,'2'),
+('01a2c2d5-2943-8425-8971-16b168683043','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','go','default','awaited',NULL,'0','3',NULL,NULL,NULL,NULL),
+('01a2c2d5-2943-843d-a1c9-964cec872438','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','remark','default','sent','"second"','-1','-1',NULL,'2026-12-29 17:24:39.445711+00','1',NULL),
+('01a2c2d5-2943-8796-9293-288b59e26967','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL),
+('01a2c2d5-2943-89bf-81fb-b022368e5377','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','go','late','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL),
+('01a2c2d5-2a80-8035-9fa5-53b31f9dd98e','01a2c2d5-2a80-76a0-8662-01552eebcba2','01a2c2d5-2a80-7537-96e2-30dc606f50c7','go','never','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL),
+('01a2c2d5-2a80-8821-9b0c-3a66f42c57c9','01a2c2d5-2a80-76a0-8662-01552eebcba2','01a2c2d5-2a80-7537-96e2-30dc606f50c7','go','default','awaited',NULL,'0','1',NULL,NULL,NULL,NULL);
 
-INSERT INTO perdure.tasks (id, family_id, conversation_id, owner_id, background, name, version, maker_id, identity, made_in, ordinal, batch, called, "position", reuse, replays_in, status, phase, step, events, first_made_in, last_made_in, active, holds, marked, unwinding, orphan_reason, policy, awaiting, awaited_in, has_waiters, has_memos, has_documents, run_at, lane, unfit_workers, unfit_reason, unfit_detail, worker_id, epoch, output_pieces, attempt, restarts, unsafe, effects, has_handler, dozing, outcome_status, trace, input, args, counts, wake, outcome, origin, created_at, decided_at, ended_at, cleanup, parked, recorded_in, plain, is_step, records_order) VALUES
-('01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-7490-857f-5d3694d7b7c1',NULL,'false','deciding','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','false','false',NULL,NULL,'0',NULL,'false','false','false','2126-12-05 16:53:58.542313+00','1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":"2126-12-05T16:53:58.542313+00:00","signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 16:53:58.374978+00',NULL,NULL,NULL,'true','0','false','false','true'),
-('01a2c2b9-11cd-85fa-98d9-45e5c36ccec3','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','false','append','1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','append:0','0','2',NULL,'true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'["step"]','{}','{}','null','null',NULL,'2026-12-29 16:53:58.529972+00','2026-12-29 16:53:58.538825+00','2026-12-29 16:53:58.538825+00',NULL,'false',NULL,'false','true','true'),
-('01a2c2b9-11cd-8ac3-9aae-e0162398e074','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','false','take','1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','take:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"tea"','{}','{}','null','null',NULL,'2026-12-29 16:53:58.464144+00','2026-12-29 16:53:58.464144+00','2026-12-29 16:53:58.464144+00',NULL,'false',NULL,'true','false','true'),
-('01a2c2b9-11cd-8f1c-b79f-58f2111faabc','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-7490-857f-5d3694d7b7c1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','false','act','1','01a2c2b9-11cd-71ab-9f8c-7c51bdd0726d','act:0','0','3','act:0','true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"a"','{}','{}','null','"a"',NULL,'2026-12-29 16:53:58.529972+00','2026-12-29 16:53:58.529972+00','2026-12-29 16:53:58.529972+00',NULL,'false',NULL,'false','false','true'),
-('01a2c2b9-131b-72df-b6f5-bbd2118a7e91','01a2c2b9-131b-7473-b162-1b18c9fb44a7','01a2c2b9-131b-7473-b162-1b18c9fb44a7',NULL,'false','cleaning','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','true','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'2','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":null,"signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 16:53:58.684519+00',NULL,NULL,'running','true','0','false','false','true'),
-('01a2c2b9-131b-8401-9cdd-83615aff139f','01a2c2b9-131b-7473-b162-1b18c9fb44a7','01a2c2b9-131b-7473-b162-1b18c9fb44a7','01a2c2b9-131b-72df-b6f5-bbd2118a7e91','false','act','1','01a2c2b9-131b-72df-b6f5-bbd2118a7e91','act:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"refund"','{}','{}','null','"refund"',NULL,'2026-12-29 16:53:58.862328+00','2026-12-29 16:53:58.864612+00','2026-12-29 16:53:58.864612+00',NULL,'false',NULL,'false','false','true');
+INSERT INTO perdure.tasks (id, family_id, conversation_id, owner_id, background, name, version, maker_id, identity, made_in, ordinal, batch, called, "position", reuse, replays_in, status, phase, step, events, first_made_in, last_made_in, active, holds, marked, unwinding, orphan_reason, policy, awaiting, awaited_in, has_waiters, has_memos, has_documents, run_at, lane, unfit_workers, unfit_reason, unfit_detail, worker_id, epoch, output_pieces, attempt, restarts, unsafe, effects, has_handler, dozing, outcome_status, trace, input, args, counts, wake, outcome, origin, created_at, decided_at, ended_at, cleanup, suspicion, parked, recorded_in, plain, is_step, records_order) VALUES
+('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12',NULL,'false','deciding','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','false','false',NULL,NULL,'0',NULL,'false','false','false','2126-12-05 17:24:39.551762+00','1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":"2126-12-05T17:24:39.551762+00:00","signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 17:24:39.391953+00',NULL,NULL,NULL,NULL,'true','0','false','false','true'),
+('01a2c2d5-2943-816f-a1bf-5a009dfc52b0','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','false','append','1','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','append:0','0','2',NULL,'true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'["step"]','{}','{}','null','null',NULL,'2026-12-29 17:24:39.540927+00','2026-12-29 17:24:39.548318+00','2026-12-29 17:24:39.548318+00',NULL,NULL,'false',NULL,'false','true','true'),
+('01a2c2d5-2943-82e1-a21a-cc44df444347','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','false','take','1','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','take:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"tea"','{}','{}','null','null',NULL,'2026-12-29 17:24:39.47523+00','2026-12-29 17:24:39.47523+00','2026-12-29 17:24:39.47523+00',NULL,NULL,'false',NULL,'true','false','true'),
+('01a2c2d5-2943-8683-a852-b6bc021cc27a','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','false','act','1','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','act:0','0','3','act:0','true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"a"','{}','{}','null','"a"',NULL,'2026-12-29 17:24:39.540927+00','2026-12-29 17:24:39.540927+00','2026-12-29 17:24:39.540927+00',NULL,NULL,'false',NULL,'false','false','true'),
+('01a2c2d5-2a80-7537-96e2-30dc606f50c7','01a2c2d5-2a80-76a0-8662-01552eebcba2','01a2c2d5-2a80-76a0-8662-01552eebcba2',NULL,'false','cleaning','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','true','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'2','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":null,"signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 17:24:39.681528+00',NULL,NULL,'running',NULL,'true','0','false','false','true'),
+('01a2c2d5-2a80-887d-9b99-f8f80aa23192','01a2c2d5-2a80-76a0-8662-01552eebcba2','01a2c2d5-2a80-76a0-8662-01552eebcba2','01a2c2d5-2a80-7537-96e2-30dc606f50c7','false','act','1','01a2c2d5-2a80-7537-96e2-30dc606f50c7','act:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"refund"','{}','{}','null','"refund"',NULL,'2026-12-29 17:24:39.88719+00','2026-12-29 17:24:39.889145+00','2026-12-29 17:24:39.889145+00',NULL,NULL,'false',NULL,'false','false','true');
 
 INSERT INTO perdure.worker_tasks (worker_id, name, version, migrates) VALUES
-('01a2c2b9-11a6-7bd8-be00-f1ed1230f57e','act','1','false'),
-('01a2c2b9-11a6-7bd8-be00-f1ed1230f57e','cleaning','1','false'),
-('01a2c2b9-11a6-7bd8-be00-f1ed1230f57e','deciding','1','false'),
-('01a2c2b9-11a6-7bd8-be00-f1ed1230f57e','take','1','false');
+('01a2c2d5-2922-7d30-a545-7a2b3bb7cf26','act','1','false'),
+('01a2c2d5-2922-7d30-a545-7a2b3bb7cf26','cleaning','1','false'),
+('01a2c2d5-2922-7d30-a545-7a2b3bb7cf26','deciding','1','false'),
+('01a2c2d5-2922-7d30-a545-7a2b3bb7cf26','take','1','false');
 
-INSERT INTO perdure.workers (id, host, pid, state, lease, lock_key, started_at, beat_at, revision) VALUES
-('01a2c2b9-11a6-7bd8-be00-f1ed1230f57e','gone','1','live','30','6455985098019772181','2026-12-29 16:53:59.09341+00','2026-12-29 16:53:59.093414+00','0002');
+INSERT INTO perdure.workers (id, host, pid, state, lease, lock_key, started_at, beat_at, revision, stalled, runs) VALUES
+('01a2c2d5-2922-7d30-a545-7a2b3bb7cf26','gone','1','live','30','8791332917428265227','2026-12-29 17:24:40.073836+00','2026-12-29 17:24:40.073838+00','0002','false','');
