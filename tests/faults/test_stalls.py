@@ -206,7 +206,7 @@ async def test_kills_that_are_far_apart_count_for_less(client, spawn, stage, dat
                 f"max(beat_at) > '{began}'::timestamptz + '2.1 s' FROM $schema.workers"
             )
     stage.note("finish")
-    async with spawn(restart_limit=2):
+    async with spawn(lease=1, restart_limit=2):
         assert (await handle.wait(PATIENCE)).status == "completed"
 
 
