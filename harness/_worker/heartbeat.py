@@ -65,10 +65,11 @@ class Heartbeat:
         self._started: Future[str] = Future()
         self._stopped: Future[None] = Future()
         self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="perdure heartbeat", daemon=True)
 
     async def start(self) -> None:
         """Returns once other processes can see the worker."""
-        threading.Thread(target=self._run, name="perdure heartbeat", daemon=True).start()
+        self._thread.start()
         self.worker_id = await asyncio.shield(asyncio.wrap_future(self._started))
 
     def _rejoin(self, id: str) -> None:
@@ -83,7 +84,9 @@ class Heartbeat:
     def stop(self, *, clean: bool = True) -> asyncio.Future[None]:
         self._clean = self._clean and clean
         self._stop.set()
-        return asyncio.wrap_future(self._stopped)
+        stopped = asyncio.wrap_future(self._stopped)
+        stopped.add_done_callback(lambda _: self._thread.join(RETRY_PAUSE))
+        return stopped
 
     def _run(self) -> None:
         try:

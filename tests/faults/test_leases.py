@@ -83,12 +83,14 @@ async def test_a_worker_taken_for_dead_starts_nothing_until_it_has_rejoined(
     await open_worker(echo, poll=0.05)
     # Only a beat carries the worker's lock key.
     key = await database.value(f"SELECT lock_key FROM $schema.workers WHERE lease = {LEASE}")
+    proxy.refuse()  # or the heartbeat would get round it on a new connection
     beat = proxy.hold(lambda request: key.to_bytes(8) in request)
     await database.until_workers("dead", 1)
 
     handle = await client.start(held_unsafe, stage)
     await asyncio.sleep(LEASE)  # its chance to claim the task under the dead name
     beat.released.set()
+    proxy.admit()
     await database.until_workers("live", 2)
     stage.note("finish")
 
