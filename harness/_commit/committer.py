@@ -135,6 +135,7 @@ class Committer:
         incidental: bool = False,
     ) -> asyncio.Future[T]:
         self._database.check_open()
+        self._database.check_loop()
         future = asyncio.get_running_loop().create_future()
         self._unanswered.add(future)
         future.add_done_callback(self._unanswered.discard)

@@ -34,7 +34,6 @@ class Receive(Wait[T]):
         self._id: str | None = None  # of the row that it waits on
         self._deadline: float | None = None
         self._value: str | None = None
-        self._knows_deadline = False
 
     async def take(self) -> T:
         attempt, key = self.attempt, self._key
@@ -69,12 +68,14 @@ class Receive(Wait[T]):
         position = attempt.children.identities.count(self._counter) if many else None
         self._id = signal_id(attempt.claim.fence.task_id, self._key, position)
 
+        self.is_opening = True  # only the store knows its deadline
+
         def look(work: TaskWork, task: TaskRow) -> str | Pending | None:
             timeout = None if many else self._timeout
             return try_receive(work, task, self.progress, self._key, timeout, position)
 
         while isinstance(found := await attempt.commit_aside(look), Pending):
-            self._deadline, self._knows_deadline = found.deadline or self._deadline, True
+            self._deadline, self.is_opening = found.deadline or self._deadline, False
             if many and self._has_expired():
                 await self.cancel()
                 return
@@ -113,4 +114,4 @@ class Receive(Wait[T]):
         if self._id is not None:
             terms.signals[self._id] = self._key
         terms.until = min(terms.until, self._deadline or math.inf)
-        return self._id is None or self._knows_deadline
+        return True

@@ -193,7 +193,7 @@ class Sequencer:
             wait.found = {"error": type(error).__name__, "message": str(error)}
             return
         finally:
-            wait.is_running = False
+            wait.is_running = wait.is_opening = False
             self._loading.discard(wait)
         await self._pause(wait)  # until it is cancelled
 
@@ -440,7 +440,8 @@ class Sequencer:
 
     @property
     def is_settling(self) -> bool:
-        return bool(self._poked or self._loading or self._news or self._resuming or self.follower)
+        busy = self._poked or self._loading or self._news or self._resuming or self.follower
+        return bool(busy) or any(wait.is_opening for wait in self.open.values())
 
     def parking_terms(self) -> Terms | None:
         """What the code waits for, if it does nothing else and would come back to this point."""

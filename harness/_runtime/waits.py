@@ -36,7 +36,7 @@ class Wait(ABC, Generic[T]):
         self.turn: asyncio.Future[bool] | None = None
         self.position: int | None = None  # of its beginning, in the record's order
         self.is_new = self.cleans_up = self.cancelled = self.cancel_recorded = False
-        self.is_running = False
+        self.is_running = self.is_opening = False
 
     @abstractmethod
     async def run(self) -> None:

@@ -169,7 +169,6 @@ class Database:
     def check_open(self) -> None:
         if self.closed or self.failure:
             raise self.failure or harness_closed()
-        self.check_loop()
 
     def spawn(self, coroutine: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Run something to its end, whatever becomes of the caller. Closing waits for it."""

@@ -316,11 +316,15 @@ async def test_a_finished_call_costs_one_commit(open_worker, database_url, schem
             await ctx.call(callee, "x")
 
     async def commits(count):
-        await result(handle := await worker.start(subject, count))
-        family = (await handle.info()).conversation_id
+        before = commits_so_far()
+        await result(await worker.start(subject, count))
+        return commits_so_far() - before
+
+    def commits_so_far():
         with psycopg.connect(database_url) as connection:
-            query = f"SELECT version FROM {schema}.families WHERE id = %s"
-            return connection.execute(query, [family]).fetchone()[0]
+            return (
+                connection.execute(f"SELECT sum(number) FROM {schema}.receipts").fetchone()[0] or 0
+            )
 
     worker = await open_worker(subject, callee)
     assert await commits(20) - await commits(0) == 20

@@ -52,7 +52,10 @@ async def test_check_gives_its_findings_as_json(perdure, source, database_url, s
         connection.execute(f"UPDATE {schema}.tasks SET outcome_status = NULL WHERE name = 'order'")
     damaged = await perdure("check", "--json")
 
-    assert (sound.status, sound.json) == (0, {"schema": schema, "sound": True, "violations": []})
+    assert (sound.status, sound.json) == (
+        0,
+        {"schema": schema, "sound": True, "violations": [], "unsafe_settings": []},
+    )
     assert (damaged.status, damaged.json["sound"]) == (1, False)
     assert ("outcome", source.id) in [(v["invariant"], v["id"]) for v in damaged.json["violations"]]
 

@@ -118,12 +118,7 @@ async def test_a_wrong_url_is_refused_with_the_right_form(url, cause, closed_add
     assert "postgresql://user:password@host:5432/database" in message
 
 
-async def test_a_synchronous_engine_is_refused_with_what_to_pass(closed_address):
-    engine = create_engine(f"postgresql+psycopg://shop:{PASSWORD}@{closed_address}/shop")
-    assert "create_async_engine" in await refusal(engine, DefinitionError)
-
-
-@pytest.mark.parametrize("wrap", [str, create_async_engine])
+@pytest.mark.parametrize("wrap", [str, create_engine, create_async_engine])
 async def test_an_unreachable_server_is_named_with_what_to_check(wrap, closed_address):
     database = wrap(f"postgresql+psycopg://shop:{PASSWORD}@{closed_address}/shop")
     message = await refusal(database, Unavailable)

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 import anyio
 import psycopg
 import pytest
+from structlog.testing import capture_logs
 
 from perdure import Retry, TaskError, durable, task
 from tests.functions.helpers import (
@@ -319,7 +320,7 @@ async def test_a_handler_waits_for_its_tasks_threads(launch, world, to_thread):
     assert (await ending(handle), world.effects) == ("aborted", ["charged", "refunded"])
 
 
-async def test_that_wait_is_bounded_by_the_lease(launch, capsys):
+async def test_that_wait_is_bounded_by_the_lease(launch):
     sending, over = threading.Event(), threading.Event()
 
     @task("subject")
@@ -332,9 +333,10 @@ async def test_that_wait_is_bounded_by_the_lease(launch, capsys):
 
     handle = await launch(subject, lease=2)
     await until_true(sending.is_set)
-    await handle.abort()
-    assert await ending(handle) == "aborted"
-    assert "still runs in a thread" in capsys.readouterr().out
+    with capture_logs() as logs:
+        await handle.abort()
+        assert await ending(handle) == "aborted"
+    assert any("still runs in a thread" in line["event"] for line in logs)
 
 
 async def test_a_call_that_finishes_under_an_abort_stays_completed_and_its_owner_hears(

@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import docker
-import psycopg
 from testcontainers.community.postgres import PostgresContainer
 
 from perdure._local.server import LocalServer
@@ -19,23 +18,15 @@ def shared_database():
         yield url
     elif docker_engine_answers():
         container = PostgresContainer("postgres:17", driver=None)
-        with container.with_command("postgres -c max_connections=300 -c fsync=off"):
+        with container.with_command("postgres -c max_connections=300"):
             yield container.get_connection_url()
     else:
         with tempfile.TemporaryDirectory(prefix="perdure-tests-") as directory:
             server = LocalServer(Path(directory))
             try:
-                yield without_fsync(server.acquire())
+                yield server.acquire()
             finally:
                 server.release()
-
-
-def without_fsync(url):
-    """Nothing crashes this server. Tests of crashes start their own, which do sync."""
-    with psycopg.connect(url, autocommit=True) as connection:
-        connection.execute("ALTER SYSTEM SET fsync = off")
-        connection.execute("SELECT pg_reload_conf()")
-    return url
 
 
 def docker_engine_answers():
