@@ -6,13 +6,17 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from attrs import frozen
 
+from perdure.docs_store.revisions import Stored
 from perdure.storage.checks import check_choice, check_name, check_version
-from perdure.storage.codec import JSON, Codec, codec_for
-from perdure.storage.codec.json_text import Json, clone
+from perdure.storage.codec import JSON, Codec, Unpinned, codec_for, migrated_json
+from perdure.storage.codec.json_text import Json, dump
 from perdure.storage.errors import DefinitionError, InvalidValue, VersionError
 from perdure.storage.ids import TaskId
 from perdure.storage.internals import internals
+from perdure.storage.notes import plain
 from perdure.storage.rows.records import DocumentRow
+from perdure.storage.sealing import MissingKey
+from perdure.storage.settings import Settings
 
 T = TypeVar("T")
 
@@ -103,7 +107,7 @@ def check_policies(doc: Doc[Any] | str, stored: DocumentRow) -> None:
             )
 
 
-def initial_value(doc: Doc[T]) -> T:
+def initial_value(doc: Doc[T], settings: Settings) -> T:
     what = f"the initial value of document {doc.kind}"
     try:
         value = internals(doc).initial()
@@ -114,35 +118,69 @@ def initial_value(doc: Doc[T]) -> T:
         ) from error
     # A copy, in case `initial` returns the same object every time.
     codec = internals(doc).codec
-    return codec.from_json(codec.to_json(value, what), what)
+    return codec.from_json(codec.to_json(value, what, settings, limited=False), what, settings)
 
 
-def encode(doc: Doc[Any] | str, value: object, limit: int | None = None) -> Json:
+def encode(doc: Doc[Any] | str, value: object, settings: Settings, *, limited: bool = True) -> Json:
     codec = internals(doc).codec if isinstance(doc, Doc) else JSON
-    return codec.to_json(value, f"document {kind_of(doc)}", limit=limit)
+    return codec.to_json(value, f"document {kind_of(doc)}", settings, limited=limited)
 
 
-def decode(doc: Doc[Any] | str, data: Json, version: int) -> Any:
-    """A stored value as the definition's type and version. It shares nothing with `data`."""
-    what = f"document {kind_of(doc)}"
+def decode(
+    doc: Doc[Any] | str,
+    stored: Stored,
+    settings: Settings,
+    *,
+    is_past: bool = False,
+    will_store: bool = False,
+) -> Any:
+    """A stored value as the definition's type and version. It shares nothing with `stored`.
+
+    Raises Unpinned for a new field's random default, unless the caller `will_store` the value.
+    """
     if not isinstance(doc, Doc):
-        return JSON.from_json(data, what)
-    if version == doc.version:
-        return internals(doc).codec.from_json(data, what)
-    stored = f"Document {doc.kind} is stored at version {version}, and this code has {doc.version}"
-    if version > doc.version:
-        raise NewerDocument(f"{stored}. Deploy the newer code here.")
-    if (migrate := internals(doc).migrate) is None:
-        raise VersionError(f"{stored}. Give the Doc a `migrate` function.")
+        return plain(stored.data)
+    codec, what = internals(doc).codec, f"document {doc.kind}"
+    data = stored.data if stored.version == doc.version else _migrated(doc, stored, settings)
     try:
-        migrated = migrate(clone(data), version)
+        try:
+            return codec.from_json(data, what, settings)
+        except Unpinned:
+            if will_store:
+                return codec.pin(dump(data), what, settings)[0]
+            if not is_past:
+                raise
+            return codec.from_json(data, what, settings, seed=f"{what} {dump(data)}")
+    except InvalidValue as error:
+        if stored.version == doc.version or isinstance(error, Unpinned | MissingKey):
+            raise
+        raise VersionError(
+            f"{_versions(doc, stored)}, whose `migrate` gave a value that does not fit. {error}"
+        ) from None
+
+
+def _versions(doc: Doc[Any], stored: Stored) -> str:
+    return (
+        f"Document {doc.kind} is stored at version {stored.version}, and this code has"
+        f" {doc.version}"
+    )
+
+
+def _migrated(doc: Doc[Any], stored: Stored, settings: Settings) -> Json:
+    versions = _versions(doc, stored)
+    if stored.version > doc.version:
+        raise NewerDocument(f"{versions}. Deploy the newer code here.")
+    if (migrate := internals(doc).migrate) is None:
+        raise VersionError(f"{versions}. Give the Doc a `migrate` function.")
+    try:
+        migrated = migrate(plain(stored.data), stored.version)
     except Exception as error:
         raise VersionError(
-            f"{stored}, whose `migrate` raised {type(error).__name__}. Fix that function."
+            f"{versions}, whose `migrate` raised {type(error).__name__}. Fix that function."
         ) from error
     try:
-        return internals(doc).codec.from_json(migrated, what)
+        return migrated_json(stored.data, migrated, "its value", settings)
     except InvalidValue as error:
         raise VersionError(
-            f"{stored}, whose `migrate` gave a value that does not fit. {error}"
+            f"{versions}, whose `migrate` gave a value that does not fit. {error}"
         ) from None

@@ -18,11 +18,14 @@ from perdure.docs_store.definition import (
 from perdure.docs_store.points import value_at
 from perdure.docs_store.reading import require_rewindable
 from perdure.docs_store.revisions import Stored, write_revision
-from perdure.storage.codec.json_text import same
+from perdure.storage.codec import Unpinned
+from perdure.storage.codec.json_text import Json, same
 from perdure.storage.errors import NotFound, Refused
 from perdure.storage.internals import internals
+from perdure.storage.notes import with_notes_of
 from perdure.storage.rows.records import ConversationRow, DocumentRow, TaskRow
 from perdure.storage.rows.work import Work
+from perdure.storage.settings import Settings
 
 _ABSENT: Any = object()
 
@@ -40,15 +43,29 @@ class _Draft:
     touched: bool = False
     # The stored value as this code would write it, so that a migration alone is not an edit.
     unedited: Any = _ABSENT
+    source: Any = None  # the JSON that `value` began as
 
-    def load(self) -> None:
+    def load(self, settings: Settings) -> None:
         if self.stored is not None and not self.touched:
-            self.value = decode(self.doc, self.stored.data, self.stored.version)
-            self.unedited = encode(self.doc, self.value)
+            try:
+                self.begin(decode(self.doc, self.stored, settings), self.stored, settings)
+                self.unedited = self.source
+            except Unpinned:  # so it is stored even if it is not edited
+                value = decode(self.doc, self.stored, settings, will_store=True)
+                self.begin(value, self.stored, settings)
         elif self.stored is not None and self.unedited is _ABSENT:
             # It was retired unread, and need not be readable to be replaced.
             self.unedited = self.stored.data if self.stored.version == self.version else _ABSENT
         self.touched = True
+
+    def begin(self, value: Any, stored: Stored | None, settings: Settings) -> None:
+        is_typed = isinstance(self.doc, Doc) or stored is None
+        self.value = value
+        self.source = encode(self.doc, value, settings, limited=False) if is_typed else stored.data  # type: ignore[union-attr]
+
+    def edited(self, settings: Settings) -> Json:
+        data = encode(self.doc, self.value, settings)
+        return data if isinstance(self.doc, Doc) else with_notes_of(self.source, data)
 
 
 class Drafts:
@@ -56,13 +73,16 @@ class Drafts:
         self._home = home
         self._open: dict[Address, _Draft] = {}
 
+    def lock(self, work: Work, doc: Doc[Any] | str, key: str | None, of: str | None) -> None:
+        self._draft(work, doc, key, of)
+
     def open(self, work: Work, doc: Doc[Any] | str, key: str | None, of: str | None) -> Any:
         draft = self._draft(work, doc, key, of)
-        draft.load()
+        draft.load(work.settings)
         if draft.value is _ABSENT:
             if not isinstance(doc, Doc):
                 raise _needs_definition(doc)
-            draft.value = initial_value(doc)
+            draft.begin(initial_value(doc, work.settings), None, work.settings)
         return draft.value
 
     def rewind(
@@ -70,13 +90,13 @@ class Drafts:
     ) -> Any:
         draft = self._draft(work, doc, key, of)
         require_rewindable(work.sql, doc, draft.document)
-        draft.load()
+        draft.load(work.settings)
         conversation = None if draft.task else draft.conversation
         old = value_at(work.sql, draft.address, conversation, to)
         if old is None:
             draft.value = _ABSENT
             return None
-        draft.value = decode(draft.doc, old.data, old.version)
+        draft.begin(decode(draft.doc, old, work.settings, will_store=True), old, work.settings)
         if not isinstance(draft.doc, Doc):
             draft.version = old.version
         return draft.value
@@ -92,9 +112,12 @@ class Drafts:
                 continue
             value = None
             if draft.value is not _ABSENT:
-                value = Stored(encode(draft.doc, draft.value, limit), draft.version)
+                value = Stored(draft.edited(work.settings), draft.version)
                 if draft.unedited is not _ABSENT and same(value.data, draft.unedited):
                     continue
+                if isinstance(draft.doc, Doc):
+                    codec, what = internals(draft.doc).codec, f"document {draft.doc.kind}"
+                    codec.check_edit(value.data, draft.source, what, work.settings)
             if draft.task is not None:
                 draft.task.has_documents = True
                 work.save(draft.task)

@@ -7,9 +7,10 @@ from typing import Any
 
 from attrs import frozen
 
-from perdure.storage.codec.json_text import Json, load
+from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import NotFound, Refused
 from perdure.storage.ids import TaskId, not_found, try_parse_id
+from perdure.storage.notes import shown
 from perdure.storage.rows.records import ConversationRow, EntryRow
 from perdure.storage.rows.sql import Row, Sql
 from perdure.storage.rows.work import Work
@@ -135,7 +136,7 @@ def to_entry(row: Row) -> Entry:
         id=id,
         conversation_id=conversation_id,
         kind=kind,
-        data=load(data),
+        data=shown(data),
         head=head,
         by_task_id=by_task_id and TaskId(by_task_id),
         at=at.astimezone(UTC),

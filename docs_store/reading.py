@@ -15,6 +15,7 @@ from perdure.storage.errors import Refused
 from perdure.storage.ids import TaskId
 from perdure.storage.rows.records import ConversationRow, DocumentRow, TaskRow
 from perdure.storage.rows.sql import Row, Sql
+from perdure.storage.settings import Settings
 
 _HISTORY_PAGE = """
 SELECT id::text, number, base, body, version, at, by_task_id::text FROM $schema.revisions
@@ -79,12 +80,12 @@ class HistoryReader:
             return ()
         return sql.rows(_HISTORY_PAGE, id=self._document.id, after=self._after, size=self.PAGE)
 
-    def replay(self, row: Row) -> Revision[Any]:
+    def replay(self, row: Row, settings: Settings) -> Revision[Any]:
         id, self._after, base, body, version, at, by_task_id = row
         value = None
         if body is not None:
             self._data = load(body) if base == self._after else patch(self._data, load(body))
-            value = decode(self._doc, self._data, version)
+            value = decode(self._doc, Stored(self._data, version), settings, is_past=True)
         return revision_of(id, value, version, at, by_task_id)
 
 

@@ -3,12 +3,14 @@
 import math
 import os
 import re
+from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, get_args
 
-from attrs import Attribute, field, frozen
+from attrs import Attribute, evolve, field, frozen
 
 from perdure.storage.checks import check_choice, check_number
 from perdure.storage.errors import DefinitionError
+from perdure.storage.sealing import KEYS_VARIABLE, checked_keys
 
 Mode: TypeAlias = Literal["one_at_a_time", "all"]
 
@@ -42,6 +44,10 @@ def _schema_name(_: object, __: object, value: object) -> None:
         )
 
 
+def _keys(keys: Sequence[str] | None) -> Sequence[str] | None:
+    return None if keys is None else checked_keys(keys)
+
+
 @frozen(kw_only=True)
 class Settings:
     """How one process uses the store. Durations are seconds."""
@@ -64,8 +70,17 @@ class Settings:
     max_value_bytes: int = field(
         default=32 * 1024 * 1024, validator=_number(1, _LARGEST_VALUE_LIMIT, whole=True)
     )
+    # Newest first. With None, they are read from $PERDURE_SECRET_KEYS as a harness opens.
+    secret_keys: Sequence[str] | None = field(default=None, repr=False, converter=_keys)
     pooler: bool = field(default=False, validator=_listed)
     connections: int = field(default=16, validator=_number(4, whole=True))
+
+
+def with_keys_from_environment(settings: Settings) -> Settings:
+    if settings.secret_keys is not None:
+        return settings
+    keys = [key.strip() for key in os.environ.get(KEYS_VARIABLE, "").split(",")]
+    return evolve(settings, secret_keys=list(filter(None, keys)))
 
 
 def stall_timeout(settings: Settings) -> float:

@@ -3,7 +3,8 @@
 import inspect
 import random
 from collections.abc import Awaitable, Callable, Mapping
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import (
     Any,
     Literal,
@@ -17,6 +18,8 @@ from perdure.storage.checks import check_choice, check_name, check_number, check
 from perdure.storage.codec import JSON, Codec
 from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import DefinitionError
+from perdure.storage.settings import Settings
+from perdure.tasks.outcomes import ResultReader, shown_result
 from perdure.tasks.phases import FIRST_PHASE, Phase
 
 Form: TypeAlias = Literal["phases", "durable", "transaction", "step"]
@@ -160,11 +163,23 @@ defined: dict[tuple[str, int | None], Spec] = {}
 
 def result_type(
     listed: Mapping[str, Spec], name: str, version: int | None, declared: Spec | None = None
-) -> Codec[Any]:
-    """The type that a stored result is read as.
+) -> Codec[Any] | None:
+    """The type that a stored result is read as, if it is known.
 
     `declared` is the task that the reader's own code names, whose type that code relies on.
     Without one, only the very version that stored the result can say what it is.
     """
     spec = declared or listed.get(name)
-    return spec.result if spec is not None and (declared or spec.version == version) else JSON
+    return spec.result if spec is not None and (declared or spec.version == version) else None
+
+
+def result_reader(codec: Codec[Any] | None, settings: Settings) -> ResultReader:
+    return shown_result if codec is None else partial(codec.load, settings=settings)
+
+
+def may_hold_secrets(name: str) -> bool:
+    """Whether a task's input may, as far as this process knows."""
+    with suppress(DefinitionError):
+        known = [spec.input.has_secrets for (each, _), spec in defined.items() if each == name]
+        return any(known) or not known
+    return True

@@ -6,21 +6,21 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from attrs import frozen
 
-from perdure.storage.codec import JSON, Codec
 from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import TaskId, id_array, not_found
+from perdure.storage.notes import shown
 from perdure.storage.rows.records import Status, TaskRow, select_list
 from perdure.storage.rows.sql import IDS, Sql
-from perdure.tasks.outcomes import Outcome, StoredOutcome
+from perdure.tasks.outcomes import Outcome, ResultReader, StoredOutcome, shown_result
 from perdure.tasks.phases import FIRST_PHASE, Checkpoint
 from perdure.tasks.queue.workers import Blockage, blockage, capabilities
 from perdure.tasks.rules.signals import SignalKey, sleep_terms
 
 R = TypeVar("R")
 
-# The type of a task's result, from its name and version, as far as this process knows it.
-ResultTypes: TypeAlias = Callable[[str, int | None], Codec[Any]]
+# How to read a task's result, from its name and version, as far as this process knows it.
+ResultTypes: TypeAlias = Callable[[str, int | None], ResultReader]
 
 _DESCRIBE = f"""
 SELECT created_at, ended_at, input, outcome,
@@ -104,9 +104,6 @@ class Ending:
     version: int | None
     outcome: StoredOutcome
 
-    def read(self, types: ResultTypes) -> Outcome[Any]:
-        return self.outcome.read(types(self.name, self.version), self.name)
-
 
 def read_endings(sql: Sql, ids: list[str]) -> dict[str, Ending | None]:
     """For each of these tasks that exists, how it ended, or None while it is live."""
@@ -151,7 +148,7 @@ def _read_leniently(outcome: StoredOutcome, task: TaskRow, types: ResultTypes) -
     try:
         return outcome.read(types(task.name, task.version), task.name)
     except InvalidValue:
-        return outcome.read(JSON, task.name)
+        return outcome.read(shown_result, task.name)
 
 
 def _describe(
@@ -176,10 +173,10 @@ def _describe(
         background=task.background,
         created_at=created_at.astimezone(UTC),
         ended_at=ended_at and ended_at.astimezone(UTC),
-        input=load(input),
+        input=shown(input),
         status=task.status,
         awaiting_signals=sleep_terms(load(sleep))[0] if sleep else [],
-        state=Checkpoint(phase=task.phase, args=load(args)) if args else None,
+        state=Checkpoint(phase=task.phase, args=shown(args)) if args else None,
         outcome=_read_leniently(decided, task, types) if decided else None,
         abort_requested=task.marked,
         blocked=blocked.reason if blocked else None,
@@ -199,8 +196,8 @@ def read_history(sql: Sql, id: str) -> list[TaskEvent]:
             type=type,
             at=at.astimezone(UTC),
             phase=phase,
-            args=args and load(args),
-            detail=detail and load(detail),
+            args=args and shown(args),
+            detail=detail and shown(detail),
         )
         for type, at, phase, args, detail in sql.rows(_EVENTS, id=id, events=count)
     ]

@@ -1,15 +1,21 @@
 """The five ways in which a task ends, and their stored form."""
 
+from collections.abc import Callable
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from attrs import asdict, field, frozen
 
-from perdure.storage.codec import Codec
 from perdure.storage.codec.json_text import Json, dump, load
 from perdure.storage.errors import PerdureError
 from perdure.storage.failures import describe
+from perdure.storage.notes import shown
 
 R = TypeVar("R")
+ResultReader: TypeAlias = Callable[[str, str], Any]  # from a result's text, and its name in errors
+
+
+def shown_result(text: str, what: str) -> Json:
+    return shown(text)
 
 
 @frozen(kw_only=True)
@@ -118,9 +124,9 @@ class StoredOutcome:
     def run_reason(self) -> str:
         return str(load(self.text).get("run_reason", self.status))
 
-    def read(self, result: Codec[R], name: str) -> Outcome[R]:
+    def read(self, result: ResultReader, name: str) -> Outcome[Any]:
         if self.status == "completed":
-            return Completed(result=result.load(self.text, f"the result of {name}"))
+            return Completed(result=result(self.text, f"the result of {name}"))
         return self.bad()
 
 

@@ -8,8 +8,10 @@ from typing import Any, get_type_hints
 from attrs import field, frozen
 
 from perdure.storage.codec import Codec, codec_for
-from perdure.storage.codec.json_text import Json, dump
+from perdure.storage.codec.annotations import annotations_of, signature_of
+from perdure.storage.codec.json_text import dump, load
 from perdure.storage.errors import DefinitionError, InvalidValue
+from perdure.storage.settings import Settings
 
 FIRST_PHASE = "start"
 
@@ -39,7 +41,7 @@ class Annotations:
         )
         if not (inspect.iscoroutinefunction(function) or (may_be_plain and plain)):
             raise DefinitionError(f"{label} must be an `async def` function.")
-        self.parameters = list(inspect.signature(function).parameters.values())
+        self.parameters = list(signature_of(function).parameters.values())
         self._function = function
         self._label = label
         self._locals = _defining_locals(function)
@@ -53,11 +55,12 @@ class Annotations:
 
     def type_of(self, name: str) -> Any:
         """One annotation at a time, so that one which we never read cannot get in the way."""
-        annotation = inspect.get_annotations(self._function).get(name, Any)
+        annotation = annotations_of(self._function).get(name, Any)
         holder = type("Holder", (), {"__annotations__": {name: annotation}})
-        names = {**inspect.unwrap(self._function).__globals__, **self._locals}
+        # Only the arguments of `Runtime[I, R]` are read, so a tuple can stand in for its name.
+        names = {"Runtime": tuple, **inspect.unwrap(self._function).__globals__, **self._locals}
         try:
-            return get_type_hints(holder, names, {})[name]
+            return get_type_hints(holder, names, {}, include_extras=True)[name]
         except NameError as error:
             raise UndefinedName(
                 f"The annotation of `{name}` in {self._label} cannot be read: {error}. perdure"
@@ -79,7 +82,7 @@ class Annotations:
 def _defining_locals(function: Callable[..., Any]) -> dict[str, Any]:
     """Under `from __future__ import annotations`, a nested function's types are only there."""
     if "<locals>" not in getattr(function, "__qualname__", "") or not any(
-        isinstance(annotation, str) for annotation in inspect.get_annotations(function).values()
+        isinstance(annotation, str) for annotation in annotations_of(function).values()
     ):
         return {}
     frame: Any = inspect.currentframe()
@@ -141,18 +144,21 @@ class Phase:
     def _what(self, name: str) -> str:
         return f"the argument `{name}` of {self._task_name}'s phase `{self.name}`"
 
-    def encode(self, args: Mapping[str, Any], limit: int) -> str:
+    def encode(self, args: Mapping[str, Any], settings: Settings) -> str:
         data = {
-            name: self.codecs[name].to_json(value, self._what(name), limit=limit)
+            name: self.codecs[name].to_json(value, self._what(name), settings)
             for name, value in self.checkpoint(**args).args.items()
         }
-        return dump(data, limit=limit, what=f"the checkpoint `{self.name}` of {self._task_name}")
+        what = f"the checkpoint `{self.name}` of {self._task_name}"
+        return dump(data, limit=settings.max_value_bytes, what=what)
 
-    def decode(self, stored: Mapping[str, Json]) -> Checkpoint:
-        codecs = self.codecs
-        # An unknown name goes through, for `checkpoint` to report.
-        args = {
-            name: codecs[name].from_json(data, self._what(name)) if name in codecs else data
-            for name, data in stored.items()
-        }
+    def decode(self, text: str, settings: Settings, *, will_store: bool = False) -> Checkpoint:
+        """Raises Unpinned for a new field's random default, unless the caller `will_store` it."""
+        args = load(text)
+        for name, data in args.items():
+            # An unknown name goes through, for `checkpoint` to report.
+            if (codec := self.codecs.get(name)) and will_store:
+                args[name] = codec.pin(dump(data), self._what(name), settings)[0]
+            elif codec:
+                args[name] = codec.from_json(data, self._what(name), settings)
         return self.checkpoint(**args)

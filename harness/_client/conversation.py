@@ -8,12 +8,13 @@ from typing import Any, TypeVar, overload
 from attrs import frozen
 
 from perdure._client.handles import Submission, TaskHandle
+from perdure._client.reads import read_document
 from perdure._commit.block import Block, commit_alone, refuse_inside_block
 from perdure._commit.committer import Committer
 from perdure._runtime.arguments import new_task
 from perdure._runtime.decorators import Task
 from perdure._runtime.tx import CommitBlock, Tx
-from perdure._watch.reading import document_history, read_document, transcript, watch
+from perdure._watch.reading import document_history, transcript, watch
 from perdure._watch.timeouts import wait_for, wait_for_tasks
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision
@@ -76,7 +77,13 @@ class Start:
         self._committer = committer
         self._declared = internals(task) if isinstance(task, Task) else None
         purpose = f"starting {new.name}"
-        self.request = Request.of(request_id, purpose, new.input, on_mismatch=on_mismatch)
+        self.request = Request.of(
+            request_id,
+            purpose,
+            new.input,
+            on_mismatch=on_mismatch,
+            keys=committer.store.settings.secret_keys,
+        )
 
     def apply(
         self, work: TaskWork, conversation: ConversationRow, *, first: bool = False
@@ -206,12 +213,12 @@ class Conversation:
         self, doc: Doc[T], *, key: str | None = None, as_of: Point | None = None
     ) -> T | None:
         """A document's value, now or at a point. None if it is absent."""
-        value: T | None = await read_document(self._read, doc, key, None, self._home, as_of)
+        value: T | None = await read_document(self._committer, doc, key, None, self._home, as_of)
         return value
 
     def history(self, doc: Doc[T], *, key: str | None = None) -> AsyncIterator[Revision[T]]:
         """A rewindable document's revisions, oldest first."""
-        return document_history(self._read, doc, key, None, self._home)
+        return document_history(self._read, doc, key, None, self._home, self._store.settings)
 
     async def fork(self, at: Point, *, name: str | None = None) -> "Conversation":
         """A new conversation that shares this one's entries up to and including `at`."""

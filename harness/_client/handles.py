@@ -1,22 +1,24 @@
 """Handles on a task and on a submission, which work from any process."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, Literal, TypeVar
+from functools import partial
+from typing import Generic, Literal, TypeVar
 
 from attrs import define
 
+from perdure._client.fork_inputs import fork_input
 from perdure._commit.block import commit_alone, refuse_inside_block
 from perdure._commit.committer import Committer
-from perdure._runtime.arguments import task_and_input
 from perdure._watch.timeouts import RUN_OF_SUBMISSION, TASK_AND_CHILDREN, wait_for
 from perdure.storage import observer
 from perdure.storage.checks import check_choice
-from perdure.storage.codec import Codec
+from perdure.storage.codec import JSON, Unpinned
 from perdure.storage.codec.json_text import dump
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import TaskId, new_id, not_found
 from perdure.storage.postgres.savepoints import HostTransaction
-from perdure.tasks.definition import Spec, result_type
+from perdure.storage.rows.records import TaskRow
+from perdure.tasks.definition import Spec, result_reader, result_type
 from perdure.tasks.forks.copying import NewFork, fork_task
 from perdure.tasks.forks.cuts import find_cut, refuse_repeated_effects
 from perdure.tasks.forks.reports import Call, RunReport, list_calls, report_on
@@ -36,9 +38,10 @@ from perdure.tasks.info import (
     describe_tasks,
     read_history,
 )
-from perdure.tasks.outcomes import Outcome, result_of
+from perdure.tasks.outcomes import Completed, Outcome, ResultReader, result_of
 from perdure.tasks.queue.diverged import retry_diverged
 from perdure.tasks.queue.orphans import abort_task
+from perdure.tasks.rules.pinning import pin_value
 from perdure.tasks.rules.signals import Delivery, Signal, encode_signal, send_signal
 from perdure.tasks.rules.work import TaskWork
 
@@ -76,8 +79,9 @@ class TaskHandle(Generic[R]):
     def __repr__(self) -> str:
         return f"TaskHandle({self._name!r}, id={self._id!r})"
 
-    def _result_type(self, name: str, version: int | None) -> Codec[Any]:
-        return result_type(self._store.specs, name, version, self._internals.declared)
+    def _result_type(self, name: str, version: int | None) -> ResultReader:
+        codec = result_type(self._store.specs, name, version, self._internals.declared)
+        return result_reader(codec, self._store.settings)
 
     async def info(self) -> TaskInfo[R]:
         found = await self._store.database.read(
@@ -96,7 +100,13 @@ class TaskHandle(Generic[R]):
         refuse_inside_block(self._family_id, "Waiting for a task")
         store = self._store
         ending = await wait_for(store, store.task_ends, self._id, timeout, TASK_AND_CHILDREN)
-        return ending.read(self._result_type)
+        codec = result_type(store.specs, ending.name, ending.version, self._internals.declared)
+        try:
+            return ending.outcome.read(result_reader(codec, store.settings), ending.name)
+        except Unpinned:
+            what = f"the result of {ending.name}"
+            pin = partial(pin_value, codec=codec or JSON, what=what, holder=TaskRow, id=self._id)
+            return Completed(result=await self._commit("wait()", pin))
 
     async def result(self, timeout: float | None = None) -> R:
         """Its result, or TaskError if it did not complete."""
@@ -133,16 +143,15 @@ class TaskHandle(Generic[R]):
         connection: HostTransaction | None = None,
     ) -> Delivery:
         """Send it a value. A repeated `request_id` adds nothing to a signal that queues."""
-        sending = encode_signal(
-            signal, value, key, request_id, self._store.settings.max_value_bytes
-        )
+        sending = encode_signal(signal, value, key, request_id, self._store.settings)
         return await self._commit(
             "signal()", lambda work: send_signal(work, self._id, sending), connection
         )
 
     async def inspect(self) -> RunReport:
         """Its calls at every depth, and what they cost."""
-        return report_on(await self._store.database.read(lambda sql: load_tree(sql, self._id)))
+        root = await self._store.database.read(lambda sql: load_tree(sql, self._id))
+        return report_on(root, self._store.settings.secret_keys or ())
 
     async def preview_fork(self, *, before: str) -> Sequence[Call]:
         """Its calls, with `reused` saying which of them a fork at this cut would reuse."""
@@ -163,14 +172,12 @@ class TaskHandle(Generic[R]):
     ) -> "TaskHandle[R]":
         """Run a task that has ended again from one of its calls, reusing the calls before it."""
         check_choice(on_stale, "`on_stale`", ("reuse", "fault"), InvalidValue)
-        new_input = None
+        new_input, content, settings = None, [dump(str(before))], self._store.settings
         if input is not ...:
-            task = self._internals.spec or self._name
-            new_input = task_and_input(task, input, self._store.settings)[1:]
-        content = [dump(str(before)), *([new_input[1]] if new_input else [])]
-        request = Request.of(
-            request_id, f"forking task {self._id}", *content, on_mismatch=on_mismatch
-        )
+            given, new_input = await fork_input(self._store, self._id, self._internals.spec, input)
+            content.append(given)
+        purpose, keys = f"forking task {self._id}", settings.secret_keys
+        request = Request.of(request_id, purpose, *content, on_mismatch=on_mismatch, keys=keys)
         trace = observer.current.trace_here(f"fork {self._name}")
         new = NewFork(new_id(), new_id(), str(before).strip(), on_stale, new_input, trace)
 

@@ -14,12 +14,13 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 from perdure._client.conversation import Conversation, Start, name_handle
 from perdure._client.handles import Submission, TaskHandle
 from perdure._client.opening import open_database
+from perdure._client.reads import read_document
 from perdure._commit.block import commit_alone, finish_despite_cancellation
 from perdure._commit.committer import Committer
 from perdure._commit.store import Store
 from perdure._runtime.arguments import responder_name
 from perdure._runtime.decorators import Task, collect_definitions
-from perdure._watch.reading import Reader, document_history, once_stored, read_document
+from perdure._watch.reading import Reader, document_history, once_stored
 from perdure._worker.worker import Worker
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision
@@ -274,14 +275,14 @@ class Harness:
         as_of: Point | None = None,
     ) -> T | None:
         """A document's value, now or at a point. `of` is its conversation's or task's id."""
-        value: T | None = await read_document(self._read, doc, key, of, Home(), as_of)
+        value: T | None = await read_document(self._committer, doc, key, of, Home(), as_of)
         return value
 
     def history(
         self, doc: Doc[T], *, key: str | None = None, of: str | None = None
     ) -> AsyncIterator[Revision[T]]:
         """A rewindable document's revisions, oldest first."""
-        return document_history(self._read, doc, key, of, Home())
+        return document_history(self._read, doc, key, of, Home(), self._store.settings)
 
     async def compare(self, a: str, b: str) -> Comparison:
         """Align the calls of two tasks by identity, and say what differs."""

@@ -14,7 +14,7 @@ from perdure.storage.postgres.connectors import Where, connector_for
 from perdure.storage.postgres.pool import Database
 from perdure.storage.postgres.sessions import is_transaction_pooler
 from perdure.storage.postgres.translating import our_errors
-from perdure.storage.settings import Settings
+from perdure.storage.settings import Settings, with_keys_from_environment
 
 URL_VARIABLE = "PERDURE_DATABASE_URL"
 _CLOSING_GRACE = 2  # seconds for statements that are under way
@@ -41,6 +41,7 @@ async def open_database(where: Where | None, settings: Settings | None) -> Async
     settings = Settings() if settings is None else settings
     if not isinstance(settings, Settings):
         raise DefinitionError(f"`settings` is a {type(settings).__name__}. Pass Settings(…).")
+    settings = with_keys_from_environment(settings)
     async with AsyncExitStack() as stack:
         if where is None:
             where = os.environ.get(URL_VARIABLE, "").strip() or None

@@ -7,16 +7,15 @@ from weakref import WeakValueDictionary
 
 from perdure._watch.lookout import Lookout
 from perdure.storage import observer
-from perdure.storage.codec import Codec
 from perdure.storage.ids import age_of
 from perdure.storage.postgres.patient_semaphore import PatientSemaphore
 from perdure.storage.postgres.pool import Database
 from perdure.storage.rows.sql import Sql
 from perdure.storage.rows.work import FamilyCache
 from perdure.storage.settings import lock_timeout
-from perdure.tasks.definition import Spec, result_type
+from perdure.tasks.definition import Spec, result_reader, result_type
 from perdure.tasks.info import Ending
-from perdure.tasks.outcomes import StoredOutcome
+from perdure.tasks.outcomes import ResultReader, StoredOutcome
 from perdure.tasks.queue.starting import Claim
 from perdure.tasks.rules.needs import record_needs
 from perdure.tasks.rules.work import QUEUE_HINT, TaskWork
@@ -54,8 +53,8 @@ class Store(Lookout):
     def _forget_cache(self, _: bool) -> None:
         self.cache = FamilyCache()  # a new one, which no commit that is under way puts rows in
 
-    def result_type(self, name: str, version: int | None) -> Codec[Any]:
-        return result_type(self.specs, name, version)
+    def result_type(self, name: str, version: int | None) -> ResultReader:
+        return result_reader(result_type(self.specs, name, version), self.settings)
 
     def family_lock(self, family_id: str) -> PatientSemaphore:
         """The queue for a family's row lock, so that a busy family cannot drain the pool."""

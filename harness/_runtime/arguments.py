@@ -8,8 +8,9 @@ from perdure.storage.checks import check_name
 from perdure.storage.codec import untyped_text
 from perdure.storage.errors import DefinitionError, InvalidValue
 from perdure.storage.internals import internals
+from perdure.storage.notes import from_outside, sealed_whole
 from perdure.storage.settings import Settings
-from perdure.tasks.definition import Spec
+from perdure.tasks.definition import Spec, may_hold_secrets
 from perdure.tasks.rules.lifecycle import NewTask
 
 
@@ -28,10 +29,17 @@ def task_and_input(
     """The name, version and input to store. A task given by name has no version yet."""
     spec = internals(task) if isinstance(task, Task) else task
     if isinstance(spec, Spec):
-        text = spec.input.dump(input, f"the input of {spec.name}", settings.max_value_bytes)
+        text = spec.input.dump(input, f"the input of {spec.name}", settings)
         return spec.name, spec.version, text
     name = task_name(spec)
-    return name, None, untyped_text(input, f"the input of {name}", settings)
+    text = untyped_text(input, f"the input of {name}", settings, noted=True)
+    return name, None, outside_input(name, text, settings)
+
+
+def outside_input(name: str, text: str, settings: Settings) -> str:
+    """An input for its worker to validate. Until then it is sealed, if it may hold secrets."""
+    keys = settings.secret_keys
+    return from_outside(sealed_whole(text, keys) if keys and may_hold_secrets(name) else text)
 
 
 def responder_name(responder: Task[Any, Any] | str | None) -> str | None:
@@ -39,7 +47,7 @@ def responder_name(responder: Task[Any, Any] | str | None) -> str | None:
         return None
     if isinstance(responder, Task):
         try:
-            internals(responder).input.from_json([], "its input")
+            internals(responder).input.from_json([], "its input", Settings())
         except InvalidValue:
             raise DefinitionError(
                 f"{responder.name} cannot be a responder, whose input is the list of submitted"

@@ -19,6 +19,7 @@ from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.internals import internals
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.sql import Sql
+from perdure.storage.sealing import resealed
 from perdure.tasks.forks.past import Past
 from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.phases import Checkpoint
@@ -115,7 +116,9 @@ class Attempt:
         self.branches = Branches(asyncio.current_task())
         self.branches.is_step = claim.spec.form == "step"
         self.branches.on_timeout = self._hear_of_timeout
-        self.children = Children(claim, pending, self.past, self.branches)
+        self.children = Children(
+            claim, self.committer.store.settings, pending, self.past, self.branches
+        )
         self.blocks: list[Block] = []
         self.eager: dict[EagerRun, float] = {}  # and when each is to be stored
         self.last_eager: EagerCall | None = None
@@ -251,13 +254,12 @@ class Attempt:
                 f"`{at.phase}` is a phase of {internals(at) or 'another task'}, so"
                 f" {spec.name} cannot go on from it. Use one of its own, or create a child."
             )
-        limit = self.committer.store.settings.max_value_bytes
-        return at.phase, spec.code.phases[at.phase].encode(at.args, limit)
+        return at.phase, spec.code.phases[at.phase].encode(at.args, self.committer.store.settings)
 
     def completion(self, result: object) -> StoredOutcome:
-        spec, limit = self.claim.spec, self.committer.store.settings.max_value_bytes
+        spec, settings = self.claim.spec, self.committer.store.settings
         try:
-            text = spec.result.dump(result, f"the result of {spec.name}", limit)
+            text = spec.result.dump(result, f"the result of {spec.name}", settings)
         except InvalidValue as error:
             if spec.form != "step" or spec.result is not JSON:
                 raise
@@ -269,7 +271,8 @@ class Attempt:
         at = self.at
         if at.phase != phase or len(at.args) != len(args):
             return False
-        return at.args == args or same(load(at.args), load(args))
+        keys = self.committer.store.settings.secret_keys or ()
+        return at.args == args or same(load(resealed(at.args, keys)), load(args))
 
     def passed(self, step: StoredCheckpoint) -> None:
         self.at = step

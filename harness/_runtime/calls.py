@@ -14,9 +14,9 @@ from perdure._runtime.attempt import Attempt
 from perdure._runtime.decorators import Task
 from perdure._runtime.eager import EagerRun
 from perdure._runtime.planning import Planned, compare_inputs
+from perdure._runtime.reads import stored_outcome
 from perdure._runtime.waits import Wait
 from perdure._watch.timeouts import TASK_AND_CHILDREN, BlockedWarning
-from perdure.storage.codec import JSON
 from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import InvalidValue
 from perdure.storage.internals import internals
@@ -116,7 +116,8 @@ class Calls(Wait[Any]):
             )
         stored = StoredOutcome(str(call.status), call.outcome)
         call.outcome = call.outcome if call.went_bad else None
-        return stored.read(JSON if self._spec is None else self._spec.result, call.new.name)
+        codec = None if self._spec is None else self._spec.result
+        return await stored_outcome(self.attempt, codec, stored, call.new.name, call.new.id)
 
     # ---- Running ----
 

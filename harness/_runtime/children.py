@@ -8,6 +8,8 @@ from perdure._runtime.branches import Branches
 from perdure.storage.errors import Refused
 from perdure.storage.ids import new_id
 from perdure.storage.postgres.pool import Database
+from perdure.storage.sealing import each_first, resealed
+from perdure.storage.settings import Settings
 from perdure.tasks.definition import defined
 from perdure.tasks.forks.past import Past, next_page, read_bodies
 from perdure.tasks.queue.starting import Claim, log_for
@@ -32,9 +34,14 @@ class Children:
     """Gives the tasks that a phase makes their identities, and matches them with earlier runs'."""
 
     def __init__(
-        self, claim: Claim, pending: PendingWrites, past: Past, branches: Branches
+        self,
+        claim: Claim,
+        settings: Settings,
+        pending: PendingWrites,
+        past: Past,
+        branches: Branches,
     ) -> None:
-        self.claim = claim
+        self.claim, self._settings = claim, settings
         self.identities = Identities(claim.at.counts, past.earlier)
         self.made = 0
         if claim.unwinding:  # an abort handler's calls come after those of its phase
@@ -48,7 +55,10 @@ class Children:
         # Whether a fork has had another input, or another call, than its source.
         self._left_source = past.replay is not None and past.replay.origin.input_digest not in (
             None,
-            digest_of(claim.input_text),
+            *(
+                digest_of(resealed(claim.input_text, keys))
+                for keys in each_first(settings.secret_keys or ())
+            ),
         )
 
     @property
@@ -135,7 +145,7 @@ class Children:
         if earlier.reuse is None and new.called:
             return  # its wait compares them, and does not fault the task
         path = earlier.input_differs_at(
-            defined.get((new.name, new.version)), new.version, new.input
+            defined.get((new.name, new.version)), new.version, new.input, self._settings
         )
         if new.opaque and self._left_source:
             path = path or "a value that it captures"

@@ -14,15 +14,16 @@ from perdure._runtime.attempt import Attempt
 from perdure._runtime.calls import Calls, Map
 from perdure._runtime.decorators import Task
 from perdure._runtime.planning import plan, plan_map
-from perdure._runtime.reads import has_changed, memo_codec, pinned
+from perdure._runtime.reads import has_changed, memo_codec, pinned, stored_document, stored_value
 from perdure._runtime.receiving import Receive
 from perdure._runtime.steps import Step, new_step, step_name, step_result
 from perdure._runtime.waits import Delay, SubmissionWait
 from perdure._watch.reading import transcript
 from perdure.docs_store import reading
 from perdure.docs_store.addresses import Home
-from perdure.docs_store.definition import Doc, decode, kind_of
+from perdure.docs_store.definition import Doc, kind_of
 from perdure.docs_store.entries import Entry
+from perdure.docs_store.revisions import Stored
 from perdure.storage import observer
 from perdure.storage.checks import check_name, check_seconds
 from perdure.storage.codec import Codec, codec_for
@@ -31,9 +32,9 @@ from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import TaskId, parse_id
 from perdure.storage.internals import internals
 from perdure.storage.rows.records import MemoRow, TaskRow
-from perdure.tasks.definition import Code, Retry, Spec, defined, result_type
+from perdure.tasks.definition import Code, Retry, Spec, defined, result_reader, result_type
 from perdure.tasks.inbox.info import SubmissionInfo
-from perdure.tasks.outcomes import TaskError
+from perdure.tasks.outcomes import ResultReader, TaskError
 from perdure.tasks.queue.starting import log_for
 from perdure.tasks.rules.memos import memo_id, offer_memo
 from perdure.tasks.rules.output import read_output
@@ -97,15 +98,17 @@ class Context:
 
         # A fork has other ids, so the name leaves out `of`.
         found = await pinned(self._run, f"read {kind_of(doc)} {key or ''}", look)
-        value: T | None = found and decode(doc, *found)
+        value: T | None = found and await stored_document(
+            self._run, doc, key, of, home, Stored(*found)
+        )
         return value
 
     async def memo(self, name: str, value: T, *, type: type[T] | None = None) -> T:
         """The first value that this task ever offered under `name`, as `type` if given."""
-        attempt, limit = self._run, self._store.settings.max_value_bytes
+        attempt, settings = self._run, self._store.settings
         what, progress = f"memo {check_name(name, 'the name of a memo')}", attempt.children.progress
-        codec: Codec[T] = memo_codec(value, what, limit) if type is None else codec_for(type)
-        offered, again = codec.dump(value, what, limit), name in attempt.memo_names
+        codec: Codec[T] = memo_codec(value, what, settings) if type is None else codec_for(type)
+        offered, again = codec.dump(value, what, settings), name in attempt.memo_names
         attempt.memo_names.add(name)
         if attempt.is_trial:
             row = await self._read(lambda sql: sql.record(MemoRow, memo_id(self.task_id, name)))
@@ -115,8 +118,9 @@ class Context:
                 "memo()",
                 lambda work, task: offer_memo(work, task, progress, name, offered, again=again),
             )
+        value = await stored_value(attempt, codec, kept, what, MemoRow, memo_id(self.task_id, name))
         await attempt.sequencer.take_turn(attempt.sequencer.number(what))
-        return codec.load(kept, what)
+        return value
 
     def changed(self, name: str) -> bool:
         """False in a run that passed this point before the code had the change, else True."""
@@ -216,7 +220,7 @@ class Context:
         name = default_name if name is None else name
         code = Code(step=partial(fn, *args), step_result=step_result(fn, name, type))
         spec = Spec(name, "step", 1, retry, timeout, replay, effects, code)
-        new = new_step(name, fn, args, self._store.settings.max_value_bytes)
+        new = new_step(name, fn, args, self._store.settings)
         return Step(self._run, spec, plan(self._run, new, key, "step()")).take()
 
     def delay(self, seconds: float, *, key: str | None = None) -> Coroutine[Any, Any, None]:
@@ -311,7 +315,10 @@ class Context:
                 ' owner="conversation".'
             )
 
-    def _result_type(self, name: str, version: int | None) -> Codec[Any]:
+    def _result_reader(self, name: str, version: int | None) -> ResultReader:
+        return result_reader(self._result_type(name, version), self._store.settings)
+
+    def _result_type(self, name: str, version: int | None) -> Codec[Any] | None:
         """`TaskId[R]` promises a typed result, also of a task that only other workers run."""
         listed = self._store.specs
         return result_type(listed, name, version, listed.get(name) or defined.get((name, version)))

@@ -25,7 +25,9 @@ class EagerRun:
     ) -> None:
         scheduler, fence = attempt.scheduler, attempt.claim.fence
         eager = EagerCall(fence, new, spec, scheduler.worker_id, attempt.record, attempt.last_eager)
-        claim = claim_eager(attempt.claim, spec, new, eager, inherits_slot)
+        claim = claim_eager(
+            attempt.claim, spec, new, eager, inherits_slot, attempt.committer.store.settings
+        )
         self.eager, self._attempt, self._fence = eager, attempt, claim.fence
         self._commit: asyncio.Future[Any] | None = None
         self.ended = attempt.committer.store.task_ends.watch(new.id, expected=True)

@@ -12,8 +12,10 @@ from perdure._runtime.arguments import new_task, task_name
 from perdure._runtime.attempt import Attempt
 from perdure._runtime.decorators import Task
 from perdure.storage.checks import check_name
+from perdure.storage.codec.json_text import canonical
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import derived_id
+from perdure.storage.notes import NOTE, comparable, spellings
 from perdure.tasks.definition import Spec
 from perdure.tasks.forks.past import read_bodies
 from perdure.tasks.rules.identities import Earlier, as_read_today, digest_of, task_id_for
@@ -127,9 +129,11 @@ def _pair_by_input(
 def _derive_ids(attempt: Attempt, news: list[NewTask], first: str) -> None:
     """Derive the ids of items from their inputs, since one may have run and not been stored."""
     owner_id, seen = attempt.claim.fence.task_id, Counter[str]()
+    keys = (attempt.committer.store.settings.secret_keys or ())[::-1]  # a new key changes no id
     for new in news:
         if attempt.claim.records_order:
-            seen[digest := digest_of(_with_sorted_keys(new.input))] += 1
+            text = next(spellings(new.input, keys)) if NOTE in new.input else new.input.lstrip()
+            seen[digest := digest_of(_with_sorted_keys(text))] += 1
             new.id = derived_id(owner_id, "item", first, digest, str(seen[digest]))
         else:
             new.id = task_id_for(owner_id, str(new.identity))
@@ -162,7 +166,11 @@ async def compare_inputs(
         earlier, new = call.earlier, call.new
         if earlier is None or earlier.reuse or earlier.ordinal <= attempt.past.stale_accepted:
             continue
-        if (path := earlier.input_differs_at(spec, new.version, new.input)) is not None:
+        if (
+            path := earlier.input_differs_at(
+                spec, new.version, new.input, attempt.committer.store.settings
+            )
+        ) is not None:
             return (
                 f"This rerun reached {new.identity} with another input than before, at {path}."
                 " Deploy the code that it began with, keep the recorded result with"
@@ -174,13 +182,16 @@ async def compare_inputs(
 
 def _pair_as_read_today(attempt: Attempt, spec: Spec | None, calls: list[Planned]) -> None:
     """Pair the items of a map whose inputs are written otherwise now, as with a new field."""
+    settings = attempt.committer.store.settings
+
+    def as_given(input: str) -> str:
+        return canonical(comparable(input, settings.secret_keys or ()))
 
     def today(call: Earlier) -> str:
-        text = str(call.input)
-        return _with_sorted_keys(text if spec is None else as_read_today(spec, text))
+        return canonical(as_read_today(spec, str(call.input), settings))
 
     earlier = {str(call.new.identity): call.earlier for call in calls if call.earlier}
-    _pair_by_input([call.new for call in calls], earlier, _with_sorted_keys, today)
+    _pair_by_input([call.new for call in calls], earlier, as_given, today)
     for call in calls:
         call.new.id = call.own_id
         call.find(attempt, earlier.get(str(call.new.identity)))

@@ -2,17 +2,31 @@
 
 import math
 import traceback
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from functools import partial
 from itertools import dropwhile, takewhile
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any, TypeVar
 
 from perdure._runtime.attempt import Attempt
-from perdure.storage.codec import Codec, codec_for, to_plain_json
-from perdure.storage.codec.json_text import Json, same
+from perdure.docs_store.addresses import Home
+from perdure.docs_store.definition import Doc, decode, encode
+from perdure.docs_store.pinning import pin_document
+from perdure.docs_store.revisions import Stored
+from perdure.storage.codec import JSON, Codec, Unpinned, codec_for, untyped_text
+from perdure.storage.codec.json_text import Json, dump, load, same
 from perdure.storage.errors import DefinitionError, InvalidValue
+from perdure.storage.ids import hashed_id
+from perdure.storage.rows.records import TaskRow
+from perdure.storage.sealing import MissingKey
+from perdure.storage.settings import Settings
+from perdure.tasks.outcomes import Completed, Outcome, StoredOutcome
+from perdure.tasks.rules.memos import PINNED_READ, offer_memo
+from perdure.tasks.rules.pinning import Holder, pin_value
 from perdure.tasks.rules.record import Value, part_of, read_value
+from perdure.tasks.rules.work import TaskWork
+
+T = TypeVar("T")
 
 _BELOW_CODE = ("perdure.", "asyncio.")
 
@@ -42,6 +56,64 @@ async def pinned(attempt: Attempt, what: str, look: Callable[[], Awaitable[Json]
     return value.data
 
 
+async def stored_value(
+    attempt: Attempt, codec: Codec[T], text: str, what: str, holder: Holder, id: str
+) -> T:
+    """The value in a stored text, which is pinned in its row first if a rerun could read another."""
+    settings = attempt.committer.store.settings
+    try:
+        return codec.load(text, what, settings)
+    except MissingKey as error:
+        attempt.children.doom = error  # so that code which catches it takes no other path
+        raise
+    except Unpinned:
+        if attempt.is_trial:
+            return codec.pin(text, what, settings)[0]
+    with needing_keys(attempt):
+        value: T = await attempt.briefly(
+            attempt.commit_aside(lambda work, task: pin_value(work, codec, what, holder, id))
+        )
+        return value
+
+
+async def stored_outcome(
+    attempt: Attempt, codec: Codec[Any] | None, stored: StoredOutcome, name: str, id: str
+) -> Outcome[Any]:
+    if stored.status != "completed":
+        return stored.bad()
+    what = f"the result of {name}"
+    return Completed(
+        result=await stored_value(attempt, codec or JSON, stored.text, what, TaskRow, id)
+    )
+
+
+async def stored_document(
+    attempt: Attempt, doc: Doc[T], key: str | None, of: str | None, home: Home, stored: Stored
+) -> Any:
+    """The value that a read gave. If that is unpinned, a memo keeps it for reruns."""
+    settings, progress = attempt.committer.store.settings, attempt.children.progress
+    with needing_keys(attempt), suppress(Unpinned):
+        return decode(doc, stored, settings, will_store=attempt.is_trial)
+    name = f"{PINNED_READ} {hashed_id(doc.kind, key or '', dump(stored.data))}"
+
+    def pin(work: TaskWork, task: TaskRow) -> str:
+        data = encode(doc, pin_document(work, doc, key, of, home, stored), settings)
+        return offer_memo(work, task, progress, name, dump(data), again=True)
+
+    kept = await attempt.briefly(attempt.commit_aside(pin))
+    return decode(doc, Stored(load(kept), doc.version), settings, will_store=True)
+
+
+@contextmanager
+def needing_keys(attempt: Attempt) -> Iterator[None]:
+    """Leave the task to another worker if a key is missing, even if its code catches the error."""
+    try:
+        yield
+    except MissingKey as error:
+        attempt.children.doom = error
+        raise
+
+
 def has_changed(attempt: Attempt, name: str) -> bool:
     """Whether a run takes the new side of a change in its code, at this time of asking.
 
@@ -67,15 +139,15 @@ def has_changed(attempt: Attempt, name: str) -> bool:
     return asked >= changes.get(name, math.inf)
 
 
-def memo_codec(value: object, what: str, limit: int) -> Codec[Any]:
+def memo_codec(value: object, what: str, settings: Settings) -> Codec[Any]:
     """The type of a memo that declares none: plain JSON, or else the class of the value."""
     for annotation in (Any, type(value)):
         with suppress(InvalidValue, DefinitionError):
             codec = codec_for(annotation)
-            back = codec.load(codec.dump(value, what, limit), what)
+            back = codec.load(codec.dump(value, what, settings), what, settings)
             if type(back) is type(value) and back == value:
                 return codec
-    to_plain_json(value, what, limit)  # raises if no type could store it
+    untyped_text(value, what, settings)  # raises if no type could store it
     raise InvalidValue(
         f"Cannot store {what}: a {type(value).__name__} like this would not come back as it is."
         " Say what it is with `type=`, as in type=list[Decimal]."

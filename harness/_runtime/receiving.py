@@ -4,7 +4,9 @@ import asyncio
 import math
 from typing import TYPE_CHECKING, TypeVar
 
+from perdure._runtime.reads import stored_value
 from perdure._runtime.waits import Wait
+from perdure.storage.codec import Codec
 from perdure.storage.internals import internals
 from perdure.storage.rows.records import SignalRow, TaskRow
 from perdure.tasks.rules.identities import escape
@@ -104,7 +106,8 @@ class Receive(Wait[T]):
             text = str(row.value)
         if self._signal.many:
             self.attempt.children.identities.set_count(self._counter, position + 1)
-        return internals(self._signal).load(text, f"signal {key.name}")
+        codec: Codec[T] = internals(self._signal)
+        return await stored_value(self.attempt, codec, text, f"signal {key.name}", SignalRow, id)
 
     @property
     def outlasts_abort(self) -> bool:

@@ -8,9 +8,10 @@ from typing import Any, Generic, TypeVar
 
 from perdure._runtime.attempt import Attempt
 from perdure._runtime.context import Context
+from perdure._runtime.reads import stored_outcome, stored_value
 from perdure._runtime.task_tx import Policy, TaskTx, check_ids
 from perdure._runtime.tx import CommitBlock
-from perdure.storage.codec.json_text import Json, load
+from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import Refused
 from perdure.storage.ids import TaskId, not_found, parse_id
 from perdure.storage.internals import internals
@@ -53,7 +54,7 @@ class Runtime(Context, Generic[I, R]):
     def state(self) -> Checkpoint:
         """The last checkpoint committed."""
         at = self._run.at
-        return self._run.claim.spec.code.phases[at.phase].decode(load(at.args))
+        return self._run.claim.spec.code.phases[at.phase].decode(at.args, self._store.settings)
 
     @cached_property
     def wake(self) -> Wake | None:
@@ -78,7 +79,8 @@ class Runtime(Context, Generic[I, R]):
                     f"Task {id} is still live, so it has no outcome to read. Wait for it first,"
                     " or after a wait on `any`, ask only for `rt.wake.ended`."
                 )
-            outcomes.append(ending.read(self._result_type))
+            codec = self._result_type(ending.name, ending.version)
+            outcomes.append(await stored_outcome(self._run, codec, ending.outcome, ending.name, id))
         return outcomes
 
     async def children(self) -> list[TaskInfo[Any]]:
@@ -87,7 +89,7 @@ class Runtime(Context, Generic[I, R]):
         await self._run.store_calls()
         return await self._read(
             lambda sql: describe_tasks(
-                sql, self._result_type, _CHILDREN, id=id, of_handler=UNWINDING
+                sql, self._result_reader, _CHILDREN, id=id, of_handler=UNWINDING
             )
         )
 
@@ -101,7 +103,8 @@ class Runtime(Context, Generic[I, R]):
             return None
         if row.value is None:
             return Expired()
-        return Received(value=internals(signal).load(row.value, f"signal {signal.name}"))
+        codec, what = internals(signal), f"signal {signal.name}"
+        return Received(value=await stored_value(self._run, codec, row.value, what, SignalRow, id))
 
     # Each of these is a commit that holds only the `TaskTx` call of the same name.
 

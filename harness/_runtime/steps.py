@@ -16,9 +16,11 @@ from perdure._runtime.eager import EagerRun
 from perdure._runtime.planning import Planned
 from perdure.storage import observer
 from perdure.storage.codec import JSON, Codec, codec_for, to_plain_json
+from perdure.storage.codec.annotations import annotations_of
 from perdure.storage.codec.json_text import Json, dump
 from perdure.storage.errors import DefinitionError, InvalidValue
 from perdure.storage.rows.records import TaskRow
+from perdure.storage.settings import Settings
 from perdure.tasks.definition import Spec
 from perdure.tasks.queue.starting import Claim, start_step
 from perdure.tasks.rules.lifecycle import NewTask
@@ -56,11 +58,10 @@ def step_result(function: Callable[..., Any], name: str, declared: Any) -> Codec
     try:
         if declared is None and inspect.isclass(inner):
             declared = inner
-        elif declared is None and "return" in getattr(inner, "__annotations__", ()):
-            holder = type(
-                "Holder", (), {"__annotations__": {"it": inner.__annotations__["return"]}}
-            )
-            declared = get_type_hints(holder, getattr(inner, "__globals__", {}), {})["it"]
+        elif declared is None and "return" in (hints := annotations_of(inner)):
+            holder = type("Holder", (), {"__annotations__": {"it": hints["return"]}})
+            names = getattr(inner, "__globals__", {})
+            declared = get_type_hints(holder, names, {}, include_extras=True)["it"]
         return JSON if declared is None else codec_for(declared)
     except (NameError, DefinitionError) as error:
         raise DefinitionError(
@@ -68,7 +69,9 @@ def step_result(function: Callable[..., Any], name: str, declared: Any) -> Codec
         ) from None
 
 
-def new_step(name: str, function: Callable[..., Any], args: tuple[Any, ...], limit: int) -> NewTask:
+def new_step(
+    name: str, function: Callable[..., Any], args: tuple[Any, ...], settings: Settings
+) -> NewTask:
     """A step's row. Its input lists its arguments, with a type's name for an unstorable one."""
     inner, leading, keywords = function_inside(function)
     holds_state = not (inspect.isroutine(inner) or inspect.isclass(inner)) or not isinstance(
@@ -79,11 +82,11 @@ def new_step(name: str, function: Callable[..., Any], args: tuple[Any, ...], lim
     )
     new = NewTask("", name, 1, "", is_step=True, opaque=holds_state or bool(captures))
     values = [*leading, *args]
-    share = limit // (len(values) + len(keywords) + 1)
+    share = settings.max_value_bytes // (len(values) + len(keywords) + 1)
 
     def stored(value: object) -> Json:
         try:
-            return to_plain_json(value, "an argument", share)
+            return to_plain_json(value, "an argument", share, settings.secret_keys or ())
         except (InvalidValue, DefinitionError):
             new.opaque = True
             return f"<{type(value).__name__}>"

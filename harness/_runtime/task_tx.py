@@ -18,6 +18,7 @@ from perdure.storage.codec import to_plain_json
 from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import TaskId, try_parse_id
+from perdure.storage.notes import from_outside
 from perdure.storage.rows.records import TaskRow
 from perdure.tasks.inbox import runs
 from perdure.tasks.outcomes import Failed, StoredOutcome
@@ -152,7 +153,8 @@ class TaskTx(Tx, Generic[R]):
         text = await self._block.read(lambda work: runs.boundary(work, self._task(work)))
         self._placed_reset = text is None
         spec = self._attempt.claim.spec
-        return list(spec.input.load(text or "[]", f"a steer of {spec.name}"))
+        steers = from_outside(text or "[]")
+        return list(spec.input.pin(steers, f"a steer of {spec.name}", self._settings)[0])
 
     def answer(self, entry_id: str) -> None:
         """In a responder, beside `complete`: this entry is the answer, so none is appended."""

@@ -191,7 +191,7 @@ class Tx:
         request_id: str | None = None,
     ) -> Delivery:
         id = parse_id(task_id, "task")
-        sending = encode_signal(signal, value, key, request_id, self._settings.max_value_bytes)
+        sending = encode_signal(signal, value, key, request_id, self._settings)
         send = partial(send_signal, task_id=id, sending=sending)
         return await once_stored(id, lambda: self._block.read(send))
 

@@ -11,13 +11,14 @@ from typing import Any, Protocol, TypeVar
 from perdure._watch.lookout import Lookout
 from perdure.docs_store import entries, reading
 from perdure.docs_store.addresses import Home
-from perdure.docs_store.definition import Doc, Point, Revision, decode
+from perdure.docs_store.definition import Doc, Revision
 from perdure.docs_store.entries import END, Entry
 from perdure.docs_store.events import Event, key_for_news, position_after, read_events
 from perdure.storage.errors import NotFound
 from perdure.storage.ids import is_derived
 from perdure.storage.rows.records import ConversationRow
 from perdure.storage.rows.sql import Sql
+from perdure.storage.settings import Settings
 
 T = TypeVar("T")
 
@@ -32,25 +33,18 @@ class Reader(Protocol):
     def __call__(self, function: Callable[[Sql], T], /) -> Awaitable[T]: ...
 
 
-async def read_document(
+async def document_history(
     read: Reader,
     doc: Doc[Any] | str,
     key: str | None,
     of: str | None,
     home: Home,
-    as_of: Point | None = None,
-) -> Any:
-    stored = await read(lambda sql: reading.read(sql, doc, key, of, home, as_of))
-    return None if stored is None else decode(doc, stored.data, stored.version)
-
-
-async def document_history(
-    read: Reader, doc: Doc[Any] | str, key: str | None, of: str | None, home: Home
+    settings: Settings,
 ) -> AsyncIterator[Revision[Any]]:
     history = await read(lambda sql: reading.HistoryReader(sql, doc, key, of, home))
     while rows := await read(history.next_page):
         for row in rows:
-            yield history.replay(row)
+            yield history.replay(row, settings)
 
 
 async def transcript(

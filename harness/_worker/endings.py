@@ -13,6 +13,7 @@ from perdure.storage.errors import CommitConflict, CommitUnknown, InvalidValue, 
 from perdure.storage.failures import describe
 from perdure.storage.postgres.pool import RETRY_PAUSE
 from perdure.storage.rows.records import TaskRow
+from perdure.storage.sealing import MissingKey
 from perdure.tasks.definition import backoff
 from perdure.tasks.outcomes import Fail, Failed, Faulted, StoredOutcome, TaskError, aborted
 from perdure.tasks.queue.starting import log_for
@@ -21,7 +22,7 @@ from perdure.tasks.rules.children import drop_calls
 from perdure.tasks.rules.lifecycle import decide
 from perdure.tasks.rules.ownership import mark
 from perdure.tasks.rules.parking import Terms, park
-from perdure.tasks.rules.work import DIVERGED, TaskWork
+from perdure.tasks.rules.work import DIVERGED, MISSING_KEY, TaskWork
 
 Transition: TypeAlias = Callable[[TaskWork, TaskRow], None]
 Interruption: TypeAlias = Literal["abort", "timeout", "handover", "forced"]
@@ -222,7 +223,9 @@ class Ender:
     def _after_error(self, error: BaseException, *, may_retry: bool) -> Transition:
         attempt, log = self._attempt, log_for(self._claim)
         causes = [_passed_on(leaf) for leaf in _leaves(error)]
-        if all(isinstance(cause, Fail | NewerDocument | _NotItsFault) for cause in causes):
+        if all(
+            isinstance(cause, Fail | NewerDocument | MissingKey | _NotItsFault) for cause in causes
+        ):
             cause = next((c for c in causes if not isinstance(c, _NotItsFault)), causes[0])
         else:
             cause = causes[0] if len(causes) == 1 else error
@@ -239,6 +242,9 @@ class Ender:
             log.warning("phase lost its transaction", error_type=error_type)
             self.retry_delay = RETRY_PAUSE * random.uniform(0.1, 1)
             return cutting_off(delay=self.retry_delay)
+        if isinstance(cause, MissingKey):
+            log.warning("task needs a secret key that this worker lacks")
+            return _setting_aside(attempt.scheduler.worker_id, MISSING_KEY, message)
         if isinstance(cause, NewerDocument):
             log.warning("task met a newer document, and is left for a newer worker")
             return _setting_aside(attempt.scheduler.worker_id, "task_too_old", message)

@@ -25,7 +25,6 @@ from perdure._worker.endings import (
     unwinds_at_timeout,
 )
 from perdure.storage import observer
-from perdure.storage.codec.json_text import load
 from perdure.storage.errors import InvalidValue, NotFound
 from perdure.tasks.forks.past import load_past
 from perdure.tasks.outcomes import StoredOutcome
@@ -291,8 +290,9 @@ class Execution:
 
     def _next_phase(self, attempt: Attempt) -> Claim:
         claim, spec = copy(attempt.claim), attempt.claim.spec
-        claim.input = spec.input.load(claim.input_text, f"the input of {spec.name}")
-        claim.checkpoint = spec.code.phases[attempt.at.phase].decode(load(attempt.at.args))
+        settings = self._store.settings
+        claim.input = spec.input.load(claim.input_text, f"the input of {spec.name}", settings)
+        claim.checkpoint = spec.code.phases[attempt.at.phase].decode(attempt.at.args, settings)
         claim.at, claim.step, claim.wake = attempt.at, claim.step + attempt.checkpoints, "null"
         claim.made_before = claim.made_before or bool(attempt.past.earlier or attempt.children.made)
         claim.attempt, claim.restarts = 1, 0

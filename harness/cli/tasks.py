@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from perdure._client.fork_inputs import Edited
 from perdure._client.harness import Harness
 from perdure.cli import cells
 from perdure.cli.options import (
@@ -334,7 +335,7 @@ def fork(
             return
         forked = await source.fork(
             before=before,
-            input=new,
+            input=new if new is ... else Edited(new),
             repeat_effects=repeat_effects,
             on_stale=stale,
             request_id=request_id,

@@ -2,19 +2,33 @@
 
 import json
 import sys
+from contextlib import nullcontext
 from difflib import get_close_matches
 from pathlib import Path
 
 from perdure.cli.output import shorten
-from perdure.storage.codec.json_text import Json, int_from_text, load, too_deep
+from perdure.storage.codec.json_text import Json, check_depth, int_from_text, load
 from perdure.storage.errors import InvalidValue
+from perdure.storage.settings import Settings
+
+_LARGEST_FILE = 2 * Settings().max_value_bytes  # with room for indents, or for UTF-16
+_CHUNK = 2**20
 
 
 def read_json_file(path: str) -> Json:
     """The value in a file, or on standard input for `-`."""
     name = "Standard input" if path == "-" else f"The file {path}"
     try:
-        content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+        content = bytearray()
+        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
+            while chunk := file.read(_CHUNK):
+                content += chunk
+                if len(content) > _LARGEST_FILE:
+                    raise InvalidValue(
+                        f"{name} is larger than {_LARGEST_FILE} bytes. Keep large data elsewhere,"
+                        " and give a reference to it."
+                    )
+        check_depth(content, path)
         return json.loads(content, parse_int=int_from_text)
     except OSError as error:
         raise InvalidValue(f"{name} cannot be read: {error.strerror}. Check the path.") from None
@@ -29,8 +43,6 @@ def read_json_file(path: str) -> Json:
             f"{name} is not JSON at line {error.lineno}, column {error.colno}, where it has"
             f" {found}: {error.msg}. Correct it there. JSON has no comments or trailing commas."
         ) from None
-    except RecursionError:
-        raise too_deep(path) from None
 
 
 def given_value(text: str | None, path: str | None) -> Json:

@@ -11,10 +11,11 @@ from perdure.docs_store.entries import Entry
 from perdure.operations.moments import in_utc
 from perdure.operations.pages import DEFAULT_LIMIT, Page, bad_cursor, check_limit, page_of
 from perdure.storage.checks import check_choice
-from perdure.storage.codec.json_text import Json, load
+from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import not_found, try_parse_id
 from perdure.storage.internals import internals
+from perdure.storage.notes import shown
 from perdure.storage.rows.records import SubmissionStatus
 from perdure.storage.rows.sql import Row, Sql
 
@@ -116,7 +117,7 @@ class SubmissionSummary:
     request_id: str | None
     mode: str  # follow_up, steer, write or proceed
     status: SubmissionStatus
-    content: Json = field(converter=load)
+    content: Json = field(converter=shown)
     reason: str | None
     run_id: str | None
     created_at: datetime = field(converter=in_utc)

@@ -13,6 +13,7 @@ from perdure.operations.pages import DEFAULT_LIMIT, Page, bad_cursor, check_limi
 from perdure.storage.codec.json_text import Json, dump
 from perdure.storage.errors import NotFound
 from perdure.storage.internals import internals
+from perdure.storage.notes import plain
 from perdure.storage.rows.records import ConversationRow, DocumentRow
 from perdure.storage.rows.sql import Sql
 
@@ -69,7 +70,7 @@ async def read_value(harness: Harness, address: Address, point: Point | None) ->
     if stored is None:
         then = "is unwritten or retired" if point is None else f"had no value as of {point}"
         raise _absent(address, f"{then}. Check the key, or look at its history")
-    return DocumentValue(stored.data, stored.version)
+    return DocumentValue(plain(stored.data), stored.version)
 
 
 def _stored_at(sql: Sql, address: Address, point: Point | None) -> revisions.Stored | None:
@@ -85,6 +86,7 @@ def read_revision(sql: Sql, document: DocumentRow, number: int) -> NumberedRevis
         )
     id, version, at, by_task_id = row
     stored = revisions.by_number(sql, document.id, number)
+    stored = stored and revisions.Stored(plain(stored.data), stored.version)
     written = reading.revision_of(id, stored and stored.data, version, at, by_task_id)
     return NumberedRevision(document, number, written, stored)
 

@@ -9,15 +9,15 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from perdure._client.handles import TaskHandle
 from perdure._client.harness import Harness
 from perdure.operations.timeline import Span, Timeline, read_info, read_timeline
-from perdure.storage.codec import JSON
-from perdure.storage.codec.json_text import Json, differences, load
+from perdure.storage.codec.json_text import differences
 from perdure.storage.errors import Refused, Wording, message_of
 from perdure.storage.ids import TaskId, id_array
 from perdure.storage.internals import internals
+from perdure.storage.notes import shown
 from perdure.storage.rows.sql import IDS, Sql
+from perdure.storage.sealing import Keys, resealed
 from perdure.tasks.forks.cuts import Cut, find_cut, refuse_repeated_effects
 from perdure.tasks.forks.reports import (
     Call,
@@ -29,7 +29,7 @@ from perdure.tasks.forks.reports import (
 )
 from perdure.tasks.forks.trees import load_tree
 from perdure.tasks.info import TaskInfo
-from perdure.tasks.outcomes import Outcome, StoredOutcome
+from perdure.tasks.outcomes import Outcome, StoredOutcome, shown_result
 from perdure.tasks.rules.origins import Origin
 from perdure.tasks.rules.usage import Usage
 
@@ -67,12 +67,6 @@ def preview_of(cut: Cut, wording: Wording) -> ForkPreview:
     return ForkPreview(calls, None)
 
 
-def typed_input(source: TaskHandle[Any], data: Json) -> object:
-    """What `source.fork` takes for it, which is the task's own type where its code is at hand."""
-    spec = internals(source).spec
-    return data if spec is None else spec.input.from_json(data, f"the input of {spec.name}")
-
-
 @frozen
 class Run:
     task: TaskInfo[Any]
@@ -87,9 +81,9 @@ def read_run(sql: Sql, id: str) -> Run:
     return Run(task, origin and Origin.load(origin), read_timeline(sql, id, to_compare=True))
 
 
-def _outcomes(sql: Sql, ids: list[str]) -> dict[str, Outcome[Any]]:
+def _outcomes(sql: Sql, ids: list[str], keys: Keys) -> dict[str, Outcome[Any]]:
     return {
-        id: StoredOutcome(status, text).read(JSON, name)
+        id: StoredOutcome(status, resealed(text, keys)).read(shown_result, name)
         for id, name, status, text in sql.rows(_OUTCOMES, ids=id_array(ids))
     }
 
@@ -118,19 +112,19 @@ def _outline(run: Run, calls: dict[str, Span], outcomes: dict[str, Outcome[Any]]
     )
 
 
-def compare_in_outline(sql: Sql, a: Run, b: Run) -> Comparison:
+def compare_in_outline(sql: Sql, a: Run, b: Run, keys: Keys) -> Comparison:
     """It says which rows changed. Pass those that are to be shown to `with_payloads`."""
     in_a, in_b = ({s.path: s for s in run.timeline.spans if not s.guest} for run in (a, b))
     pairs = ((span, in_b[path]) for path, span in in_a.items() if path in in_b)
     suspects = [(x, y) for x, y in pairs if (x.state, x.outcome_hash) != (y.state, y.outcome_hash)]
-    outcomes = _outcomes(sql, [span.id for pair in suspects for span in pair])
+    outcomes = _outcomes(sql, [span.id for pair in suspects for span in pair], keys)
     return compare_runs(_outline(a, in_a, outcomes), _outline(b, in_b, outcomes))
 
 
-def with_payloads(sql: Sql, rows: Sequence[CallDiff]) -> list[CallDiff]:
+def with_payloads(sql: Sql, rows: Sequence[CallDiff], keys: Keys) -> list[CallDiff]:
     ids: list[str] = [call.task_id for row in rows for call in (row.a, row.b) if call]
-    inputs = {id: load(text) for id, text in sql.rows(_INPUTS, ids=id_array(ids))}
-    outcomes = _outcomes(sql, ids)
+    inputs = {id: shown(resealed(text, keys)) for id, text in sql.rows(_INPUTS, ids=id_array(ids))}
+    outcomes = _outcomes(sql, ids, keys)
 
     def whole(call: Call) -> Call:
         outcome = outcomes[call.task_id] if call.status == "terminal" else None

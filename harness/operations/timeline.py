@@ -8,12 +8,13 @@ from attrs import define, frozen
 
 from perdure.operations.activity import Excerpt, read_tail
 from perdure.operations.task_summaries import TaskSummary, summarize
-from perdure.storage.codec import JSON
-from perdure.storage.codec.json_text import Json, load
+from perdure.storage.codec.json_text import Json
 from perdure.storage.ids import id_array, not_found
+from perdure.storage.notes import NOTE, shown
 from perdure.storage.rows.records import Status
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.info import NOT_DORMANT, TaskInfo, describe_tasks
+from perdure.tasks.outcomes import shown_result
 from perdure.tasks.rules.usage import Usage, total
 
 _MOST_TASKS = 50_000
@@ -129,7 +130,7 @@ def read_overview(sql: Sql, id: str) -> Overview:
 
 def read_info(sql: Sql, id: str) -> TaskInfo[Any]:
     """Its result is JSON, even in a process that knows its type."""
-    infos = describe_tasks(sql, lambda name, version: JSON, "id = :id", id=id)
+    infos = describe_tasks(sql, lambda name, version: shown_result, "id = :id", id=id)
     if not infos:
         raise not_found("task", id)
     return infos[0]
@@ -169,7 +170,7 @@ def read_timeline(sql: Sql, id: str, *, to_compare: bool = False) -> Timeline:
 def read_input_starts(sql: Sql, ids: list[str]) -> dict[str, Json]:
     """Each task's input, or for a long one the start of its JSON text."""
     return {
-        id: load(text) if len(text) < _MOST_READ else text
+        id: shown(text) if len(text) < _MOST_READ else text.partition(NOTE)[0]
         for id, text in sql.rows(_INPUTS, ids=id_array(ids))
     }
 

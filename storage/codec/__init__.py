@@ -1,79 +1,186 @@
-"""Typed values to JSON and back, with nothing coerced or dropped on the way.
+"""Typed values to JSON and back, with nothing coerced, dropped or validated twice on the way.
 
-| Type                                        | Stored as                                    |
-|---------------------------------------------|----------------------------------------------|
-| attrs, dataclass, TypedDict, NamedTuple,    | an object by field name, with no type tag    |
-| pydantic model                              |                                              |
-| list, tuple, Sequence                       | an array                                     |
-| set, frozenset                              | an array, sorted by the items' JSON          |
-| dict, Mapping                               | an object; an int key as its digits          |
-| enum, Literal                               | the value                                    |
-| bytes                                       | a base64 string                              |
-| UUID, Decimal                               | a string                                     |
-| date, time, datetime, timedelta             | an ISO 8601 string, such as "P1DT90.5S"      |
-| a union                                     | whatever its member is stored as             |
-| Any, object                                 | plain JSON, as it is                         |
-
-`annotations` and `classes` say what a type is. `converters` has cattrs find and cache its hooks,
-which `scalars` and `containers` supply. `definitions` refuses a type that cannot be stored, and
-`limits` checks a value's size and depth before any hook sees it.
+`annotations` says what a type is, `classes` and `models` what a class holds, and `definitions`
+whether it can be stored. `converters` chooses its hooks, which `scalars`, `containers` and `records`
+supply. What plain JSON cannot hold goes in `storage.notes`.
 """
 
+import gc
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
-from perdure.storage.codec import json_text
+from perdure.storage import notes
+from perdure.storage.codec import converters, definitions, json_text, state
 from perdure.storage.codec.annotations import show
-from perdure.storage.codec.converters import reader_for, write_by_class, writer_for
-from perdure.storage.codec.definitions import storable
+from perdure.storage.codec.classes import Instances
+from perdure.storage.codec.hooks import Hook, Job, Misfit, TooLarge
 from perdure.storage.codec.json_text import MAX_DEPTH, Json
-from perdure.storage.codec.limits import Survey, TooLarge, check_depth
-from perdure.storage.codec.misfit import Hook, Misfit
+from perdure.storage.codec.records import layout_of, undone
 from perdure.storage.errors import InvalidValue
 from perdure.storage.settings import Settings
 
 T = TypeVar("T")
 
-_POSTGRES_FIELD_LIMIT = 2**30
+_LARGE = 2**20  # bytes
+
+
+class Unpinned(InvalidValue):
+    """A stored value that each reading would complete otherwise, until `Codec.pin` has stored one."""
 
 
 class Codec(Generic[T]):
     """Converts the values of one type. `what` names the value in errors: "the input of x"."""
 
     def __init__(self, annotation: Any) -> None:
-        self._hint = storable(annotation)
-        self._write = writer_for(self._hint)
-        self._read = reader_for(self._hint)
+        self._hint = definitions.storable(annotation)
+        self._write = converters.writer_for(self._hint)
+        self._read = converters.reader_for(self._hint)
+        parts = definitions.parts_of(self._hint)
+        self.is_plain = self._hint is Any
+        self.has_secrets = any(map(definitions.is_secret, parts))
+        layouts = [layout for layout in map(layout_of, parts) if isinstance(layout, Instances)]
+        self._validates = self.has_secrets or bool(layouts)
+        self._has_rules = any(layout.has_rules for layout in layouts)
+        self._may_be_deep = Any in parts or any(map(definitions.is_recursive, parts))
 
     def __repr__(self) -> str:
         return f"<Codec for {show(self._hint)}>"
 
-    def to_json(self, value: T, what: str, *, limit: int | None = None) -> Json:
+    def to_json(self, value: T, what: str, settings: Settings, *, limited: bool = True) -> Json:
         """Check `value` against the type. The result shares nothing mutable with it."""
-        return _to_json(self._write, value, what, _POSTGRES_FIELD_LIMIT if limit is None else limit)
+        limit = settings.max_value_bytes if limited else Job.room
+        return self._to_json(
+            self._write, value, what, Job.writing(settings.secret_keys or (), limit)
+        )
 
-    def from_json(self, data: Json, what: str) -> T:
-        """Check `data` against the type. The result shares nothing mutable with it."""
-        return self._from_json(data, what, may_be_deep=isinstance(data, (list, dict)))
+    def dump(self, value: T, what: str, settings: Settings) -> str:
+        job = Job.writing(settings.secret_keys or (), settings.max_value_bytes)
+        data = self._to_json(self._write, value, what, job)
+        return json_text.dump(
+            data, limit=job.limit, what=what, is_large=job.limit - job.room > _LARGE
+        )
 
-    def dump(self, value: T, what: str, limit: int) -> str:
-        data = _write(self._write, value, what, Survey(limit))
-        return json_text.dump(data, limit=limit, what=what)
+    def from_json(self, data: Json, what: str, settings: Settings, seed: str | None = None) -> T:
+        """The value that was stored as `data`, with which it shares nothing mutable.
 
-    def load(self, text: str, what: str) -> T:
-        may_be_deep = text.count("[") + text.count("{") > MAX_DEPTH
-        return self._from_json(json_text.load(text), what, may_be_deep=may_be_deep)
+        A `seed` is for data that can never be pinned, and makes its new UUIDs the same each time.
+        """
+        job = Job()
+        job.keys, job.seed = settings.secret_keys, seed
+        value: T = self._run(self._read, data, job, what)
+        if job.unpinned:
+            raise Unpinned(
+                f"Cannot read {what}: it lacks a field whose default differs each time.",
+                advice="Give that field a fixed default, or raise the version and migrate it.",
+            )
+        return value
 
-    def _from_json(self, data: Json, what: str, *, may_be_deep: bool) -> T:
+    def load(self, text: str, what: str, settings: Settings) -> T:
+        if len(text) > _LARGE and gc.isenabled():
+            return _without_collecting(self.load, text, what, settings)
+        data = json_text.load(text)
+        if text[0] == " " or (type(data) is dict and notes.NOTE in data):
+            if notes.is_from_outside(text):
+                if self._validates:
+                    raise Unpinned(f"Cannot read {what}: it is not validated. Let its task run.")
+                data = notes.opened(data, settings.secret_keys or ())
+            data = notes.validated(data)
+        elif type(data) is self._hint or (self.is_plain and notes.NOTE not in text):
+            return data  # type: ignore[no-any-return]
+        return self.from_json(data, what, settings)
+
+    def pin(self, text: str, what: str, settings: Settings) -> tuple[T, str | None]:
+        """The value of a stored text, and a text to store in its place if a second reading could differ.
+
+        That is so of JSON from outside, which is validated here, and of a new field's random default.
+        """
+        if len(text) > _LARGE and gc.isenabled():
+            return _without_collecting(self.pin, text, what, settings)
+        job, data = Job.reading(settings.secret_keys), json_text.load(text)
+        if notes.is_from_outside(text):
+            given, data = data, notes.opened(data, settings.secret_keys or ())
+            job.outside, job.unpinned = True, self._validates or data is not given
+        value = self._run(self._read, notes.validated(data), job, what)
+        if not job.unpinned:
+            return value, None
+        text = self.dump(value, what, settings)
+        return self.load(text, what, settings), text
+
+    def check_edit(self, new: Json, old: Json, what: str, settings: Settings) -> None:
+        """Refuse `new` if it breaks a rule of one of its classes, other than as `old` did."""
+        tolerated: Counter[object] = Counter()
+
+        def check(data: Json, complain: Callable[[object, Misfit], None]) -> None:
+            def on_instance(layout: Any, value: Any, data: Json) -> None:
+                if not layout.has_rules:
+                    return
+                with undone(value):
+                    found = [*layout.complaints(value), *layout.finish(value)]
+                for path, reason, error in found:
+                    misfit = Misfit(f"{layout.cls.__name__} refused it ({reason})").at(*path)
+                    misfit.__cause__ = error
+                    part = json_text.fingerprint(data.get(path[0])) if path else None
+                    complain((layout.cls, path, reason, part), misfit)
+
+            job = Job.reading(settings.secret_keys)
+            job.on_instance = on_instance
+            self._run(self._read, data, job, what, "store")
+
+        def refuse(complaint: object, misfit: Misfit) -> None:
+            tolerated[complaint] -= 1
+            if tolerated[complaint] < 0:
+                raise misfit
+
+        with suppress(InvalidValue):
+            return check(new, refuse) if self._has_rules else None
+        tolerated.clear()
+        with suppress(InvalidValue):
+            check(old, lambda complaint, _: tolerated.update([complaint]))
+        return check(new, refuse)
+
+    def _to_json(self, write: Hook, value: object, what: str, job: Job) -> Json:
+        data = self._run(write, value, job, what, "store")
+        if job.hidden and write is self._write:
+            self._run(
+                lambda data, job: state.note_state(self._read, data, job), data, job, what, "store"
+            )
+        if job.room < 0:
+            raise json_text.too_large(what, job.limit)
+        if self._may_be_deep and job.limit - job.room >= MAX_DEPTH - 1:
+            text = json_text.dump(data, limit=job.limit, what=what)
+            if json_text.is_too_deep(text.encode()) and json_text.is_too_deep(
+                json_text.dump(notes.plain(data)).encode()
+            ):
+                raise json_text.too_deep(what)
+            if job.large and None in job.large:
+                return json_text.load(text)
+        return data
+
+    def _run(self, hook: Hook, value: Any, job: Job, what: str, verb: str = "read") -> Any:
         try:
-            if may_be_deep:
-                check_depth(data)
-            value: T = self._read(data)
+            return hook(value, job)
         except Misfit as misfit:
-            raise _invalid("read", what, misfit) from misfit.__cause__
+            where = f"at {misfit.path}, " if misfit.steps else ""
+            problem = f"Cannot {verb} {what}: {where}{misfit.problem}."
+            # The cause is the user's own error, which may quote what it was given.
+            cause = None if self.has_secrets else misfit.__cause__
+            raise InvalidValue(problem, advice=misfit.advice) from cause
+        except TooLarge:
+            raise json_text.too_large(what, job.limit) from None
         except RecursionError:
             raise json_text.too_deep(what) from None
-        return value
+
+
+def _without_collecting(read: Callable[..., T], *arguments: Any) -> T:
+    """The collector would walk all the new objects again and again, for half of the time taken."""
+    gc.disable()
+    try:
+        return read(*arguments)
+    finally:
+        gc.enable()
 
 
 def codec_for(annotation: Any) -> Codec[Any]:
@@ -85,42 +192,26 @@ def codec_for(annotation: Any) -> Codec[Any]:
     return _cached_codec(annotation)
 
 
-def to_plain_json(value: object, what: str, limit: int) -> Json:
-    """The JSON of a value that has no declared type, going by the classes of its parts."""
-    return _to_json(write_by_class, value, what, limit)
+def to_plain_json(value: object, what: str, limit: int, keys: Any = None) -> Json:
+    """The JSON of a value that is never read as a type. Without `keys`, its secrets are masked."""
+    job = Job.writing(keys, limit)
+    job.notes = False
+    return JSON._to_json(converters.write_by_class, value, what, job)  # noqa: SLF001
 
 
-def untyped_text(value: object, what: str, settings: Settings) -> str:
-    """The stored text of a value that has no declared type."""
-    limit = settings.max_value_bytes
-    return json_text.dump(to_plain_json(value, what, limit), limit=limit, what=what)
+def untyped_text(value: object, what: str, settings: Settings, *, noted: bool = False) -> str:
+    """The stored text of a value that has no declared type. `noted`: its reader may have one."""
+    job = Job.writing(settings.secret_keys or (), settings.max_value_bytes)
+    job.notes = noted
+    data = JSON._to_json(converters.write_by_class, value, what, job)  # noqa: SLF001
+    return json_text.dump(data, limit=job.limit, what=what)
 
 
-def _to_json(write: Hook, value: object, what: str, limit: int) -> Json:
-    data = _write(write, value, what, survey := Survey(limit))
-    if survey.may_be_too_large():
-        json_text.dump(data, limit=limit, what=what)
-    return data
-
-
-def _write(write: Hook, value: object, what: str, survey: Survey) -> Json:
-    try:
-        survey.visit(value)
-        data = write(value)
-        if survey.met_opaque:
-            check_depth(data)
-    except Misfit as misfit:
-        raise _invalid("store", what, misfit) from misfit.__cause__
-    except TooLarge:
-        raise json_text.too_large(what, survey.limit) from None
-    except RecursionError:
-        raise json_text.too_deep(what) from None
-    return data
-
-
-def _invalid(verb: str, what: str, misfit: Misfit) -> InvalidValue:
-    where = f"at {misfit.path}, " if misfit.steps else ""
-    return InvalidValue(f"Cannot {verb} {what}: {where}{misfit.problem}.", advice=misfit.advice)
+def migrated_json(original: Json, migrated: object, what: str, settings: Settings) -> Json:
+    """The stored form of what a migration returned, with the notes of what it left alone."""
+    data = json_text.load(untyped_text(migrated, what, settings, noted=True))
+    has_notes = notes.NOTE in json_text.dump(original)
+    return notes.with_notes_of(notes.validated(original), data) if has_notes else data
 
 
 _cached_codec = lru_cache(maxsize=4096)(Codec[Any])

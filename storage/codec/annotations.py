@@ -1,12 +1,13 @@
-"""From an annotation to a hint: the one hashable spelling of it that cattrs dispatches on.
+"""From an annotation to a hint: the one hashable spelling of it that hooks are made for.
 
 A hint is Any, a standard scalar, a Literal, a union or standard collection of hints, or `Declared`.
 """
 
+import inspect
 import sys
 import types
 import typing
-from collections import abc
+from collections import Counter, OrderedDict, abc, defaultdict, deque
 from functools import cache
 from typing import Any, ForwardRef, Literal, NamedTuple, TypeVar, get_args, get_origin
 
@@ -21,14 +22,17 @@ COLLECTIONS: dict[type, tuple[tuple[type, ...], type]] = {
     tuple: ((tuple,), tuple),
     set: ((set,), set),
     frozenset: ((frozenset,), frozenset),
+    deque: ((deque,), deque),
     abc.Sequence: ((list, tuple), list),
     abc.MutableSequence: ((list,), list),
     abc.Set: ((set, frozenset), frozenset),
     abc.MutableSet: ((set,), set),
 }
-MAPPINGS = (dict, abc.Mapping, abc.MutableMapping)
+MAPPINGS = (dict, abc.Mapping, abc.MutableMapping, OrderedDict, defaultdict, Counter)
 # By name, since typing_extensions may have its own copy of each.
 _QUALIFIERS = {"Annotated", "Final", "NotRequired", "ReadOnly", "Required"}
+_DEFERRED = sys.version_info >= (3, 14)
+_FORWARDREF: Any = 3  # annotationlib.Format.FORWARDREF
 
 
 class Scope(NamedTuple):
@@ -39,20 +43,23 @@ class Scope(NamedTuple):
 
 @attrs.frozen(cache_hash=True)
 class Declared:
-    """A user's class, alias or quoted name, with what its meaning depends on.
-
-    Given the bare class, cattrs would use its hook for str or int on a TaskId or an IntEnum.
-    """
+    """A user's class, alias or quoted name, with what its meaning depends on."""
 
     origin: Any
     arguments: tuple[Any, ...] = ()
     scope: Scope = attrs.Factory(Scope)
     typed: bool = True  # if not, every field is Any
+    # What `Annotated` adds, which may tell pydantic how to store a class that is foreign to both.
+    extras: tuple[Any, ...] = attrs.field(default=(), eq=lambda extras: tuple(map(id, extras)))
 
 
 def resolve(hint: Any, scope: Scope) -> Any:
     origin, arguments = get_origin(hint) or hint, get_args(hint)
-    if hint is Any or hint is object:
+    if (
+        hint is Any
+        or hint is object
+        or hint is getattr(sys.modules.get("pydantic.types"), "Json", Any)
+    ):
         return Any
     if hint is None:
         return types.NoneType
@@ -67,7 +74,13 @@ def resolve(hint: Any, scope: Scope) -> Any:
     if hasattr(hint, "__supertype__"):
         return resolve(hint.__supertype__, scope)
     if arguments and origin.__module__.startswith("typing") and origin.__name__ in _QUALIFIERS:
-        return resolve(arguments[0], scope)
+        inner = resolve(arguments[0], scope)
+        tells = any(hasattr(extra, "__get_pydantic_core_schema__") for extra in arguments[1:])
+        return (
+            attrs.evolve(inner, extras=arguments[1:])
+            if tells and type(inner) is Declared
+            else inner
+        )
     arguments = tuple(resolve(argument, scope) for argument in arguments)
     if is_union(hint):
         return typing.Union[arguments]  # noqa: UP007
@@ -77,6 +90,8 @@ def resolve(hint: Any, scope: Scope) -> Any:
         return tuple[Any, ...]
     if origin in COLLECTIONS:
         return types.GenericAlias(origin, arguments or (() if origin is tuple else Any))
+    if origin is Counter:
+        return types.GenericAlias(origin, (*(arguments or [Any]), int))
     if origin in MAPPINGS:
         return types.GenericAlias(origin, arguments or (Any, Any))
     if isinstance(origin, type):  # a class means the same in whichever module it is named
@@ -132,6 +147,15 @@ def substitute(hint: Any, bindings: abc.Mapping[Any, Any]) -> Any:
     return hint
 
 
+def annotations_of(owner: Any) -> dict[str, Any]:
+    """The annotations of a class or function. A name that is not defined stays a reference."""
+    return inspect.get_annotations(owner, **{"format": _FORWARDREF} if _DEFERRED else {})
+
+
+def signature_of(function: Any) -> inspect.Signature:
+    return inspect.signature(function, **{"annotation_format": _FORWARDREF} if _DEFERRED else {})
+
+
 def evaluate(hints: dict[str, Any], module: str, local_names: dict[str, Any]) -> dict[str, Any]:
     """`hints` with strings turned into the types that they name in `module`."""
     holder = type("Holder", (), {"__annotations__": hints})
@@ -163,3 +187,25 @@ def show(hint: Any) -> str:
     if origin is not None and arguments:
         return f"{show(origin)}[{', '.join(map(repr if origin is Literal else show, arguments))}]"
     return str(getattr(hint, "__name__", hint))
+
+
+def hints_of(cls: type, arguments: tuple[Any, ...], names: abc.Set[str]) -> dict[str, Any]:
+    """These annotations of `cls` and its bases, each with the type arguments of its own class.
+
+    No other is evaluated, since it may name what exists only for type checkers.
+    """
+    bindings = dict(zip(getattr(cls, "__parameters__", ()), arguments, strict=False))
+    own = {name: hint for name, hint in annotations_of(cls).items() if name in names}
+    inherited: dict[str, Any] = {}
+    for base in reversed(vars(cls).get("__orig_bases__", cls.__bases__)):
+        if isinstance(origin := get_origin(base) or base, type) and origin is not object:
+            bound = tuple(substitute(argument, bindings) for argument in get_args(base))
+            # A TypedDict repeats its bases' annotations.
+            inherited |= hints_of(
+                origin, bound, names if issubclass(cls, dict) else names - own.keys()
+            )
+    # With these, a class defined in a function can name itself and its nested classes.
+    known = {n: item for n, item in vars(cls).items() if isinstance(item, type) and n not in own}
+    known |= {p.__name__: p for p in (*getattr(cls, "__type_params__", ()), cls)}
+    resolved = evaluate({n: own[n] for n in own.keys() - inherited}, cls.__module__, known)
+    return inherited | {name: substitute(hint, bindings) for name, hint in resolved.items()}

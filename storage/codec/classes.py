@@ -1,200 +1,267 @@
-"""What fields a class has, and how its instances are taken apart and put together.
+"""Layouts: what fields a class has, and how its instances are taken apart and put together.
 
-cattrs generates the code for both, but only one level deep. Left to convert the fields too, it
-would give no path for a value that it cannot store.
+An instance is made in one of two ways. `validate` calls the class, for JSON from outside. `build`
+sets the fields of a blank instance, for a stored value, so that none of its code changes it again.
 """
 
 import dataclasses
 import inspect
-import sys
 import typing
-from collections.abc import Callable, Mapping
-from enum import Enum
-from functools import cache, partial
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property, partial
+from types import MemberDescriptorType
 from typing import Any, get_args, get_origin
 
 import attrs
 import cattrs
-from cattrs.fns import identity
-from cattrs.gen import make_dict_structure_fn_from_attrs, make_dict_unstructure_fn_from_attrs
+from cattrs.gen import make_dict_unstructure_fn_from_attrs
 
-from perdure.storage.codec.annotations import Declared, Scope, evaluate, resolve, substitute
-from perdure.storage.codec.misfit import Misfit
+from perdure.storage.codec.annotations import Declared, Scope, hints_of, resolve
 from perdure.storage.errors import DefinitionError
 
-_SHALLOW = cattrs.Converter(detailed_validation=False)
-_SHALLOW.register_unstructure_hook_func(lambda hint: hint is Any, identity)
+Parts = dict[str, Any]
+
+_SHALLOW = cattrs.Converter()
+_SHALLOW.register_unstructure_hook_func(lambda hint: hint is Any, cattrs.fns.identity)
 (_BLANK_FIELD,) = attrs.fields(attrs.make_class("Blank", {"blank": attrs.field(type=Any)}))
+_set = object.__setattr__  # which a frozen class allows too
 
 
-@attrs.frozen
 class Layout:
-    fields: dict[str, Any]  # each field's annotation
-    required: set[str]  # the fields with no default
-    take_apart: Callable[[Any], Mapping[str, Any]] = identity
-    put_together: Callable[[Any], Any] = identity
-    keeps_extra: bool = False
+    """The layout of a class. By itself it is that of a TypedDict, which has no code."""
 
+    extra = "forbid"  # or "ignore" or "allow", as in pydantic
+    has_rules = is_model = is_simple = False
+    hides = False  # whether an instance can have attributes beside its fields
+    take_apart: Callable[[Any], Parts] = dict
 
-def is_typed_dict(cls: type) -> bool:
-    # `typing.is_typeddict` does not know the TypedDict of typing_extensions.
-    return issubclass(cls, dict) and hasattr(cls, "__required_keys__")
+    def __init__(self, hint: Declared) -> None:
+        self.hint, self.cls = hint, hint.origin
+        self.fields: Parts = {}  # each field's hint
+        self.required: set[str] = set()
+        self.aliases: dict[str, str] = {}  # the other names of fields, in JSON from outside
+        self.raw: set[str] = set()  # the fields whose own code reads JSON from outside
+        self.defaults: dict[str, Callable[[Parts], Any]] = {}
+        self.factories: Parts = {}  # for the defaults that have one
+        self.finishers: list[Callable[[Any], object]] = []  # what runs once the fields are set
+        self.describe()
 
-
-def is_root_model(hint: Any) -> bool:
-    return isinstance(hint, Declared) and getattr(hint.origin, "__pydantic_root_model__", False)
-
-
-@cache
-def layout_of(hint: Any) -> Layout | None:
-    """The layout of a class that has fields, with their annotations resolved."""
-    if not isinstance(hint, Declared) or not isinstance(cls := hint.origin, type):
-        return None
-    if issubclass(cls, str | Enum):
-        return None
-    scope = hint.scope._replace(module=cls.__module__)
-    hints = partial(_hints, cls, hint.arguments) if hint.typed else dict[str, Any]
-    # pydantic is never imported here: whoever has a model has imported it.
-    if issubclass(cls, getattr(sys.modules.get("pydantic.main"), "BaseModel", ())):
-        layout = _model_layout(cls)
-        scope = Scope(cls.__module__, True, hint.origin.model_config.get("use_enum_values", False))
-    elif is_typed_dict(cls):
-        layout = _typed_dict_layout(cls, hints())
-    elif attrs.has(cls) or dataclasses.is_dataclass(cls) or _is_named_tuple(cls):
-        layout = _instance_layout(cls, hints())
-    else:
-        return None
-    fields = {n: resolve(h, scope) if hint.typed else Any for n, h in layout.fields.items()}
-    return attrs.evolve(layout, fields=fields)
-
-
-def _is_named_tuple(cls: type) -> bool:
-    return issubclass(cls, tuple) and hasattr(cls, "_fields")
-
-
-def _hints(cls: type, arguments: tuple[Any, ...]) -> dict[str, Any]:
-    """The annotations of `cls` and its bases, each with the type arguments of its own class.
-
-    cattrs binds type variables by name across bases, and cannot resolve a local class's own name.
-    """
-    bindings = dict(zip(getattr(cls, "__parameters__", ()), arguments, strict=False))
-    inherited: dict[str, Any] = {}
-    for base in reversed(vars(cls).get("__orig_bases__", cls.__bases__)):
-        origin = get_origin(base) or base
-        if isinstance(origin, type) and origin is not object:
-            inherited |= _hints(origin, tuple(substitute(a, bindings) for a in get_args(base)))
-    own = {
-        name: hint
-        for name, hint in inspect.get_annotations(cls).items()
-        # A TypedDict repeats its bases' annotations, and a ClassVar need not even resolve.
-        if not (is_typed_dict(cls) and name in inherited)
-        and not (isinstance(hint, str) and hint.partition("[")[0].endswith("ClassVar"))
-    }
-    # With these, a class defined in a function can name itself and its nested classes.
-    local_names = {name: item for name, item in vars(cls).items() if isinstance(item, type)}
-    local_names = {name: item for name, item in local_names.items() if name not in own}
-    local_names |= {p.__name__: p for p in getattr(cls, "__type_params__", ())}
-    resolved = evaluate(own, cls.__module__, local_names | {cls.__name__: cls})
-    return inherited | {name: substitute(hint, bindings) for name, hint in resolved.items()}
-
-
-def _typed_dict_layout(cls: Any, hints: dict[str, Any]) -> Layout:
-    required = set(cls.__required_keys__)
-    # `__required_keys__` misses the markers inside string annotations.
-    for name, hint in hints.items():
-        marker = get_origin(get_args(hint)[0] if get_origin(hint) is typing.Annotated else hint)
-        if marker is typing.Required:
-            required.add(name)
-        elif marker is typing.NotRequired:
-            required.discard(name)
-    return Layout(hints, required)
-
-
-def _fields(cls: Any) -> "list[attrs.Attribute[Any]]":
-    """The fields of an attrs class, dataclass or named tuple, as cattrs takes them."""
-
-    def field(name: str, alias: str, *, optional: bool, init: bool = True) -> Any:
-        default = None if optional else attrs.NOTHING  # `__init__` supplies the real one
-        return _BLANK_FIELD.evolve(name=name, alias=alias, default=default, init=init, kw_only=True)
-
-    if attrs.has(cls):
-        return [
-            field(f.name, f.alias, optional=f.default is not attrs.NOTHING, init=f.init)
-            for f in attrs.fields(cls)
-        ]
-    if _is_named_tuple(cls):
-        return [field(name, name, optional=name in cls._field_defaults) for name in cls._fields]
-    missing = dataclasses.MISSING
-    return [
-        field(f.name, f.name, optional=not f.default is f.default_factory is missing, init=f.init)
-        for f in dataclasses.fields(cls)
-    ]
-
-
-def _instance_layout(cls: type, hints: dict[str, Any]) -> Layout:
-    for name, hint in hints.items():
-        if isinstance(hint, dataclasses.InitVar) and not hasattr(cls, name):
-            raise DefinitionError(
-                f"{cls.__name__} needs the InitVar {name}, which is not stored. "
-                "Make it a field, or give it a default."
+    def describe(self) -> None:
+        hints = self.declare(self.cls.__required_keys__ | self.cls.__optional_keys__)
+        self.required = set(self.cls.__required_keys__)
+        # `__required_keys__` misses the markers inside string annotations.
+        for name, hint in hints.items():
+            marker: Any = get_origin(
+                get_args(hint)[0] if get_origin(hint) in [typing.Annotated] else hint
             )
-    if attrs.has(cls):
-        hints = {field.name: field.type or Any for field in attrs.fields(cls)} | hints
-    fields = _fields(cls)
-    set_later = {field.name for field in fields if not field.init}
-    variables = {variable.__name__: Any for variable in getattr(cls, "__parameters__", ())}
-    construct: Any = make_dict_structure_fn_from_attrs(fields, cls, _SHALLOW, variables)
-    get_fields: Any = make_dict_unstructure_fn_from_attrs(
-        fields, cls, _SHALLOW, _cattrs_include_init_false=True
-    )
+            if marker is typing.Required:
+                self.required.add(name)
+            elif marker is typing.NotRequired:
+                self.required.discard(name)
 
-    def take_apart(value: Any) -> Any:
-        try:
-            return get_fields(value)
-        except AttributeError:  # a field that was never set
-            return {f.name: getattr(value, f.name) for f in fields if hasattr(value, f.name)}
+    def declare(self, names: Collection[str], known: Parts | None = None, **scope: bool) -> Parts:
+        """Set `fields`, and return their annotations. Those that are `known` need no looking up."""
+        hints = dict(known or {})
+        if self.hint.typed:
+            hints |= hints_of(self.cls, self.hint.arguments, set(names) - hints.keys())
+        within: Scope = self.hint.scope._replace(module=self.cls.__module__, **scope)
+        self.fields = {
+            n: resolve(hints.get(n, Any) if self.hint.typed else Any, within) for n in names
+        }
+        return hints
 
-    def put_together(parts: dict[str, Any]) -> Any:
-        value = construct(parts)
-        for name in set_later & parts.keys():  # cattrs could not set these if `cls` is frozen
-            object.__setattr__(value, name, parts[name])
+    def build(self, parts: Parts, note: Parts) -> Any:
+        return parts
+
+    def validate(self, parts: Parts) -> Any:
+        return parts
+
+
+class Instances(Layout):
+    """A dataclass, and the base of every layout whose values are instances of its class."""
+
+    def describe(self) -> None:
+        fields = dataclasses.fields(self.cls)
+        for name, field in self.cls.__dataclass_fields__.items():
+            if field._field_type.name == "_FIELD_INITVAR" and not hasattr(self.cls, name):  # noqa: SLF001
+                raise DefinitionError(
+                    f"{self.cls.__name__} needs the InitVar {name}, which is not stored. "
+                    "Make it a field, or give it a default."
+                )
+        self.declare([field.name for field in fields], enums_as_values=False)
+        for field in fields:
+            factory = (
+                None if field.default_factory is dataclasses.MISSING else field.default_factory
+            )
+            self.add(field.name, field.default, dataclasses.MISSING, factory, init=field.init)
+        if hasattr(self.cls, "__post_init__"):
+            known = self.cls.__dataclass_fields__.values()
+            initial = [f.default for f in known if f._field_type.name == "_FIELD_INITVAR"]  # noqa: SLF001
+            self.finishers.append(lambda value: value.__post_init__(*initial))
+
+    def add(
+        self, name: str, default: Any, absent: Any, factory: Any = None, *, init: bool = True
+    ) -> None:
+        if factory is not None:
+            self.factories[name], self.defaults[name] = factory, lambda _: factory()
+        elif default is not absent:
+            self.defaults[name] = lambda _: default
+        elif init:
+            self.required.add(name)
+        if not init:
+            self.set_later = {*self.set_later, name}
+
+    set_later: Collection[str] = ()
+
+    @cached_property
+    def take_apart(self) -> Callable[[Any], Parts]:  # type: ignore[override]
+        fields = [_BLANK_FIELD.evolve(name=name) for name in self.fields]
+        get_all: Any = make_dict_unstructure_fn_from_attrs(fields, self.cls, _SHALLOW)
+        return get_all if not self.set_later else self.fields_of
+
+    def fields_of(self, value: Any) -> Parts:
+        return {name: getattr(value, name) for name in self.fields if hasattr(value, name)}
+
+    @cached_property
+    def _slots(self) -> list[str]:
+        members = (item for base in self.cls.__mro__ for item in vars(base).items())
+        slots = [name for name, member in members if type(member) is MemberDescriptorType]
+        return [name for name in slots if name not in self.fields and not name.startswith("__")]
+
+    @cached_property
+    def hides(self) -> bool:  # type: ignore[override]
+        return bool(self.cls.__dictoffset__ or self._slots)
+
+    @cached_property
+    def is_simple(self) -> bool:  # type: ignore[override]
+        """Whether it derives nothing, and has any other attribute in a `__dict__` with its fields."""
+        return not self.hides or (
+            not self.finishers and self._fields_are_in_dict and not self._slots
+        )
+
+    @cached_property
+    def _fields_are_in_dict(self) -> bool:
+        return bool(self.cls.__dictoffset__) and not any(
+            inspect.isdatadescriptor(inspect.getattr_static(self.cls, name, None))
+            for name in self.fields
+        )
+
+    def hidden(self, value: Any) -> Parts:
+        """The attributes beside its fields, less those that only save work."""
+        own = getattr(value, "__dict__", {})
+        if not self._slots and self.fields.keys() >= own.keys():
+            return {}
+        found = {name: getattr(value, name) for name in self._slots if hasattr(value, name)}
+        return {
+            name: part
+            for name, part in (found | dict(own)).items()
+            if not (name in self.fields or name.startswith("__"))
+            and type(getattr(self.cls, name, None)) is not cached_property
+        }
+
+    def build(self, parts: Parts, note: Parts) -> Any:
+        value = self.cls.__new__(self.cls)
+        if self._fields_are_in_dict:
+            _set(value, "__dict__", parts)
+            return value
+        return self.fill(value, parts)
+
+    def fill(self, value: Any, parts: Parts) -> Any:
+        for name in parts:
+            _set(value, name, parts[name])
         return value
 
-    return Layout(
-        {field.name: hints.get(field.name, Any) for field in fields},
-        {field.name for field in fields if field.init and field.default is attrs.NOTHING},
-        take_apart,
-        put_together if set_later else construct,
-    )
+    def validate(self, parts: Parts) -> Any:
+        keywords = {name: alias for alias, name in self.aliases.items()}
+        later = {name: parts.pop(name) for name in self.set_later if name in parts}
+        return self.fill(self.cls(**{keywords.get(n, n): p for n, p in parts.items()}), later)
+
+    def convert(self, parts: Parts, names: Collection[str]) -> Parts:
+        """`parts`, with these of them put through the code of their own fields."""
+        return parts
+
+    @cached_property
+    def has_rules(self) -> bool:  # type: ignore[override]
+        return bool(self.finishers)
+
+    def finish(self, value: Any) -> Iterator[tuple[tuple[Any, ...], str, Exception]]:
+        """Run the finishers, and yield the complaints of those that raise."""
+        for finish in self.finishers:
+            try:
+                finish(value)
+            except Exception as error:
+                yield (), type(error).__name__, error
+
+    def complaints(self, value: Any) -> Iterator[tuple[tuple[Any, ...], str, Exception]]:
+        """The path, the name and the error of each constraint of a field that `value` breaks."""
+        return iter(())
 
 
-def _model_layout(cls: Any) -> Layout:
-    """pydantic's own JSON would drop unknown fields, store NaN as null and refuse surrogates."""
-    if not cls.__pydantic_complete__ and cls.model_rebuild(raise_errors=False) is False:
-        raise DefinitionError(
-            f"{cls.__name__} is not fully defined. Define what its annotations name, "
-            f"then call {cls.__name__}.model_rebuild()."
+class Tuples(Instances):
+    def describe(self) -> None:
+        self.declare(self.cls._fields)
+        for name in self.fields:
+            self.add(name, self.cls._field_defaults.get(name, attrs.NOTHING), attrs.NOTHING)
+
+    def build(self, parts: Parts, note: Parts) -> Any:
+        return tuple.__new__(self.cls, [parts[name] for name in self.fields])
+
+    def fill(self, value: Any, parts: Parts) -> Any:
+        return super().fill(value, {n: p for n, p in parts.items() if n not in self.fields})
+
+
+class Attrs(Instances):
+    def describe(self) -> None:
+        self._attributes = fields = attrs.fields_dict(self.cls)
+        self.declare(fields, {n: f.type for n, f in fields.items() if isinstance(f.type, type)})
+        for name, field in fields.items():
+            default: Any = field.default
+            self.add(
+                name, default, attrs.NOTHING, getattr(default, "factory", None), init=field.init
+            )
+            if getattr(default, "takes_self", False):
+                self.defaults[name] = partial(self._made_from_self, default.factory)
+            if field.alias != name:
+                self.aliases[str(field.alias)] = name
+            if field.converter is not None:
+                self.raw.add(name)
+                if name in self.defaults:
+                    self.defaults[name] = partial(self._converted, name, self.defaults[name])
+        if hasattr(self.cls, "__attrs_post_init__"):
+            self.finishers.append(self.cls.__attrs_post_init__)
+        self.has_rules = bool(self.finishers) or any(f.validator for f in fields.values())
+        self._caches_hash = (
+            "_attrs_cached_hash"
+            in self.cls.__init__.__code__.co_names + self.cls.__init__.__code__.co_consts
         )
-    fields = cls.model_fields
 
-    def take_apart(model: Any) -> dict[str, Any]:
-        values = vars(model)
-        return {name: values[name] for name in fields if name in values} | (model.model_extra or {})
+    def _made_from_self(self, factory: Any, parts: Parts) -> Any:
+        return factory(self.build(parts.copy(), {}))
 
-    return Layout(
-        {name: field.annotation for name, field in fields.items()},
-        {name for name, field in fields.items() if field.is_required()},
-        take_apart,
-        partial(_validate, cls),
-        keeps_extra=cls.model_config.get("extra") == "allow",
-    )
+    def _converted(self, name: str, default: Any, parts: Parts) -> Any:
+        return self.convert(parts | {name: default(parts)}, [name])[name]
 
+    @cached_property
+    def _slots(self) -> list[str]:
+        """attrs' own slots hold only cached properties and the hash."""
+        bases = [base for base in self.cls.__mro__ if "__attrs_attrs__" not in vars(base)]
+        return [name for name in super()._slots if any(name in vars(base) for base in bases)]
 
-def _validate(cls: Any, parts: object) -> Any:
-    try:
-        return cls.model_validate(parts, by_alias=False, by_name=True)
-    except sys.modules["pydantic"].ValidationError as error:
-        first = error.errors()[0]
-        misfit = Misfit(f"{cls.__name__} refused it ({first['type']})")
-        misfit.steps.extend(reversed(first["loc"]))
-        raise misfit from error
+    def hidden(self, value: Any) -> Parts:
+        return {n: p for n, p in super().hidden(value).items() if n != "_attrs_cached_hash"}
+
+    def build(self, parts: Parts, note: Parts) -> Any:
+        value = Instances.build(self, parts, note)
+        return self.fill(value, {"_attrs_cached_hash": None}) if self._caches_hash else value
+
+    def convert(self, parts: Parts, names: Collection[str]) -> Parts:
+        value, fields = self.build(parts.copy(), {}), self._attributes
+        return parts | {n: attrs.setters.convert(value, fields[n], parts[n]) for n in names}
+
+    def complaints(self, value: Any) -> Iterator[tuple[tuple[Any, ...], str, Exception]]:
+        for name, field in self._attributes.items():
+            try:
+                if field.validator is not None:
+                    field.validator(value, field, getattr(value, name))
+            except Exception as error:
+                yield (name,), type(error).__name__, error

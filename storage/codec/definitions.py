@@ -1,14 +1,14 @@
-"""Refuses, when it is declared, a type whose values could not come back unchanged.
-
-Most of that is about unions. Nothing says which member a value was, so its JSON must tell.
-"""
+"""What a type is made of, and whether it can be stored. One that cannot is refused when declared."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from enum import Enum, Flag
+from functools import cache
 from itertools import combinations, product
+from math import inf
 from types import NoneType
-from typing import Any, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
+from perdure.storage.codec import converters, scalars
 from perdure.storage.codec.annotations import (
     COLLECTIONS,
     MAPPINGS,
@@ -17,28 +17,29 @@ from perdure.storage.codec.annotations import (
     expand,
     is_alias,
     is_fixed_tuple,
+    is_subclass,
     resolve,
     show,
 )
-from perdure.storage.codec.classes import Layout, is_root_model, is_typed_dict, layout_of
-from perdure.storage.codec.containers import in_trial_order
-from perdure.storage.codec.converters import reader_for, scalar_of
-from perdure.storage.codec.misfit import Misfit
-from perdure.storage.codec.scalars import JSON_KINDS, SCALARS
+from perdure.storage.codec.hooks import Job, Misfit
+from perdure.storage.codec.json_text import fingerprint
+from perdure.storage.codec.records import is_root_model, is_tag, layout_of
+from perdure.storage.codec.scalars import SCALARS, Scalar
 from perdure.storage.errors import DefinitionError
+from perdure.storage.notes import unwrap
 
-_Pairs = frozenset[tuple[Any, Any]]  # the comparisons under way, which recursive types repeat
-
-_PLAIN_SCALARS = (NoneType, bool, int, float, str)
+STORABLE = (
+    "Use an attrs class, dataclass, TypedDict, pydantic model, enum, standard collection, "
+    "or a simple type such as str, bytes, UUID, Decimal or datetime."
+)
+_PLAIN = (NoneType, bool, int, float, str)
 
 
 def storable(annotation: Any) -> Any:
     """The hint for an annotation. Hooks are made late, so all that it leads to is checked here."""
     fields: list[str] = []
-    found: dict[Any, tuple[str, ...]] = {}
     try:
-        _explore(hint := resolve(annotation, Scope()), fields, found)
-        for part, fields[:] in found.items():
+        for part in _explore(hint := resolve(annotation, Scope()), fields, set()):
             _check_stored_form(part)
     except DefinitionError as error:
         where = f"at {'.'.join(fields)}, " if fields else ""
@@ -51,22 +52,78 @@ def storable(annotation: Any) -> Any:
     return hint
 
 
-def _explore(hint: Any, fields: list[str], found: dict[Any, tuple[str, ...]]) -> None:
-    """Add each type within `hint` to `found`, with the fields that lead to it."""
-    if hint is Any or hint in found:
+def _explore(hint: Any, fields: list[str], found: set[Any]) -> Iterator[Any]:
+    """Yield each type within `hint`, innermost first, while `fields` is the path to it."""
+    if hint in found or hint is ...:
         return
-    found[hint] = tuple(fields)
+    found.add(hint)
     if layout := layout_of(hint):
         for name, field in layout.fields.items():
             fields.append(name)
-            _explore(field, fields, found)
+            yield from _explore(field, fields, found)
             fields.pop()
-    elif is_alias(hint):
-        _explore(expand(hint), fields, found)
     elif not scalar_of(hint):
-        for argument in get_args(hint):
-            if argument is not ...:
-                _explore(argument, fields, found)
+        for part in [expand(hint)] if is_alias(hint) else get_args(hint):
+            yield from _explore(part, fields, found)
+    yield hint
+
+
+@cache
+def parts_of(hint: Any) -> frozenset[Any]:
+    return frozenset(_explore(hint, [], set()))
+
+
+def is_recursive(hint: Any) -> bool:
+    inner = (
+        layout.fields.values()
+        if (layout := layout_of(hint))
+        else [expand(hint)]
+        if is_alias(hint)
+        else []
+    )
+    return any(hint in parts_of(part) for part in inner)
+
+
+def is_secret(hint: Any) -> bool:
+    return is_subclass(hint, object) and hasattr(hint.origin, "get_secret_value")
+
+
+@cache
+def scalar_of(hint: Any) -> Scalar | None:
+    """None for a type that has parts. Raises DefinitionError if it cannot be stored at all."""
+    if hint in SCALARS:
+        return SCALARS[hint]
+    if (
+        hint is Any
+        or (get_origin(hint) or Literal) is not Literal
+        or is_alias(hint)
+        or layout_of(hint)
+    ):
+        return None
+    if is_subclass(hint, Flag):
+        return scalars.flags(hint.origin)
+    if get_origin(hint) or is_subclass(hint, Enum):
+        values, job = get_args(hint) or hint.origin, Job()
+        job.notes = False
+        try:
+            options = [
+                (v, converters.write_by_class(v.value if isinstance(v, Enum) else v, job))
+                for v in values
+            ]
+        except Misfit:
+            raise DefinitionError(
+                f"a value of {show(hint)} has no JSON form. Give it str or int values."
+            ) from None
+        as_values = not get_origin(hint) and hint.scope.enums_as_values
+        return scalars.choice(show(hint), options, enums_as_values=as_values)
+    if is_subclass(hint, str):
+        return scalars.str_subclass(hint.origin)
+    if is_subclass(hint, object):
+        from perdure.storage.codec.models import adapted
+
+        if scalar := adapted(hint, converters.writer_for(Any)):
+            return scalar
+    raise DefinitionError(f"{show(hint)} has no JSON form. {STORABLE}")
 
 
 def _check_stored_form(hint: Any) -> None:
@@ -74,127 +131,89 @@ def _check_stored_form(hint: Any) -> None:
         if len(get_args(hint)) != 2:
             raise DefinitionError(f"{show(hint)} needs two type arguments. Write dict[str, T].")
         key = get_args(hint)[0]
-        if alternatives(key) != [Any] and kinds(key) not in ({str}, {int}):
+        fits = _kinds(key) == {str} or _kinds(key) <= {int, float, bool}
+        if alternatives(key) != [Any] and (not fits or any(map(is_secret, alternatives(key)))):
             raise DefinitionError(
                 f"{show(key)} cannot be the key of a JSON object. "
-                "Use keys that are all stored as strings or all as ints, or a list of pairs."
+                "Use keys that are all stored as strings or all as numbers, or a list of pairs."
             )
-    for a, b in combinations(in_trial_order(hint), 2):
-        if not _told_apart_by_order(a, b) and _confusable(a, b, frozenset()):
+    for a, b in combinations(alternatives(hint), 2):
+        if _look_alike(a, b) or _look_alike(b, a):
             raise DefinitionError(
                 f"in {show(hint)}, {show(a)} and {show(b)} cannot be told apart when stored. "
                 "Use one of them, or classes that each have a Literal field of their own value."
             )
 
 
-def kinds(hint: Any) -> set[type]:
+def _kinds(hint: Any) -> set[type]:
     """The JSON types that `hint` is stored as."""
     found: set[type] = set()
     for member in alternatives(hint):
-        if layout := layout_of(member):
-            found |= kinds(layout.fields["root"]) if is_root_model(member) else {dict}
+        if is_root_model(member):
+            found |= _kinds(layout_of(member).fields["root"])
         elif scalar := scalar_of(member):
             found |= scalar.kinds
         else:
-            found |= JSON_KINDS if member is Any else {dict if _is_mapping(member) else list}
+            found |= (
+                {*_PLAIN, list, dict}
+                if member is Any
+                else {list if get_origin(member) in COLLECTIONS else dict}
+            )
     return found
 
 
-def _record(hint: Any) -> Layout | None:
-    return None if is_root_model(hint) else layout_of(hint)
-
-
-def _is_mapping(hint: Any) -> bool:
-    return get_origin(hint) in MAPPINGS
-
-
-def _array_class(hint: Any) -> type | None:
-    """What a collection of any length comes back as."""
-    is_array = get_origin(hint) in COLLECTIONS and not is_fixed_tuple(hint)
-    return COLLECTIONS[get_origin(hint)][1] if is_array else None
-
-
-def _options(hint: Any) -> Any:
-    return (scalar := scalar_of(hint)) and scalar.options
-
-
-def _told_apart_by_order(first: Any, second: Any) -> bool:
-    """Whether `first` refuses all that `second` stores, so that trying it first is enough."""
-    if (x := _record(first)) and (y := _record(second)):
-        return _stores_every_field(first, second) and x.fields.keys() != y.fields.keys()
-    return first is int and second is float
-
-
-def _stores_every_field(*records: Any) -> bool:
-    return not any(
-        is_typed_dict(r.origin) or ((x := _record(r)) and x.keeps_extra) for r in records
-    )
-
-
-def _confusable(one: Any, other: Any, seen: _Pairs) -> bool:
-    """Whether a value stored as one could come back from the other as something else."""
-    if one == other or (one, other) in seen:
+def _look_alike(a: Any, b: Any) -> bool:
+    """Whether what is stored as `b` is bound to read as `a` too. A doubt is left to each write."""
+    if a == b or not are_rivals(a, b) or is_secret(b):
         return False
-    seen |= {(one, other)}
-    if alternatives(one) != [one] or alternatives(other) != [other]:
-        pairs = product(alternatives(one), alternatives(other))
-        return any(_confusable(x, y, seen) for x, y in pairs)
-    for a, b in (one, other), (other, one):
-        if _options(a):
-            return any(type(x) is not type(y) or x != y for x, y in _shared_options(a, b))
-        if a is Any:
-            if _array_class(b) is list or (_is_mapping(b) and get_args(b)[0] in (str, Any)):
-                return _confusable(Any, get_args(b)[-1], seen)
-            return b not in _PLAIN_SCALARS
-    if _array_class(one) and _array_class(one) is _array_class(other):
-        return _confusable(get_args(one)[0], get_args(other)[0], seen)
-    if _is_mapping(one) and _is_mapping(other):
-        keys, items = zip(get_args(one), get_args(other), strict=True)
-        return (
-            _confusable(items[0], items[1], seen) or len({str if k is Any else k for k in keys}) > 1
+    x, y = layout_of(a), layout_of(b)
+    if x and y and x.fields.keys() == y.fields.keys():
+        return all(
+            set(alternatives(x.fields[n])) & set(alternatives(y.fields[n])) for n in x.fields
         )
-    return _overlap(one, other, frozenset())
+    if get_origin(a) in COLLECTIONS and get_origin(b) in COLLECTIONS:
+        if is_fixed_tuple(a) or is_fixed_tuple(b):
+            return False
+        items = product(alternatives(get_args(a)[0]), alternatives(get_args(b)[0]))
+        other_class = COLLECTIONS[get_origin(a)][1] is not COLLECTIONS[get_origin(b)][1]
+        return other_class or any(p is str and _look_alike(p, q) for p, q in items)
+    return (
+        a is str
+        and b not in _PLAIN
+        and get_origin(b) is not Literal
+        and str in _kinds(b)
+        and scalar_of(b) is not None
+    ) or (a is bytes and b in SCALARS)
 
 
-def _shared_options(choice: Any, other: Any) -> Iterator[tuple[Any, Any]]:
-    """Each option whose JSON `other` reads too, with what it reads it as."""
-    for value, data in _options(choice):
-        with suppress(Misfit):
-            yield value, reader_for(other)(data)
+def are_rivals(a: Any, b: Any) -> bool:
+    """Whether some JSON might belong to both."""
+    if (x := layout_of(a)) and (y := layout_of(b)):
+        for name in x.fields.keys() & y.fields.keys():
+            if (
+                is_tag(x.fields[name])
+                and is_tag(y.fields[name])
+                and (type(x).__name__ != "Layout" or name in x.required & y.required)
+            ):
+                if not _options(x.fields[name]) & _options(y.fields[name]):
+                    return False
+    return bool(_kinds(a) & _kinds(b)) and {a, b} != {int, float}
 
 
-def _overlap(one: Any, other: Any, seen: _Pairs) -> bool:
-    """Whether some JSON could belong to both. In doubt, it could."""
-    if one == other or (one, other) in seen:
-        return True
-    seen |= {(one, other)}
-    if alternatives(one) != [one] or alternatives(other) != [other]:
-        return any(_overlap(x, y, seen) for x, y in product(alternatives(one), alternatives(other)))
-    if not kinds(one) & kinds(other):
-        return False
-    for a, b in (one, other), (other, one):
-        if _options(a):
-            return any(_shared_options(a, b))
-        if is_fixed_tuple(a) and _array_class(b):
-            return all(_overlap(item, get_args(b)[0], seen) for item in get_args(a))
-        if (layout := _record(a)) and _is_mapping(b):
-            return all(_overlap(layout.fields[n], get_args(b)[1], seen) for n in layout.required)
-    if all(hint in SCALARS and hint not in _PLAIN_SCALARS for hint in (one, other)):
-        return bytes in (one, other)  # the other formats exclude each other
-    if is_fixed_tuple(one) and is_fixed_tuple(other):
-        xs, ys = get_args(one), get_args(other)
-        return len(xs) == len(ys) and all(_overlap(x, y, seen) for x, y in zip(xs, ys, strict=True))
-    return _records_overlap(one, other, seen)
+def _options(tag: Any) -> set[bytes | None]:
+    each = [scalar.options for member in alternatives(tag) if (scalar := scalar_of(member))]
+    return {fingerprint(unwrap(data)) for options in each for _, data in options or [(None, None)]}
 
 
-def _records_overlap(one: Any, other: Any, seen: _Pairs) -> bool:
-    if not (a := _record(one)) or not (b := _record(other)):
-        return True
-    shared = a.fields.keys() & b.fields.keys()
-    if _stores_every_field(one, other) and len(shared) < min(len(a.fields), len(b.fields)):
-        return False
-    if any(not y.keeps_extra and not x.required <= shared for x, y in ((a, b), (b, a))):
-        return False
-    if is_typed_dict(one.origin) or is_typed_dict(other.origin):
-        shared &= a.required | b.required
-    return all(_overlap(a.fields[name], b.fields[name], seen) for name in shared)
+def in_trial_order(hint: Any) -> list[Any]:
+    """Narrow members go first: float takes an int, and a class takes some of its fields."""
+
+    def breadth(member: Any) -> tuple[bool, bool, float]:
+        layout = None if is_root_model(member) else layout_of(member)
+        return (
+            member is NoneType or member is Any,
+            member is float,
+            len(layout.fields) if layout else inf,
+        )
+
+    return sorted(alternatives(hint), key=breadth)

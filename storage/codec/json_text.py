@@ -10,7 +10,7 @@ import json
 import marshal
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import repeat
+from itertools import accumulate, repeat
 from typing import Any, NoReturn, TypeAlias
 
 from perdure.storage.errors import InvalidValue
@@ -31,11 +31,16 @@ _SAFE_BITS = 1900
 # The last marshal format whose bytes do not depend on object identity or interning.
 _MARSHAL_BY_VALUE = 2
 
+_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NO_STEP = bytes(set(range(256)) - set(b'[{]}"'))
 
-def dump(data: Json, *, limit: int | None = None, what: str = "value") -> str:
+
+def dump(
+    data: Json, *, limit: int | None = None, what: str = "value", is_large: bool = False
+) -> str:
     """The stored text of `data`, which must already be plain JSON."""
     try:
-        text = _encode(data, _encode_ascii)
+        text = _encode_quickly(data) if is_large else _encode(data, _encode_ascii)
         if "\\ud" in text:
             unescaped = _encode(data, _encode_unicode)
             if _SPLIT_PAIR.search(unescaped):
@@ -67,6 +72,35 @@ def load(text: str) -> Json:
         raise InvalidValue(f"The text is not JSON ({error}). Correct it there.") from None
     except RecursionError:
         raise too_deep("the text") from None
+
+
+def canonical(data: Json) -> str:
+    """The text of `data` with its keys sorted, which is equal for values that are the same."""
+    return dump(_with_sorted_keys(data))
+
+
+def _with_sorted_keys(data: Json) -> Json:
+    if isinstance(data, dict):
+        return {key: _with_sorted_keys(data[key]) for key in sorted(data)}
+    return list(map(_with_sorted_keys, data)) if isinstance(data, list) else data
+
+
+def is_too_deep(text: bytes | bytearray, most: int = MAX_DEPTH) -> bool:
+    """Whether UTF-8 JSON nests too deeply. It builds no value, which would take 30 times the room."""
+    steps = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_STEPS, _NO_STEP)
+    steps = re.sub(rb'"[^"]*"?', b"", steps.replace(b'""', b""))
+    innermost = b"\x01\xff"
+    while len(shorter := steps.replace(innermost, b"")) < len(steps) / 2:  # each takes a level
+        steps, most = shorter, most - 1
+    return max(accumulate(memoryview(steps).cast("b")), default=0) > most
+
+
+def check_depth(content: bytes | bytearray, what: str, most: int = MAX_DEPTH) -> None:
+    """Refuse JSON in any of its encodings, before it is parsed, if it nests too deeply."""
+    if not (encoding := json.detect_encoding(content)).startswith("utf-8"):
+        content = content.decode(encoding, "replace").encode()
+    if is_too_deep(content, most):
+        raise too_deep(what)
 
 
 def too_large(what: str, limit: int) -> InvalidValue:
@@ -172,6 +206,16 @@ def _encode(data: Json, encode: Callable[[Json], str]) -> str:
         return encode(data)
     except ValueError:
         return _encode_with_big_ints(data, encode)
+
+
+def _encode_quickly(data: Json) -> str:
+    """Five times as fast, once it is imported. It may spell a float's exponent otherwise."""
+    from pydantic_core import to_json
+
+    try:
+        return to_json(data, ensure_ascii=True).decode()
+    except ValueError:  # a lone surrogate, a huge int or deep nesting
+        return _encode(data, _encode_ascii)
 
 
 def _encode_with_big_ints(data: Json, encode: Callable[[Json], str]) -> str:

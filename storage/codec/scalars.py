@@ -2,10 +2,9 @@
 
 import base64
 import re
-import sys
 from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from enum import Enum, Flag
 from math import isfinite
@@ -16,12 +15,11 @@ from zoneinfo import ZoneInfo
 
 import attrs
 
-from perdure.storage.codec.json_text import Json, clone, dump, fingerprint
-from perdure.storage.codec.misfit import Hook, Misfit, WrongType, type_name
+from perdure.storage.codec.hooks import Hook, Job, Misfit, WrongType, type_name
+from perdure.storage.codec.json_text import Json, clone, fingerprint
 from perdure.storage.errors import Advice, DefinitionError
-
-JSON_KINDS = frozenset({NoneType, bool, int, float, str, list, dict})
-_SCHEMA_KINDS: dict[str, type] = {"string": str, "integer": int, "array": list, "object": dict}
+from perdure.storage.notes import note_of, plain, unwrap, wrap
+from perdure.storage.sealing import KEYS_VARIABLE, MASK, seal, unseal
 
 
 @attrs.frozen
@@ -32,22 +30,24 @@ class Scalar:
     options: Sequence[tuple[Any, Json]] = ()  # for an enum or a Literal, each value and its JSON
 
 
-def _exact(cls: type, name: str, to_base: Hook) -> Scalar:
-    def check(value: Any, _: Any = None) -> Any:
+def _exact(cls: type, to_base: Any, measure: Callable[[Any], int] = bool) -> Scalar:
+    def read(value: Any, job: Job) -> Any:
         if type(value) is cls:
             return value
-        if not isinstance(value, cls) or isinstance(value, bool):
-            raise WrongType(name, value)
+        if not isinstance(value := unwrap(value), cls) or isinstance(value, bool):
+            raise WrongType("None" if cls is NoneType else cls.__name__, value)
         return to_base(value)
 
-    return Scalar({cls}, check, check)
+    def write(value: Any, job: Job) -> Any:
+        job.room -= measure(value := value if type(value) is cls else read(value, job))
+        return value
+
+    return Scalar({cls}, write, read)
 
 
-def _check_float(value: Any, _: Any = None) -> float:
+def _check_float(value: Any, job: Job) -> float:
     if isinstance(value, float):
-        if not isfinite(value):
-            raise _not_finite()
-        return float.__float__(value)
+        return float.__float__(_finite(value, isfinite(value)))
     if not isinstance(value, int) or isinstance(value, bool):
         raise WrongType("float", value)
     with suppress(OverflowError):
@@ -56,44 +56,80 @@ def _check_float(value: Any, _: Any = None) -> float:
     return int.__int__(value)  # no float equals it, and rounding would change it
 
 
-def _not_finite() -> Misfit:
-    return Misfit(
-        "expected a finite number, got NaN or infinity",
-        Advice.named("replace_nan", "Use None or a string for it."),
-    )
+def _finite(number: Any, is_finite: bool) -> Any:
+    if not is_finite:
+        advice = Advice.named("replace_nan", "Use None or a string for it.")
+        raise Misfit("expected a finite number, got NaN or infinity", advice)
+    return number
 
 
 def str_subclass(cls: type[str]) -> Scalar:
-    """A class such as TaskId, which takes any str."""
-    check = _exact(str, cls.__name__, str.__str__).write
+    """A class such as TaskId, which takes any str. Only JSON from outside meets its own code."""
 
-    def read(data: Json, _: Any = None) -> str:
-        text = check(data)
+    def read(data: Json, job: Job) -> str:
+        text = SCALARS[str].read(data, job)
         try:
-            return cls(text)
+            return cls(text) if job.outside else str.__new__(cls, text)
         except Exception as error:
             raise Misfit(f"{cls.__name__} refused the str with {type_name(error)}") from error
 
-    return Scalar({str}, check, read)
+    return Scalar({str}, SCALARS[str].write, read)
 
 
-def _formatted(cls: type, described: str, pattern: str, to_text: Hook, from_text: Hook) -> Scalar:
+def _formatted(cls: type, described: str, pattern: str, to_text: Any, from_text: Any) -> Scalar:
     # Python's parsers are lenient, and would take one type's format for another's.
     matches = re.compile(pattern, re.ASCII).fullmatch
-    expected = f"{cls.__name__} as {described}"
+    expected, has_zone = f"{cls.__name__} as {described}", cls in (datetime, time)
 
-    def write(value: Any) -> Json:
+    def write(value: Any, job: Job) -> Json:
         if not isinstance(value, cls) or (cls is date and isinstance(value, datetime)):
             raise WrongType(cls.__name__, value)
-        return to_text(value)
+        job.room -= len(text := to_text(value))
+        note = _zone_note(value) if has_zone and job.notes else None
+        data = wrap(text, **note) if note else text
+        if type(value) is not cls and job.notes and read(data, job) != value:
+            raise Misfit(f"this {type_name(value)} holds more than a {cls.__name__} can")
+        return data
 
-    def read(data: Json, _: Any = None) -> Any:
-        if not isinstance(data, str):
-            raise WrongType(expected, data)
+    def read(data: Json, job: Job) -> Any:
+        if not isinstance(text := data, str) and not isinstance(text := unwrap(data), str):
+            raise WrongType(expected, text)
         with suppress(ValueError, ArithmeticError, LookupError, OSError):
-            if matches(data):
-                return from_text(data)
+            if matches(text):
+                value = from_text(text)
+                return _in_zone(value, note_of(data)) if has_zone and text is not data else value
         raise Misfit(f"expected {expected}, got a str in another format")
+
+    return Scalar({str}, write, read)
+
+
+def secret(cls: Any, inner: type) -> Scalar:
+    """pydantic's SecretStr or SecretBytes, whose `inner` is str or bytes."""
+    kind = inner.__name__[:1].encode()
+
+    def write(value: Any, job: Job) -> Json:
+        if not isinstance(value, cls) or not isinstance(clear := value.get_secret_value(), inner):
+            raise WrongType(cls.__name__, value)
+        if job.keys is None:
+            return MASK
+        if not job.keys:
+            advice = f"Give one in Settings.secret_keys or ${KEYS_VARIABLE}."
+            raise Misfit(f"a {cls.__name__} is stored only sealed, and there is no key", advice)
+        raw: Any = clear.encode(errors="surrogatepass") if isinstance(clear, str) else clear
+        job.spend(len(raw))
+        return wrap(MASK, sealed=seal(kind + raw, job.keys))
+
+    def read(data: Json, job: Job) -> Any:
+        if sealed := note_of(data).get("sealed"):
+            if (raw := unseal(sealed, job.keys or ()))[:1] != kind:
+                raise Misfit(f"expected {cls.__name__}, got another secret", wrong_shape=True)
+            return cls(raw[1:].decode(errors="surrogatepass") if inner is str else raw[1:])
+        if job.exact:
+            raise WrongType(cls.__name__, data)
+        if data == MASK:
+            raise Misfit("a mask stands where no secret was", "Give the secret itself.")
+        job.unpinned = True  # it is in clear, until it is written again
+        return cls(SCALARS[inner].read(data, job))
 
     return Scalar({str}, write, read)
 
@@ -105,28 +141,31 @@ def choice(name: str, options: list[tuple[Any, Json]], *, enums_as_values: bool)
         raise DefinitionError(
             f"two values of {name} cannot be told apart when stored. Change one of them."
         )
-    if enums_as_values:
-        options = options + [(member.value, data) for member, data in options]
+    if enums_as_values:  # pydantic's `use_enum_values`, under which a default is still a member
+        options = [(member, wrap(data, member=True)) for member, data in options] + [
+            (member.value, data) for member, data in options
+        ]
     stored = {_identity(value): data for value, data in options}
     classes = {type(value) for value, _ in options}
-    kinds = tuple({type(data) for _, data in options})
+    kinds = tuple({type(unwrap(data)) for _, data in options})
 
     def not_an_option(value: object) -> Misfit:
         return Misfit(f"expected {name}, got another {type_name(value)}", wrong_shape=True)
 
-    def write(value: Any) -> Json:
+    def write(value: Any, job: Job) -> Json:
         if type(value) not in classes:
             raise WrongType(name, value, wrong_shape=True)
         if (key := _identity(value)) not in stored:
             raise not_an_option(value)
-        return clone(data) if isinstance(data := stored[key], (list, dict)) else data
+        data = stored[key] if job.notes else unwrap(stored[key])
+        return clone(data) if isinstance(data, (list, dict)) else data
 
-    def read(data: Json, _: Any = None) -> Any:
-        if not isinstance(data, kinds):
+    def read(given: Json, job: Job) -> Any:
+        if not isinstance(data := plain(given) if enums_as_values else given, kinds):
             raise WrongType(name, data, wrong_shape=True)
         if (key := fingerprint(data)) not in values:
             raise not_an_option(data)
-        return values[key]
+        return values[key].value if enums_as_values and not note_of(given) else values[key]
 
     return Scalar(set(kinds), write, read, options)
 
@@ -140,12 +179,12 @@ def _identity(option: object) -> object:
 def flags(cls: type[Flag]) -> Scalar:
     """A Flag enum, whose members combine, stored as their bits."""
 
-    def write(value: Any) -> int:
+    def write(value: Any, job: Job) -> int:
         if not isinstance(value, cls):
             raise WrongType(cls.__name__, value)
         return int(value.value)
 
-    def read(data: Json, _: Any = None) -> Flag:
+    def read(data: Json, job: Job) -> Flag:
         if type(data) is not int:
             raise WrongType(cls.__name__, data)
         with suppress(ValueError):
@@ -156,38 +195,29 @@ def flags(cls: type[Flag]) -> Scalar:
     return Scalar({int}, write, read)
 
 
-def adapted(cls: type, copy_plain: Callable[[Any], Json]) -> Scalar | None:
-    """A type that only pydantic knows, such as HttpUrl, stored as pydantic stores it."""
-    try:
-        adapter = sys.modules["pydantic"].TypeAdapter(cls)
-        kind = _SCHEMA_KINDS.get(adapter.json_schema(mode="serialization").get("type"))
-    except Exception:  # pydantic is absent, or has no schema for it either
-        return None
-
-    def write(value: Any) -> Json:
-        try:
-            data = adapter.dump_python(value, mode="json", warnings="error")
-        except Exception as error:
-            raise WrongType(cls.__name__, value) from error
-        if read(data := copy_plain(data)) != value:
-            advice = "Use a type that keeps its value."
-            raise Misfit(f"this {cls.__name__} would not come back equal", advice)
-        return data
-
-    def read(data: Json, _: Any = None) -> Any:
-        text = dump(copy_plain(data))
-        try:
-            return adapter.validate_json(text, strict=True)
-        except ValueError as error:
-            raise WrongType(cls.__name__, data) from error
-
-    return Scalar({kind} if kind else JSON_KINDS, write, read)
+def _zone_note(moment: Any) -> dict[str, Any]:
+    """What the ISO 8601 text of a datetime or a time leaves out."""
+    zone, note = moment.tzinfo, {"fold": 1} if moment.fold else dict[str, Any]()
+    if zone is None or zone is UTC:
+        return note
+    if isinstance(zone, ZoneInfo) and zone.key:
+        return note | {"zone": zone.key}
+    if (offset := zone.utcoffset(None)) is None:
+        advice = "Use ZoneInfo(name), or a datetime.timezone."
+        raise Misfit(f"its time zone, a {type_name(zone)}, has rules that cannot be stored", advice)
+    is_named = isinstance(zone, timezone) and zone.tzname(None) != timezone(offset).tzname(None)
+    return note | {"name": zone.tzname(None)} if is_named else note
 
 
-def _decimal_to_text(number: Decimal) -> str:
-    if not number.is_finite():
-        raise _not_finite()
-    return str(number)
+def _in_zone(moment: Any, note: dict[str, Any]) -> Any:
+    zone, offset, fold = moment.tzinfo, moment.utcoffset(), note.get("fold", 0)
+    if "zone" in note:
+        zone = ZoneInfo(note["zone"])
+    elif "name" in note:
+        zone = timezone(offset, note["name"])
+    local = moment.replace(tzinfo=zone, fold=fold)
+    # If the zone's rules have changed since, it is the instant that stays.
+    return local if local.utcoffset() == offset else moment.astimezone(zone)
 
 
 def _datetime_to_text(moment: datetime) -> str:
@@ -240,11 +270,11 @@ def _timedelta_from_text(text: str) -> timedelta:
 
 
 SCALARS: dict[type, Scalar] = {
-    NoneType: _exact(NoneType, "None", NoneType),
-    bool: _exact(bool, "bool", bool),
-    int: _exact(int, "int", int.__int__),
+    NoneType: _exact(NoneType, NoneType),
+    bool: _exact(bool, bool),
+    int: _exact(int, int.__int__, lambda number: number.bit_length() >> 2),
     float: Scalar({float, int}, _check_float, _check_float),
-    str: _exact(str, "str", str.__str__),
+    str: _exact(str, str.__str__, len),
     bytes: _formatted(
         bytes,
         "a base64 string",
@@ -256,7 +286,11 @@ SCALARS: dict[type, Scalar] = {
         UUID, "a string with hyphens", r"(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}", str, UUID
     ),
     Decimal: _formatted(
-        Decimal, "a string of digits", r"-?\d+(\.\d+)?([eE][+-]?\d+)?", _decimal_to_text, Decimal
+        Decimal,
+        "a string of digits",
+        r"-?\d+(\.\d+)?([eE][+-]?\d+)?",
+        lambda number: str(_finite(number, number.is_finite())),
+        Decimal,
     ),
     datetime: _formatted(
         datetime,

@@ -7,12 +7,13 @@ from typing import Any
 
 from attrs import Factory, asdict, frozen
 
-from perdure.storage.codec import JSON
-from perdure.storage.codec.json_text import Json, differences, load
+from perdure.storage.codec.json_text import Json, differences
 from perdure.storage.ids import TaskId
+from perdure.storage.notes import shown
 from perdure.storage.rows.records import Status
+from perdure.storage.sealing import Keys, resealed
 from perdure.tasks.forks.trees import Node
-from perdure.tasks.outcomes import Completed, Outcome, StoredOutcome
+from perdure.tasks.outcomes import Completed, Outcome, StoredOutcome, shown_result
 from perdure.tasks.rules.origins import Origin
 from perdure.tasks.rules.usage import Usage, total
 
@@ -64,14 +65,16 @@ class Comparison:
         return bool(self.output_paths) or any(call.changed for call in self.calls)
 
 
-def _outcome(node: Node) -> Outcome[Json] | None:
+def _outcome(node: Node, keys: Keys) -> Outcome[Json] | None:
     status = node.task.outcome_status
     if status is None or node.outcome is None:
         return None
-    return StoredOutcome(status, node.outcome).read(JSON, node.task.name)
+    return StoredOutcome(status, resealed(node.outcome, keys)).read(shown_result, node.task.name)
 
 
-def list_calls(root: Node, would_reuse: Container[Node] | None = None) -> list[Call]:
+def list_calls(
+    root: Node, would_reuse: Container[Node] | None = None, keys: Keys = ()
+) -> list[Call]:
     """Flatten a run's calls. With `would_reuse` it previews which of them a fork would reuse."""
     tree = list(root.walk())
     usage: dict[Node, Usage] = {}
@@ -81,8 +84,8 @@ def list_calls(root: Node, would_reuse: Container[Node] | None = None) -> list[C
         Call(
             identity=path,
             task_id=TaskId(node.task.id),
-            input=load(node.input),
-            outcome=_outcome(node),
+            input=shown(resealed(node.input, keys)),
+            outcome=_outcome(node, keys),
             effects=node.has_effects,
             reused=node.task.reuse is not None if would_reuse is None else node in would_reuse,
             stale=would_reuse is None and node.task.reuse == "stale",
@@ -95,16 +98,16 @@ def list_calls(root: Node, would_reuse: Container[Node] | None = None) -> list[C
     ]
 
 
-def report_on(root: Node) -> RunReport:
+def report_on(root: Node, keys: Keys) -> RunReport:
     nodes = [root, *(node for _, node in root.walk())]
     origin = Origin.load(root.origin) if root.origin else None
     return RunReport(
-        calls=list_calls(root),
+        calls=list_calls(root, keys=keys),
         forked_from=TaskId(origin.source_id) if origin else None,
         cut=origin.cut if origin else None,
         spent=total(usage for node in nodes if not node.task.reuse for usage in node.usage),
         inherited=total(usage for node in nodes if node.task.reuse for usage in node.usage),
-        outcome=_outcome(root),
+        outcome=_outcome(root, keys),
     )
 
 

@@ -5,9 +5,10 @@ from typing import Any
 from attrs import frozen
 
 from perdure.docs_store.entries import Entry, read_entry
-from perdure.storage.codec.json_text import Json, load
+from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import NotFound
 from perdure.storage.ids import TaskId, id_array
+from perdure.storage.notes import shown
 from perdure.storage.rows.records import SubmissionStatus
 from perdure.storage.rows.sql import IDS, Sql
 
@@ -48,7 +49,7 @@ def describe_submissions(sql: Sql, ids: list[str]) -> dict[str, SubmissionInfo]:
             run_id=run_id and TaskId(run_id),
             answer=answer,
             reason=reason,
-            detail=detail and load(detail),
+            detail=detail and shown(detail),
         )
     return infos
 

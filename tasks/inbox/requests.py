@@ -1,16 +1,19 @@
 """Request ids: a repeat finds what the first request made."""
 
+from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Literal, TypeAlias
 
 from attrs import frozen
 
 from perdure.storage.checks import check_choice, check_name
-from perdure.storage.codec.json_text import Json, dump, load
 from perdure.storage.errors import InvalidValue, RequestConflict
 from perdure.storage.ids import derived_id, hashed_id
 from perdure.storage.log import log
+from perdure.storage.notes import spellings
 from perdure.storage.rows.records import ConversationRow, RequestRow
 from perdure.storage.rows.work import Work
+from perdure.storage.sealing import Keys
 
 Mismatch: TypeAlias = Literal["return", "raise"]
 
@@ -31,17 +34,29 @@ class Request:
     purpose: str
     fingerprint: str
     on_mismatch: Mismatch
+    # Makes the fingerprints that the same content had under other keys, or before there were any.
+    fingerprints: Callable[[], Iterator[str]]
 
     @classmethod
     def of(
-        cls, id: str | None, purpose: str, *content: str, on_mismatch: Mismatch = "return"
+        cls,
+        id: str | None,
+        purpose: str,
+        *content: str,
+        on_mismatch: Mismatch = "return",
+        keys: Keys | None = None,
     ) -> "Request | None":
         """The request for an id and its content, as JSON text. None if there is no id."""
         check_choice(on_mismatch, "`on_mismatch`", ("return", "raise"), InvalidValue)
         if id is None:
             return None
-        fingerprint = hashed_id(*(dump(_with_sorted_keys(load(text))) for text in content))
-        return cls(check_name(id, "a request id"), purpose, fingerprint, on_mismatch)
+
+        def fingerprints() -> Iterator[str]:
+            for texts in product(*(spellings(text, keys or ()) for text in content)):
+                yield hashed_id(*texts)
+
+        own = hashed_id(*(next(spellings(text, keys or ())) for text in content))
+        return cls(check_name(id, "a request id"), purpose, own, on_mismatch, fingerprints)
 
     def earlier(self, work: Work, conversation: ConversationRow) -> Accepted | None:
         stored = work.look_up(RequestRow, self.row_id(conversation.id), conversation.family_id)
@@ -53,7 +68,9 @@ class Request:
                 f"The request id {self.id!r} was used for {stored.purpose}, so it cannot be used"
                 f" for {self.purpose}. Give this request an id of its own."
             )
-        differs = stored.fingerprint != self.fingerprint
+        differs = (
+            stored.fingerprint != self.fingerprint and stored.fingerprint not in self.fingerprints()
+        )
         if differs and self.on_mismatch == "raise":
             raise RequestConflict(
                 f"The request id {self.id!r} was used for {stored.purpose} with other content."
@@ -85,9 +102,3 @@ def warn_if_different(accepted: Accepted, request: Request | None) -> None:
             request_id=request.id,
             id=accepted.id,
         )
-
-
-def _with_sorted_keys(data: Json) -> Json:
-    if isinstance(data, dict):
-        return {key: _with_sorted_keys(data[key]) for key in sorted(data)}
-    return list(map(_with_sorted_keys, data)) if isinstance(data, list) else data

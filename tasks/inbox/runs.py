@@ -9,9 +9,10 @@ from perdure.docs_store.events import publish
 from perdure.storage import observer
 from perdure.storage.checks import check_choice, check_name
 from perdure.storage.codec import JSON, untyped_text
-from perdure.storage.codec.json_text import MAX_DEPTH, dump, load
+from perdure.storage.codec.json_text import MAX_DEPTH, dump
 from perdure.storage.errors import Advice, ConversationBusy, ConversationIdle, InvalidValue, Refused
 from perdure.storage.ids import new_id
+from perdure.storage.notes import shown
 from perdure.storage.rows.records import ConversationRow, SubmissionRow, TaskRow
 from perdure.storage.rows.work import hint_for
 from perdure.storage.settings import DEFAULT_SETTINGS, Settings
@@ -63,12 +64,19 @@ def new_input(
 ) -> NewSubmission:
     check_choice(when_busy, "`when_busy`", ("follow_up", "steer", "reject"), InvalidValue)
     check_choice(when_idle, "`when_idle`", ("start", "reject"), InvalidValue)
-    text = untyped_text(content, "the submitted content", settings)
+    text = untyped_text(content, "the submitted content", settings, noted=True)
     if text.count("[") + text.count("{") >= MAX_DEPTH:
-        JSON.to_json([load(text)], "the submitted content, in the list that a run gets")
+        JSON.to_json(
+            [shown(text)],
+            "the submitted content, in the list that a run gets",
+            settings,
+            limited=False,
+        )
     return NewSubmission(
         "steer" if when_busy == "steer" else "follow_up",
-        Request.of(request_id, "an input", text, on_mismatch=on_mismatch),
+        Request.of(
+            request_id, "an input", text, on_mismatch=on_mismatch, keys=settings.secret_keys
+        ),
         content=text,
         reject_when_busy=when_busy == "reject",
         reject_when_idle=when_idle == "reject",
@@ -82,7 +90,7 @@ def new_write(
     check_name(kind, "an entry's kind")
     text = untyped_text(data, f"the data of entry {kind}", settings)
     head = entries.parse_head(head)
-    request = Request.of(request_id, "a write", dump([kind, head]), text)
+    request = Request.of(request_id, "a write", dump([kind, head]), text, keys=settings.secret_keys)
     return NewSubmission("write", request, kind, text, head)
 
 

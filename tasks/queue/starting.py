@@ -8,14 +8,16 @@ from attrs import Factory, define, evolve
 from structlog.typing import FilteringBoundLogger
 
 from perdure.storage import observer
-from perdure.storage.codec import to_plain_json
+from perdure.storage.codec import Unpinned, migrated_json
 from perdure.storage.codec.json_text import dump, load
 from perdure.storage.errors import InvalidValue
 from perdure.storage.failures import describe
 from perdure.storage.log import log
+from perdure.storage.notes import from_outside, shown
 from perdure.storage.rows.records import ConversationRow, TaskRow
 from perdure.storage.rows.sql import Sql
 from perdure.storage.rows.work import Family, FamilyCache
+from perdure.storage.sealing import MissingKey
 from perdure.storage.settings import Settings
 from perdure.tasks.definition import Spec, StoredTask
 from perdure.tasks.inbox.runs import adopt_inbox_rules
@@ -24,6 +26,7 @@ from perdure.tasks.phases import FIRST_PHASE, Checkpoint
 from perdure.tasks.rules.lifecycle import NewTask, decide
 from perdure.tasks.rules.origins import Origin
 from perdure.tasks.rules.parking import unpark
+from perdure.tasks.rules.pinning import guarded, pin_input
 from perdure.tasks.rules.record import part_of
 from perdure.tasks.rules.signals import resume_sleeper
 from perdure.tasks.rules.suspicion import Suspicion
@@ -35,7 +38,7 @@ from perdure.tasks.rules.transitions import (
     set_aside,
 )
 from perdure.tasks.rules.waits import resume_waiter
-from perdure.tasks.rules.work import DIVERGED, STARTING_COLUMNS, TaskWork
+from perdure.tasks.rules.work import DIVERGED, MISSING_KEY, STARTING_COLUMNS, TaskWork
 
 # The lock is on the family, and the task is read again once it is held. OFFSET 0 keeps the order
 # of the index below the lock, so that no more families are locked than the limit lets through.
@@ -211,21 +214,23 @@ def start_step(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> Cla
     return claim_of(work, task, spec, task.body["input"], None)
 
 
-def _migrate(task: TaskRow, input: str, spec: Spec, limit: int) -> tuple[str, str, str]:
+def _migrate(task: TaskRow, input: str, spec: Spec, settings: Settings) -> tuple[str, str, str]:
     """The input, phase and arguments in the spec's version."""
     args = task.body["args"]
     if task.version is None or task.version == spec.version:
         return input, task.phase, args
     if spec.code.migration is None:
         raise _Unfit(f"Version {spec.version} has no migration from version {task.version}.")
-    stored = StoredTask(version=task.version, input=load(input), phase=task.phase, args=load(args))
+    stored = StoredTask(
+        version=task.version, input=shown(input), phase=task.phase, args=shown(args)
+    )
     try:
         migrated = spec.code.migration(stored)
         what = f"the migrated {task.name}"
         return (
-            dump(to_plain_json(migrated.input, what, limit), limit=limit, what=what),
+            dump(migrated_json(load(input), migrated.input, what, settings)),
             str(migrated.phase),
-            dump(to_plain_json(dict(migrated.args), what, limit), limit=limit, what=what),
+            dump(migrated_json(load(args), dict(migrated.args), what, settings)),
         )
     except Exception as error:
         message, error_type, _ = describe(error)
@@ -235,10 +240,17 @@ def _migrate(task: TaskRow, input: str, spec: Spec, limit: int) -> tuple[str, st
         ) from None
 
 
-def _decode_checkpoint(spec: Spec, phase: str, args: str) -> Checkpoint:
+def _decode_checkpoint(
+    spec: Spec, phase: str, args: str, settings: Settings
+) -> tuple[Checkpoint, str]:
+    """A checkpoint, and the text to store for it from now on."""
     if phase not in spec.code.phases:
         raise _Unfit(f"Version {spec.version} has no phase named {phase!r}.")
-    return spec.code.phases[phase].decode(load(args))
+    try:
+        return spec.code.phases[phase].decode(args, settings), args
+    except Unpinned:
+        checkpoint = spec.code.phases[phase].decode(args, settings, will_store=True)
+        return checkpoint, spec.code.phases[phase].encode(checkpoint.args, settings)
 
 
 def _replaced_input(work: TaskWork, task: TaskRow) -> str | None:
@@ -251,17 +263,24 @@ def _replaced_input(work: TaskWork, task: TaskRow) -> str | None:
 def start(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> Claim | None:
     """Make a due task run here. None if it was ended or set aside instead."""
     work.load_bodies([task], STARTING_COLUMNS)
-    replaced, limit = _replaced_input(work, task), work.settings.max_value_bytes
+    replaced, settings, stored = _replaced_input(work, task), work.settings, task.body["input"]
     # An input that no code has vouched for is at fault itself. Anything else waits for other code.
     input_at_fault = task.version is None
     try:
-        input_text, phase, args = _migrate(task, replaced or task.body["input"], spec, limit)
-        checkpoint = _decode_checkpoint(spec, phase, args)
+        input_text, phase, args = _migrate(task, replaced or stored, spec, settings)
+        checkpoint, args = _decode_checkpoint(spec, phase, args, settings)
         if replaced is not None:
-            input_text, input_at_fault = task.body["input"], True
-        input = spec.input.load(input_text, f"the input of {spec.name}")
+            input_text, input_at_fault = stored, True
+        input, input_text = pin_input(work, task, spec, input_text)
+    except MissingKey as error:
+        set_aside(work, task, worker_id, MISSING_KEY, str(error))
+        log.warning(
+            "task needs a secret key that this worker lacks", task=task.name, task_id=task.id
+        )
+        return None
     except (_Unfit, InvalidValue) as error:
         if input_at_fault:
+            task.write("input", guarded(work, spec, from_outside(stored)))
             decide(work, task, StoredOutcome.of_error(error))
             return None
         set_aside(work, task, worker_id, "migration_failed", str(error))
@@ -276,11 +295,13 @@ def start(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> Claim | 
 
     if task.version not in (None, spec.version):
         # The old input is kept for a fork that restarts from an older checkpoint.
-        change = {"from": task.version, "to": spec.version, "input": load(task.body["input"])}
+        change = {"from": task.version, "to": spec.version, "input": load(stored)}
         task.phase = phase
         task.write("input", input_text)
         task.write("args", args)
         work.record_event(task, "migrated", change, with_checkpoint=True)
+    elif args != task.body["args"]:
+        task.write("args", args)
     task.version = spec.version
     if task.parked:
         unpark(work, task)
@@ -344,10 +365,11 @@ def claim_for_trial(sql: Sql, settings: Settings, task: TaskRow, spec: Spec) -> 
     try:
         if (task.version or 0) > spec.version:
             raise _Unfit(f"It is at version {task.version}, and this code has {spec.version}.")
-        text, _, _ = _migrate(task, task.body["input"], spec, settings.max_value_bytes)
+        text, _, _ = _migrate(task, task.body["input"], spec, settings)
     except _Unfit as unfit:
         raise InvalidValue(str(unfit)) from None
-    return claim_of(work, task, spec, text, spec.input.load(text, f"the input of {spec.name}"))
+    input, text = pin_input(work, evolve(task, body={}, unsent={}), spec, text)
+    return claim_of(work, task, spec, text, input)
 
 
 def claim_eager(
@@ -356,6 +378,7 @@ def claim_eager(
     new: NewTask,
     eager: Callable[[TaskWork], None],
     inherits_slot: bool,
+    settings: Settings,
 ) -> Claim:
     """The claim of a call that starts before it is stored."""
     return Claim(
@@ -363,7 +386,9 @@ def claim_eager(
         fence=Fence(new.id, owner.fence.family_id, 1, eager),
         conversation_id=owner.conversation_id,
         input_text=new.input,
-        input=None if new.is_step else spec.input.load(new.input, f"the input of {spec.name}"),
+        input=None
+        if new.is_step
+        else spec.input.load(new.input, f"the input of {spec.name}", settings),
         at=_FIRST_STEP,
         checkpoint=_FIRST_CHECKPOINT,
         step=0,

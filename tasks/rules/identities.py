@@ -2,13 +2,16 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from urllib.parse import unquote
 
 from attrs import define
 
-from perdure.storage.codec.json_text import differences, dump, load
+from perdure.storage.codec.json_text import Json, differences, dump, load
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import derived_id
+from perdure.storage.notes import comparable, is_from_outside, note_of
+from perdure.storage.settings import Settings
 from perdure.tasks.definition import Spec
 
 # Escaping leaves `%` only before two hex digits, so no name can look like these prefixes.
@@ -44,23 +47,31 @@ class Earlier:
     size: int  # of its outcome
     outcome: str | None
 
-    def input_differs_at(self, spec: Spec | None, version: int | None, input: str) -> str | None:
+    def input_differs_at(
+        self, spec: Spec | None, version: int | None, input: str, settings: Settings
+    ) -> str | None:
         """The first path at which an input differs from this one, as today's type reads that."""
         # After a deploy the input may have a new shape, and then there is nothing to compare.
         if self.input in (None, input) or (version and self.version not in (None, version)):
             return None
-        paths = differences(load(str(self.input)), load(input))
-        if paths and spec is not None:
-            paths = differences(load(as_read_today(spec, str(self.input))), load(input))
+        keys = settings.secret_keys or ()
+        new = comparable(input, keys)
+        paths = differences(comparable(str(self.input), keys), new)
+        if paths and spec is not None and not is_from_outside(input):
+            once, again = (as_read_today(spec, str(self.input), settings) for _ in range(2))
+            drawn = differences(once, again)  # a new field's random default is no difference
+            paths = [path for path in differences(once, new) if path not in drawn]
         return (paths[0] or "its root") if paths else None
 
 
-def as_read_today(spec: Spec, input: str) -> str:
-    """A stored input with the defaults of the fields that its type has gained since."""
-    try:
-        return dump(spec.input.to_json(spec.input.load(input, "an input"), "an input"))
-    except InvalidValue:
-        return input
+def as_read_today(spec: Spec | None, input: str, settings: Settings) -> Json:
+    """What counts of a stored input, with the defaults of the fields that its type has gained."""
+    with suppress(InvalidValue):
+        if spec is not None:
+            data = load(input)
+            value, _ = spec.input.pin(dump(note_of(data).get("given", data)), "an input", settings)
+            input = spec.input.dump(value, "an input", settings)
+    return comparable(input, settings.secret_keys or ())
 
 
 def digest_of(input: str) -> str:

@@ -37,6 +37,7 @@ def note_empty_map(work: TaskWork, task: TaskRow, progress: Progress, name: str)
     offer_memo(work, task, progress, f"{EMPTY_MAP}{progress.step} {name}", "null")
 
 
+PINNED_READ = "\x01read"
 STALE_ACCEPTED = "\x01stale"
 
 

@@ -7,13 +7,15 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 from attrs import Factory, frozen
 
 from perdure.storage.checks import check_name
-from perdure.storage.codec import Codec, codec_for, to_plain_json
+from perdure.storage.codec import Codec, codec_for, untyped_text
 from perdure.storage.codec.json_text import Json, dump, load
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import TaskId, derived_id
 from perdure.storage.internals import internals
+from perdure.storage.notes import from_outside, sealed_whole
 from perdure.storage.rows.records import SignalRow, TaskRow
 from perdure.storage.rows.work import hint_for
+from perdure.storage.settings import Settings
 from perdure.tasks.rules.work import TaskWork
 
 T = TypeVar("T")
@@ -105,16 +107,20 @@ class Sending:
 
 
 def encode_signal(
-    signal: Signal[Any] | str, value: object, key: str, request_id: str | None, limit: int
+    signal: Signal[Any] | str, value: object, key: str, request_id: str | None, settings: Settings
 ) -> Sending:
     if request_id is not None:
         check_name(request_id, "a request id")
-    if isinstance(signal, Signal):
-        text = internals(signal).dump(value, f"signal {signal.name}", limit)
-        return Sending(key_of(signal, key), text, signal.many, request_id)
-    address, what = SignalKey(name=signal, key=key), f"signal {signal}"
-    text = dump(to_plain_json(value, what, limit), limit=limit, what=what)
-    return Sending(address, text, False, request_id)
+    name, many = (signal.name, signal.many) if isinstance(signal, Signal) else (signal, False)
+    address, what = SignalKey(name=name, key=key), f"signal {name}"
+    if isinstance(signal, Signal) and not internals(signal).is_plain:
+        return Sending(address, internals(signal).dump(value, what, settings), many, request_id)
+    if isinstance(signal, Signal):  # a front end sends these, for a receiver that may have a type
+        text = internals(signal).dump(value, what, settings)
+    else:
+        text = untyped_text(value, what, settings, noted=True)
+    text = from_outside(sealed_whole(text, settings.secret_keys or ()))
+    return Sending(address, text, many, request_id)
 
 
 def signal_id(task_id: str, key: SignalKey, position: int | None = None) -> str:

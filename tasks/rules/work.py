@@ -16,6 +16,7 @@ QUEUE_HINT = "queue"  # a task can be claimed, now or at a new time
 CHORES_HINT = "chores"  # a task is marked, set aside, or awaited from another family
 
 DIVERGED = "diverged"  # why a task is set aside when a rerun does not fit its record
+MISSING_KEY = "missing_key"
 
 STARTING_COLUMNS = ("input", "args", "counts", "wake")
 

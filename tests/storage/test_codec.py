@@ -26,12 +26,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from perdure import Settings
 from perdure.storage.codec import JSON, codec_for, to_plain_json
 from perdure.storage.codec.json_text import MAX_DEPTH, dump
 from perdure.storage.errors import DefinitionError, InvalidValue
+from perdure.storage.notes import from_outside, shown
 
 T = TypeVar("T")
 LIMIT = 32 * 1024 * 1024
+SETTINGS = Settings()
 UserId = NewType("UserId", int)
 Tree = int | list["Tree"]
 
@@ -159,9 +162,9 @@ STORED = [
 @pytest.mark.parametrize(("annotation", "value", "stored"), STORED)
 def test_a_value_is_stored_in_its_natural_form_and_comes_back_equal(annotation, value, stored):
     codec = codec_for(annotation)
-    text = codec.dump(value, "it", LIMIT)
-    assert text == dump(stored)
-    back = codec.load(text, "it")
+    text = codec.dump(value, "it", SETTINGS)
+    assert dump(shown(text)) == dump(stored)
+    back = codec.load(text, "it", SETTINGS)
     assert back == value
     assert type(back) is type(value)
 
@@ -173,10 +176,11 @@ def test_a_value_with_no_declared_type_is_stored_alike(annotation, value, stored
 
 @pytest.mark.parametrize(("annotation", "value", "stored"), STORED)
 def test_the_size_limit_is_exact(annotation, value, stored):
-    codec, size = codec_for(annotation), len(dump(stored))
-    codec.to_json(value, "it", limit=size)
-    with pytest.raises(InvalidValue, match="max_value_bytes"):
-        codec.to_json(value, "it", limit=size - 1)
+    codec, size = codec_for(annotation), len(codec_for(annotation).dump(value, "it", SETTINGS))
+    codec.dump(value, "it", Settings(max_value_bytes=size))
+    if size > 1:
+        with pytest.raises(InvalidValue, match="max_value_bytes"):
+            codec.dump(value, "it", Settings(max_value_bytes=size - 1))
 
 
 @settings(derandomize=True, deadline=None)
@@ -191,13 +195,13 @@ def test_the_size_limit_is_exact(annotation, value, stored):
 )
 def test_any_standard_value_comes_back_equal(value):
     codec = codec_for(tuple[datetime, timedelta, Decimal, bytes, dict[int, frozenset[UUID]]])
-    assert codec.load(codec.dump(value, "it", LIMIT), "it") == value
+    assert codec.load(codec.dump(value, "it", SETTINGS), "it", SETTINGS) == value
 
 
 def test_a_moment_in_a_repeated_hour_comes_back_equal():
     moment = datetime(2024, 10, 27, 2, 30, fold=1, tzinfo=ZoneInfo("Europe/Paris"))
     codec = codec_for(datetime)
-    back = codec.load(codec.dump(moment, "it", LIMIT), "it")
+    back = codec.load(codec.dump(moment, "it", SETTINGS), "it", SETTINGS)
     assert (back, back.timestamp()) == (moment, moment.timestamp())
 
 
@@ -212,7 +216,6 @@ def test_a_moment_in_a_repeated_hour_comes_back_equal():
         (float, float("nan")),
         (list[str], "abc"),
         (Sequence[str], "abc"),
-        (list[int], (1,)),
         (tuple[int, int], [1]),
         (set[int], [1, 1]),
         (dict[int, int], {"01": 1}),
@@ -231,31 +234,35 @@ def test_a_moment_in_a_repeated_hour_comes_back_equal():
         (Order, {"order_id": -1}),
         (Order, {"order_id": 1, "unknown": 2}),
         (Box[Any], PriceBox(1)),
-        (Any, (1,)),
         (Any, Price(1)),
-        (Any, {1: 2}),
         (Any, [float("inf")]),
     ],
 )
 def test_nothing_is_coerced_in_either_direction(annotation, value):
     with pytest.raises(InvalidValue):
-        codec_for(annotation).to_json(value, "it")
+        codec_for(annotation).to_json(value, "it", SETTINGS)
     with pytest.raises(InvalidValue):
-        codec_for(annotation).from_json(value, "it")
+        codec_for(annotation).pin(from_outside(dump(value)), "it", SETTINGS)
 
 
-def test_a_secret_that_pydantic_would_mask_is_refused():
-    with pytest.raises(InvalidValue, match="would not come back equal"):
-        codec_for(pydantic.SecretStr).to_json(pydantic.SecretStr("s"), "it")
+@pytest.mark.parametrize(("annotation", "value"), [(list[int], (1,)), (Any, (1,)), (Any, {1: 2})])
+def test_nothing_is_coerced_that_json_itself_would_coerce(annotation, value):
+    with pytest.raises(InvalidValue):
+        codec_for(annotation).to_json(value, "it", SETTINGS)
 
 
 def test_an_int_is_accepted_for_a_float_and_never_rounded():
-    assert dump(codec_for(list[float]).to_json([1, 2**53 + 1], "it")) == "[1.0,9007199254740993]"
+    assert (
+        dump(codec_for(list[float]).to_json([1, 2**53 + 1], "it", SETTINGS))
+        == "[1.0,9007199254740993]"
+    )
 
 
 def test_a_misfit_names_the_path_and_the_types_but_not_the_value():
     with pytest.raises(InvalidValue) as caught:
-        codec_for(list[Price | None]).from_json([None, None, {"cents": "s3cret"}], "the input of x")
+        codec_for(list[Price | None]).from_json(
+            [None, None, {"cents": "s3cret"}], "the input of x", SETTINGS
+        )
     assert str(caught.value) == (
         "Cannot read the input of x: at [2].cents, expected int, got str. "
         "Correct the value, or change the declared type."
@@ -264,17 +271,17 @@ def test_a_misfit_names_the_path_and_the_types_but_not_the_value():
 
 def test_a_misfit_in_a_union_is_reported_for_the_member_that_was_meant():
     with pytest.raises(InvalidValue, match=r"at left, expected Sum \| Product \| int, got str"):
-        codec_for(Sum | Product).from_json({"left": "x", "op": "*"}, "it")
+        codec_for(Sum | Product).from_json({"left": "x", "op": "*"}, "it", SETTINGS)
 
 
 def test_a_missing_field_takes_its_default():
-    assert codec_for(Price).from_json({"cents": 1}, "it") == Price(1)
+    assert codec_for(Price).from_json({"cents": 1}, "it", SETTINGS) == Price(1)
 
 
 def test_a_task_id_takes_any_str_and_is_a_plain_str_under_any():
     codec = codec_for(TaskId[str])
-    assert type(codec.load(codec.dump("t", "it", LIMIT), "it")) is TaskId
-    ((key, item),) = JSON.to_json({TaskId("k"): TaskId("t")}, "it").items()
+    assert type(codec.load(codec.dump("t", "it", SETTINGS), "it", SETTINGS)) is TaskId
+    ((key, item),) = JSON.to_json({TaskId("k"): TaskId("t")}, "it", SETTINGS).items()
     assert type(key) is type(item) is str
 
 
@@ -283,7 +290,9 @@ def test_a_class_defined_in_a_function_can_name_itself():
     class Node:
         children: "list[Node]"
 
-    assert codec_for(Node).from_json({"children": [{"children": []}]}, "it") == Node([Node([])])
+    assert codec_for(Node).from_json({"children": [{"children": []}]}, "it", SETTINGS) == Node(
+        [Node([])]
+    )
 
 
 def test_a_recursive_alias_works():
@@ -291,7 +300,7 @@ def test_a_recursive_alias_works():
     class Forest:
         tree: Tree
 
-    assert codec_for(Forest).from_json({"tree": [1, [[2]]]}, "it") == Forest([1, [[2]]])
+    assert codec_for(Forest).from_json({"tree": [1, [[2]]]}, "it", SETTINGS) == Forest([1, [[2]]])
 
 
 @pytest.mark.parametrize(
@@ -303,11 +312,6 @@ def test_a_recursive_alias_works():
         bytes | Decimal,
         list[int] | set[int],
         list[str] | list[date],
-        dict[str, Any] | Price,
-        Box[int] | Box[int | None],
-        list[Point] | list[Mark],
-        Any | Price,
-        Sequence[int] | list[float | None] | Literal[0],
     ],
 )
 def test_a_union_whose_members_look_alike_is_refused(annotation):
@@ -316,7 +320,25 @@ def test_a_union_whose_members_look_alike_is_refused(annotation):
 
 
 @pytest.mark.parametrize(
-    "annotation", [complex, Callable[[], int], Box[type], dict[Point, int], "Missing", 5]
+    ("annotation", "kept", "refused"),
+    [
+        (Box[int] | Box[int | None], Box(None), None),
+        (dict[str, Any] | Price, Price(1), {"cents": 1, "_rate": 1.0}),
+        (list[Point] | list[Mark], [Mark(1)], None),
+        (Options | dict[str, str], {"a": "b"}, {"day": "2024-01-01"}),
+        (tuple[date] | tuple[str], ("a",), ("2024-01-01",)),
+    ],
+)
+def test_a_union_that_is_in_doubt_refuses_the_value_that_would_change(annotation, kept, refused):
+    codec = codec_for(annotation)
+    assert codec.load(codec.dump(kept, "it", SETTINGS), "it", SETTINGS) == kept
+    if refused is not None:
+        with pytest.raises(InvalidValue, match="would come back as another"):
+            codec.dump(refused, "it", SETTINGS)
+
+
+@pytest.mark.parametrize(
+    "annotation", [type, Callable[[], int], Box[type], dict[Point, int], "Missing", 5]
 )
 def test_a_type_that_cannot_be_stored_is_refused(annotation):
     with pytest.raises(DefinitionError, match="Cannot store"):
@@ -333,7 +355,7 @@ def test_a_value_with_no_declared_type_and_no_json_form_is_refused():
 def test_results_share_nothing_with_their_source_or_within_themselves():
     inner = [1]
     for convert in JSON.to_json, JSON.from_json:
-        result = convert([inner, inner], "it")
+        result = convert([inner, inner], "it", SETTINGS)
         result[0].append(2)
         assert result[1] == inner == [1]
 
@@ -352,11 +374,11 @@ def test_the_greatest_depth_works_and_one_more_is_refused(annotation, leaf, wrap
     codec, value = codec_for(annotation), leaf
     for _ in range(MAX_DEPTH):
         value = wrap(value)
-    text = codec.dump(value, "it", LIMIT)
-    assert codec.dump(codec.load(text, "it"), "it", LIMIT) == text
-    assert dump(to_plain_json(value, "it", LIMIT)) == text
+    text = codec.dump(value, "it", SETTINGS)
+    assert codec.dump(codec.load(text, "it", SETTINGS), "it", SETTINGS) == text
+    assert dump(to_plain_json(value, "it", LIMIT)) == dump(shown(text))
     with pytest.raises(InvalidValue, match="200"):
-        codec.to_json(wrap(value), "it")
+        codec.to_json(wrap(value), "it", SETTINGS)
 
 
 def test_a_shared_part_is_checked_at_its_deepest_place():
@@ -364,7 +386,7 @@ def test_a_shared_part_is_checked_at_its_deepest_place():
     for _ in range(MAX_DEPTH - 3):
         deep = [deep]
     with pytest.raises(InvalidValue, match="200"):
-        JSON.to_json([shared, deep], "it")
+        JSON.to_json([shared, deep], "it", SETTINGS)
 
 
 def test_a_value_that_contains_itself_is_refused():
@@ -372,7 +394,7 @@ def test_a_value_that_contains_itself_is_refused():
     ring[:] = [ring, ring]
     for convert in JSON.to_json, JSON.from_json:
         with pytest.raises(InvalidValue, match="contains itself"):
-            convert(ring, "it")
+            convert(ring, "it", SETTINGS)
 
 
 @pytest.mark.parametrize("wrap", [lambda v: [v, v], lambda v: (v, v), lambda v: Box(v, [v])])
@@ -395,8 +417,8 @@ def test_pydantic_is_not_imported_for_users_who_have_not():
 def test_the_global_cattrs_converter_is_neither_used_nor_changed():
     program = (
         "import cattrs; cattrs.register_structure_hook(int, lambda *_: 0);"
-        "from perdure.storage.codec import codec_for;"
-        "assert codec_for(list[int]).from_json([1], 'it') == [1];"
+        "from perdure import Settings; from perdure.storage.codec import codec_for;"
+        "assert codec_for(list[int]).from_json([1], 'it', Settings()) == [1];"
         "assert cattrs.structure(None, str) == 'None'"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
@@ -405,7 +427,7 @@ def test_the_global_cattrs_converter_is_neither_used_nor_changed():
 def test_an_enum_of_ints_or_strs_is_as_strict_as_any_other():
     for cls, wrong in (enum.IntEnum("Level", "LOW"), True), (enum.StrEnum("Tone", "LOW"), None):
         codec = codec_for(cls)
-        assert codec.from_json(codec.to_json(cls.LOW, "it"), "it") is cls.LOW
+        assert codec.from_json(codec.to_json(cls.LOW, "it", SETTINGS), "it", SETTINGS) is cls.LOW
         for convert in codec.to_json, codec.from_json:
             with pytest.raises(InvalidValue):
-                convert(wrong, "it")
+                convert(wrong, "it", SETTINGS)

@@ -16,7 +16,13 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from perdure.operations.json_form import as_json
-from perdure.storage.codec.json_text import Json, dump, int_from_text, too_deep
+from perdure.storage.codec.json_text import (
+    MAX_DEPTH,
+    Json,
+    check_depth,
+    dump,
+    int_from_text,
+)
 from perdure.storage.errors import InvalidValue, Wording
 from perdure.web._problems import problem, problem_for
 from perdure.web.api.openapi import ERRORS
@@ -70,6 +76,7 @@ def _constant(name: str) -> NoReturn:
 
 
 def _parse_body(body: bytes) -> Json:
+    check_depth(body, "the body", MAX_DEPTH + 1)
     try:
         # A hook for each integer is five times as slow, so Python's own limit finds the long ones.
         if 0 < sys.get_int_max_str_digits() <= _MOST_DIGITS:
@@ -78,8 +85,6 @@ def _parse_body(body: bytes) -> Json:
         return json.loads(body, parse_int=_integer, parse_constant=_constant)
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
         raise _NotJson(f"The body is not JSON: {error}. Send a JSON object, in UTF-8.") from None
-    except RecursionError:
-        raise too_deep("the body") from None
 
 
 def reply(value: object, *, replayed: bool = False) -> Response:

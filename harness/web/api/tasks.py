@@ -9,9 +9,10 @@ from attrs import frozen
 from fastapi import Query, Request, Response
 from pydantic import Field
 
+from perdure._client.fork_inputs import Edited
 from perdure._client.handles import TaskHandle
 from perdure._client.harness import Harness
-from perdure.operations.forks import ForkPreview, preview_of, read_cut, typed_input
+from perdure.operations.forks import ForkPreview, preview_of, read_cut
 from perdure.operations.lookup import find_conversation, find_task
 from perdure.operations.task_list import StatusFilter, TaskFilter
 from perdure.operations.task_list import list_tasks as search_tasks
@@ -195,7 +196,7 @@ async def fork_task(
     harness: Opened, task: NamedTask, body: NewTaskFork, request_id: RequestId
 ) -> Response:
     """Run a task that has ended again from one of its calls, reusing the calls before it."""
-    input = typed_input(task, body.input) if "input" in body.model_fields_set else ...
+    input = Edited(body.input) if "input" in body.model_fields_set else ...
     fork = await task.fork(
         before=body.before,
         input=input,

@@ -8,18 +8,20 @@ from typing import Any
 from attrs import evolve
 from starlette.responses import Response
 
+from perdure._client.fork_inputs import Edited
 from perdure._client.handles import TaskHandle
 from perdure.operations.forks import (
     compare_in_outline,
     preview_of,
     read_cut,
     read_run,
-    typed_input,
     with_payloads,
 )
 from perdure.operations.lookup import find_task, resolve_id
-from perdure.storage.codec.json_text import identical, load, same
+from perdure.storage.codec.json_text import identical, same
 from perdure.storage.internals import internals
+from perdure.storage.notes import resealed_json
+from perdure.storage.notes import shown as shown_json
 from perdure.tasks.forks.reports import CallDiff
 from perdure.tasks.rules.usage import total
 from perdure.web.console.texts import indented, slice_of
@@ -47,7 +49,7 @@ async def show_fork(visit: Visit) -> Response:
         saved=total(usage for node in nodes if node in cut.reused for usage in node.usage),
         repaid=total(usage for node in nodes if node not in cut.reused for usage in node.usage),
         repeats_effects=preview.refusal is not None,
-        input=indented(load(root.input), _MOST_EDITED),
+        input=indented(shown_json(root.input), _MOST_EDITED),
     )
 
 
@@ -58,7 +60,7 @@ async def _new_input(visit: Visit, source: TaskHandle[Any]) -> object:
     # An input that is left alone keeps its version, and so can still be migrated.
     if identical(edited, (await source.info()).input):
         return ...
-    return typed_input(source, edited)
+    return Edited(edited)
 
 
 async def fork(visit: Visit) -> Response:
@@ -91,20 +93,21 @@ async def choose_comparison(visit: Visit) -> Response:
 
 async def show_comparison(visit: Visit) -> Response:
     read, only = internals(visit.harness).read, visit.query("only")
+    keys = internals(visit.harness).store.settings.secret_keys or ()
     ids = [await resolve_id(visit.harness, "task", visit.path(side)) for side in "ab"]
     a, b = await asyncio.gather(*(read(partial(read_run, id=id)) for id in ids))
-    comparison = await read(lambda sql: compare_in_outline(sql, a, b))
+    comparison = await read(lambda sql: compare_in_outline(sql, a, b, keys))
     marked = [(row, _marks(row)) for row in comparison.calls]
     wanted = [row for row, marks in marked if not only or only in marks]
     shown = slice_of(wanted, visit.number("page"))
     return visit.page(
         "compare",
         runs=[a, b],
-        inputs_differ=not same(a.task.input, b.task.input),
+        inputs_differ=not same(*(resealed_json(run.task.input, keys) for run in (a, b))),
         comparison=comparison,
         counts=Counter(mark for _, marks in marked for mark in marks),
         only=only,
-        rows=evolve(shown, rows=await read(lambda sql: with_payloads(sql, shown.rows))),
+        rows=evolve(shown, rows=await read(lambda sql: with_payloads(sql, shown.rows, keys))),
     )
 
 

@@ -8,10 +8,11 @@ from perdure.operations.activity import read_output
 from perdure.operations.documents import NumberedRevision, read_revision_or_newest
 from perdure.operations.json_form import literal
 from perdure.operations.lookup import Noun, Payload, find_task, read_payload, resolve_id
-from perdure.storage.codec.json_text import Json, load
+from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import NotFound
 from perdure.storage.ids import parse_id
 from perdure.storage.internals import internals
+from perdure.storage.notes import shown
 from perdure.web.console.texts import excerpt, visible
 from perdure.web.console.visits import Visit, view
 
@@ -50,7 +51,7 @@ def _stored(noun: Noun, column: Payload) -> Route:
         text = await internals(visit.harness).read(lambda sql: read_payload(sql, noun, column, id))
         if text is None:
             raise NotFound(f"The {noun} {id} has no {column} yet. Look again when it has ended.")
-        return _send(load(text))
+        return _send(shown(text))
 
     return view(f"/{noun}s/{{id}}/{column}", send)
 

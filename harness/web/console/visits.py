@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from perdure._client.harness import Harness
-from perdure.storage.codec.json_text import Json, load
+from perdure.storage.codec.json_text import Json, check_depth, load
 from perdure.storage.errors import InvalidValue, PerdureError, Wording
 from perdure.storage.ids import hashed_id, new_id
 from perdure.web._problems import problem_for
@@ -64,6 +64,7 @@ class Visit:
         return self.form.get(name, "")
 
     def json_field(self, name: str) -> Json:
+        check_depth(self.field(name).encode(), f"the {name}")
         try:
             return load(self.field(name).lstrip("\ufeff"))
         except InvalidValue as error:
