@@ -2,10 +2,10 @@
 
 import math
 import traceback
-from itertools import dropwhile, takewhile
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import dropwhile, takewhile
 from typing import Any, TypeVar
 
 from perdure._runtime.attempt import Attempt

@@ -51,9 +51,8 @@ class Layout:
         self.required = set(self.cls.__required_keys__)
         # `__required_keys__` misses the markers inside string annotations.
         for name, hint in hints.items():
-            marker: Any = get_origin(
-                get_args(hint)[0] if get_origin(hint) in [typing.Annotated] else hint
-            )
+            marker: Any = get_origin(hint)
+            marker = get_origin(get_args(hint)[0]) if marker is typing.Annotated else marker
             if marker is typing.Required:
                 self.required.add(name)
             elif marker is typing.NotRequired:

@@ -164,7 +164,9 @@ def _kinds(hint: Any) -> set[type]:
 
 def _look_alike(a: Any, b: Any) -> bool:
     """Whether what is stored as `b` is bound to read as `a` too. A doubt is left to each write."""
-    if a == b or not are_rivals(a, b) or is_secret(b):
+    if show(a) == show(b) and getattr(a, "origin", a) is getattr(b, "origin", b):
+        return False
+    if not are_rivals(a, b) or is_secret(b):
         return False
     x, y = layout_of(a), layout_of(b)
     if x and y and x.fields.keys() == y.fields.keys():

@@ -23,6 +23,7 @@ MODULES_OF_EXTRAS = {
     "local": ["rattler"],
     "models": ["anthropic", "openai", "pydantic_ai"],
     "otel": ["opentelemetry"],
+    "secrets": ["cryptography"],
     "web": ["fastapi", "jinja2", "starlette", "uvicorn"],
 }
 

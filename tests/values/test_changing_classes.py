@@ -118,7 +118,8 @@ async def test_every_rerun_gets_the_same_random_defaults(harness_on_schema, open
             values = [rt.input, kept, await rt.memo("memo", cls(), type=cls), await rt.read(doc)]
             values += await rt.call(child, rt.input), await rt.receive(signal)
             seen.append(values)
-            await rt.receive(GO)
+            for key in "2", "3", "never":
+                await rt.receive(GO, key=key)
             await rt.complete(None)
 
         return long, child
@@ -127,6 +128,7 @@ async def test_every_rerun_gets_the_same_random_defaults(harness_on_schema, open
     await handle.signal(Signal("values.one", Before), Before())
     for runs, cls in enumerate([Before, Model, Model], start=1):
         async with harness_on_schema(*code(cls), park_after=60) as worker:
+            await handle.signal(GO, None, key=str(runs))
             await worker.resume()
 
             async def has_run(runs=runs):
