@@ -27,7 +27,7 @@ _SEALED = re.compile(r'(?<="sealed":")[0-9a-f]{8}:[A-Za-z0-9+/=]+(?=")')
 
 
 class MissingKey(InvalidValue):
-    """A secret that no key of this process opens. A task that meets one is left to other workers."""
+    """A secret that no key of this process opens. Its task is left to other workers."""
 
 
 def checked_keys(keys: object) -> tuple[str, ...]:

@@ -59,7 +59,7 @@ async def pinned(attempt: Attempt, what: str, look: Callable[[], Awaitable[Json]
 async def stored_value(
     attempt: Attempt, codec: Codec[T], text: str, what: str, holder: Holder, id: str
 ) -> T:
-    """The value in a stored text, which is pinned in its row first if a rerun could read another."""
+    """The value in a stored text, pinned in its row first if a rerun could read another."""
     settings = attempt.committer.store.settings
     try:
         return codec.load(text, what, settings)

@@ -1,8 +1,8 @@
 """Typed values to JSON and back, with nothing coerced, dropped or validated twice on the way.
 
 `annotations` says what a type is, `classes` and `models` what a class holds, and `definitions`
-whether it can be stored. `converters` chooses its hooks, which `scalars`, `containers` and `records`
-supply. What plain JSON cannot hold goes in `storage.notes`.
+whether it can be stored. `converters` chooses its hooks, which `scalars`, `containers` and
+`records` supply. What plain JSON cannot hold goes in `storage.notes`.
 """
 
 import gc
@@ -28,7 +28,7 @@ _LARGE = 2**20  # bytes
 
 
 class Unpinned(InvalidValue):
-    """A stored value that each reading would complete otherwise, until `Codec.pin` has stored one."""
+    """A stored value that could read otherwise each time, until what `Codec.pin` gives is stored."""
 
 
 class Codec(Generic[T]):
@@ -93,9 +93,9 @@ class Codec(Generic[T]):
         return self.from_json(data, what, settings)
 
     def pin(self, text: str, what: str, settings: Settings) -> tuple[T, str | None]:
-        """The value of a stored text, and a text to store in its place if a second reading could differ.
+        """The value of a stored text, and a text to replace it if a rereading could differ.
 
-        That is so of JSON from outside, which is validated here, and of a new field's random default.
+        That is so of JSON from outside, which this validates, and of a new random default.
         """
         if len(text) > _LARGE and gc.isenabled():
             return _without_collecting(self.pin, text, what, settings)

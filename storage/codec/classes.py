@@ -133,7 +133,7 @@ class Instances(Layout):
 
     @cached_property
     def is_simple(self) -> bool:  # type: ignore[override]
-        """Whether it derives nothing, and has any other attribute in a `__dict__` with its fields."""
+        """Whether it derives nothing, and any other attribute would lengthen its `__dict__`."""
         return not self.hides or (
             not self.finishers and self._fields_are_in_dict and not self._slots
         )

@@ -125,7 +125,7 @@ def _as_its_class(cls: type, hook_for: HookFor) -> Hook:
 
 
 def _write_instance(hint: Any, write: Hook, value: Any, job: Job) -> Any:
-    """An instance among JSON from outside, noted so that whoever knows its type keeps it as it is."""
+    """An instance among JSON from outside, noted so that it is not validated again."""
     data = write(value, job)
     if not job.notes:
         return data

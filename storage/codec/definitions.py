@@ -1,4 +1,4 @@
-"""What a type is made of, and whether it can be stored. One that cannot is refused when declared."""
+"""What a type is made of, and whether it can be stored."""
 
 from collections.abc import Iterator
 from enum import Enum, Flag

@@ -86,7 +86,7 @@ def _with_sorted_keys(data: Json) -> Json:
 
 
 def is_too_deep(text: bytes | bytearray, most: int = MAX_DEPTH) -> bool:
-    """Whether UTF-8 JSON nests too deeply. It builds no value, which would take 30 times the room."""
+    """Whether UTF-8 JSON nests too deeply. Parsing it could take 30 times the memory."""
     steps = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_STEPS, _NO_STEP)
     steps = re.sub(rb'"[^"]*"?', b"", steps.replace(b'""', b""))
     innermost = b"\x01\xff"

@@ -201,7 +201,7 @@ class Record:
         for key, name in names.items():
             hook, part = self._readers[name], parts[key]
             is_raw = (reshapes or name in layout.raw) and key not in kept and NOTE not in dump(part)
-            # pydantic's code is given JSON as it came, but for the bytes that it would take as text.
+            # pydantic's code gets JSON as it came, except bytes, which it would take as text.
             if (
                 is_raw
                 and hasattr(layout, "reshapes")

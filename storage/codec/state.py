@@ -83,7 +83,7 @@ def _write(layout: Instances, name: str, part: Any, job: Job) -> Json:
                 return [label, data]
     raise Misfit(
         f"the attribute {name} of {layout.cls.__name__}, a {type_name(part)}, would be lost",
-        "Make it a field, annotate it with a type that can be stored, or derive it from the fields.",
+        "Make it a field, annotate it with a type that can be stored, or derive it.",
     )
 
 

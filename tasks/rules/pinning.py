@@ -1,4 +1,4 @@
-"""Pinning a task's values: storing what one reading made of them, so that every later one agrees."""
+"""Pinning a task's values: storing what one reading made of them, so that later ones agree."""
 
 from typing import Any
 

@@ -83,8 +83,7 @@ async def test_a_document_that_breaks_a_rule_can_be_opened_and_repaired(conversa
     assert (await conversation.read(doc))["shelf"].left == -1
     with pytest.raises(InvalidValue, match="refused it"):
         async with conversation.commit() as tx:
-            draft = await tx.doc(doc)
-            draft["other"] = draft["shelf"]
+            (draft := await tx.doc(doc)).update(other=draft["shelf"])
     await set_left(conversation, doc, 0)
     assert await conversation.read(doc) == {"shelf": cls()}
 

@@ -200,7 +200,10 @@ def test_a_bad_key_is_refused_and_no_key_is_shown(keys):
 
 
 def test_a_key_without_the_extra_says_what_to_install(tmp_path):
-    program = f"import sys, perdure; sys.modules['cryptography'] = None; perdure.Settings(secret_keys=[{OLD!r}])"
+    program = (
+        "import sys, perdure; sys.modules['cryptography'] = None;"
+        f"perdure.Settings(secret_keys=[{OLD!r}])"
+    )
     assert (
         "pip install '.[secrets]'"
         in run_program(sys.executable, "-c", program, cwd=tmp_path, check=False).stderr
