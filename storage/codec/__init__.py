@@ -18,7 +18,7 @@ from perdure.storage.codec.annotations import show
 from perdure.storage.codec.classes import Instances
 from perdure.storage.codec.hooks import Hook, Job, Misfit, TooLarge
 from perdure.storage.codec.json_text import MAX_DEPTH, Json
-from perdure.storage.codec.records import layout_of, undone
+from perdure.storage.codec.layouts import layout_of, undone
 from perdure.storage.errors import InvalidValue
 from perdure.storage.settings import Settings
 

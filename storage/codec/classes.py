@@ -31,7 +31,9 @@ class Layout:
     """The layout of a class. By itself it is that of a TypedDict, which has no code."""
 
     extra = "forbid"  # or "ignore" or "allow", as in pydantic
-    has_rules = is_model = is_simple = False
+    has_rules = is_pydantic = is_model = is_simple = False
+    reshapes = False  # whether its own code reads the whole of JSON from outside
+    set_later: Collection[str] = ()  # the fields that its `__init__` does not take
     hides = False  # whether an instance can have attributes beside its fields
     take_apart: Callable[[Any], Parts] = dict
 
@@ -109,8 +111,6 @@ class Instances(Layout):
             self.required.add(name)
         if not init:
             self.set_later = {*self.set_later, name}
-
-    set_later: Collection[str] = ()
 
     @cached_property
     def take_apart(self) -> Callable[[Any], Parts]:  # type: ignore[override]

@@ -21,7 +21,8 @@ from perdure.storage.codec.annotations import (
     show,
 )
 from perdure.storage.codec.hooks import Hook, HookFor, Job, Misfit
-from perdure.storage.codec.records import Record, is_root_model, layout_of
+from perdure.storage.codec.layouts import is_root_model, layout_of
+from perdure.storage.codec.records import Record
 from perdure.storage.codec.scalars import SCALARS
 from perdure.storage.errors import DefinitionError
 from perdure.storage.notes import NOTE, Mask, note_of, unwrap, wrap

@@ -21,9 +21,10 @@ from perdure.storage.codec.annotations import (
     resolve,
     show,
 )
+from perdure.storage.codec.classes import Layout
 from perdure.storage.codec.hooks import Job, Misfit
 from perdure.storage.codec.json_text import fingerprint
-from perdure.storage.codec.records import is_root_model, is_tag, layout_of
+from perdure.storage.codec.layouts import is_root_model, is_tag, layout_of
 from perdure.storage.codec.scalars import SCALARS, Scalar
 from perdure.storage.errors import DefinitionError
 from perdure.storage.notes import unwrap
@@ -192,13 +193,10 @@ def are_rivals(a: Any, b: Any) -> bool:
     """Whether some JSON might belong to both."""
     if (x := layout_of(a)) and (y := layout_of(b)):
         for name in x.fields.keys() & y.fields.keys():
-            if (
-                is_tag(x.fields[name])
-                and is_tag(y.fields[name])
-                and (type(x).__name__ != "Layout" or name in x.required & y.required)
-            ):
-                if not _options(x.fields[name]) & _options(y.fields[name]):
-                    return False
+            tags = x.fields[name], y.fields[name]
+            is_stored = all(name in each.required or type(each) is not Layout for each in (x, y))
+            if is_stored and all(map(is_tag, tags)) and not _options(tags[0]) & _options(tags[1]):
+                return False
     return bool(_kinds(a) & _kinds(b)) and {a, b} != {int, float}
 
 

@@ -34,6 +34,8 @@ _set_fields_set, _set_extra, _set_private = (
 class PydanticClass(Instances):
     """A pydantic dataclass, and the base of the layout of a model."""
 
+    is_pydantic = True
+
     def describe(self) -> None:
         cls = self.cls
         is_model = issubclass(cls, pydantic.BaseModel)

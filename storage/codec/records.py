@@ -1,58 +1,20 @@
 """The hooks of classes with named fields, which are stored as objects with no type tag."""
 
-import dataclasses
 import hashlib
-from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from enum import Enum
-from functools import cache, lru_cache
-from types import NoneType
-from typing import Any, Literal, get_origin
+from datetime import date, time
+from typing import Any
 from uuid import UUID
 
-import attrs
-
-from perdure.storage.codec.annotations import Declared, alternatives, is_subclass, show
-from perdure.storage.codec.classes import Attrs, Instances, Layout, Parts, Tuples
+from perdure.storage.codec.annotations import show
+from perdure.storage.codec.classes import Attrs, Layout, Parts
 from perdure.storage.codec.hooks import Hook, HookFor, Job, Misfit, WrongType, type_name
 from perdure.storage.codec.json_text import dump
+from perdure.storage.codec.layouts import is_root_model, is_tag, layout_of, undone
 from perdure.storage.codec.shortcuts import shortcut
-from perdure.storage.errors import DefinitionError, InvalidValue
+from perdure.storage.errors import InvalidValue
 from perdure.storage.notes import NOTE, note_of, unwrap
-
-_AS_IS = {str, int, bool, NoneType}
-
-
-@cache
-def layout_of(hint: Any) -> Any:
-    """The layout of a class that has fields, or else None."""
-    if not is_subclass(hint, object) or issubclass(cls := hint.origin, str | Enum):
-        return None
-    if hasattr(cls, "__pydantic_decorators__") and "__pydantic_fields__" in vars(cls):
-        from perdure.storage.codec.models import Model, PydanticClass
-
-        return (PydanticClass if dataclasses.is_dataclass(cls) else Model)(hint)
-    # `typing.is_typeddict` does not know the TypedDict of typing_extensions.
-    if issubclass(cls, dict) and hasattr(cls, "__required_keys__"):
-        return Layout(hint)
-    if issubclass(cls, tuple) and hasattr(cls, "_fields"):
-        return Tuples(hint)
-    return (
-        Attrs(hint)
-        if attrs.has(cls)
-        else Instances(hint)
-        if dataclasses.is_dataclass(cls)
-        else None
-    )
-
-
-def is_root_model(hint: Any) -> bool:
-    return isinstance(hint, Declared) and getattr(hint.origin, "__pydantic_root_model__", False)
-
-
-def is_tag(hint: Any) -> bool:
-    return all(get_origin(a) is Literal or is_subclass(a, Enum) for a in alternatives(hint))
 
 
 class _Hooks(dict[str, Hook]):
@@ -72,16 +34,14 @@ class Record:
     def __init__(self, hint: Any, writer_for: HookFor, reader_for: HookFor) -> None:
         self.layout = layout = layout_of(hint)
         self._cls, self._name = hint.origin, show(hint)
-        self._is_dict = type(layout) is Layout
+        self._is_dict, self._is_root = type(layout) is Layout, is_root_model(hint)
         self._tags = [name for name, field in layout.fields.items() if is_tag(field)]
         self._names = layout.fields.keys()
-        self._size = (
-            0 if is_root_model(hint) else sum(len(name) + 4 for name in layout.required) + 1
-        )
+        self._size = 0 if self._is_root else sum(len(name) + 4 for name in layout.required) + 1
         self._writers, self._readers = _Hooks(layout, writer_for), _Hooks(layout, reader_for)
 
     def hook(self, reading: bool) -> Hook:
-        if is_root_model(self.layout.hint):
+        if self._is_root:
             return self.read_root if reading else self.write_root
         hooks = self._readers if reading else self._writers
         in_order = {name: hooks[name] for name in (*self._tags, *self._names)}
@@ -117,10 +77,9 @@ class Record:
         return parts
 
     def read(self, data: Any, job: Job) -> Any:
-        if type(data) is not dict or (
-            NOTE in data and "wraps" in data[NOTE] and not is_root_model(self.layout.hint)
-        ):
-            if not isinstance(data := unwrap(data), dict) or "wraps" in note_of(data):
+        if not self._is_root:
+            data = unwrap(data)
+            if not isinstance(data, dict) or "wraps" in note_of(data):
                 raise WrongType(self._name, data)
         layout, hooks, parts = self.layout, self._readers, data.copy()
         note = parts.pop(NOTE, None) or {}
@@ -133,12 +92,9 @@ class Record:
             raise misfit.at(name) from None
         if job.outside and not self._is_dict:
             return self._from_outside(data, parts, note, job)
-        if not (is_whole := parts.keys() == self._names):
-            if (
-                job.exact
-                and not self._is_dict
-                and not self._names <= parts.keys() | layout.set_later
-            ):
+        missing = set() if self._is_dict else self._names - parts.keys()
+        if parts.keys() != self._names:
+            if job.exact and missing.difference(layout.set_later):
                 raise Misfit(f"expected every field of {self._name}", wrong_shape=True)
             if layout.extra == "ignore" and not job.exact:
                 parts = {name: part for name, part in parts.items() if name in self._names}
@@ -148,16 +104,25 @@ class Record:
                 parts[name] = hooks[name](part, job)
         except Misfit as misfit:
             raise misfit.at(name) from misfit.__cause__
-        if not is_whole and not self._is_dict:
-            note = note | {"unset": [*note.get("unset", ()), *self._names - parts.keys()]}
+        if missing:
+            note = note | {"unset": [*note.get("unset", ()), *missing]}
             parts = self._with_defaults(parts, job)
         value = layout.build(parts, note)
-        if layout.finishers and layout.hides:
-            with undone(value):
-                list(layout.finish(value))  # a value that breaks a rule can still be repaired
+        if layout.finishers and (layout.hides or missing):
+            self._derive(value, missing, job)
         if job.on_instance is not None or "state" in note:
             self._restore(value, data, note, job)
         return value
+
+    def _derive(self, value: Any, missing: set[str], job: Job) -> None:
+        """Let the class derive what was not stored: its other attributes, and its new fields."""
+        before = [getattr(value, name, ...) for name in missing]
+        with undone(value):
+            list(self.layout.finish(value))  # a value that breaks a rule can still be repaired
+            after = [getattr(value, name, ...) for name in missing]
+        if after != before:
+            self.layout.fill(value, dict(zip(missing, after, strict=True)))
+            job.unpinned |= job.seed is None
 
     def _restore(self, value: Any, data: Any, note: Parts, job: Job) -> None:
         if "state" in note:
@@ -174,12 +139,8 @@ class Record:
             with self._users_code():
                 parts[name] = value = default(parts)
                 factory = self.layout.factories.get(name)
-                # A clock gives the same twice, so only a class or a collection is taken on trust.
-                trusted = isinstance(factory, type) or isinstance(
-                    value, Collection | Enum | NoneType
-                )
                 if factory is None or (
-                    (trusted or hasattr(value, "__dict__")) and default(parts) == value
+                    _seems_fixed(factory, value, job) and default(parts) == value
                 ):
                     continue
             if job.seed is not None and type(value) is UUID:
@@ -194,7 +155,7 @@ class Record:
         layout, kept = self.layout, note.get("kept", [])
         if kept is True or (kept and self._names <= parts.keys() <= set(kept)):
             return _as_stored(self.read, data, job)
-        reshapes = getattr(layout, "reshapes", False) and not kept
+        reshapes = layout.reshapes and not kept
         names = {key: key if key in kept else layout.aliases.get(key, key) for key in parts}
         if not reshapes:
             self._check_names(names.values(), layout.extra == "allow")
@@ -204,7 +165,7 @@ class Record:
             # pydantic's code gets JSON as it came, except bytes, which it would take as text.
             if (
                 is_raw
-                and hasattr(layout, "reshapes")
+                and layout.is_pydantic
                 and (name in layout.raw or layout.fields.get(name) is not bytes)
             ):
                 continue
@@ -214,17 +175,15 @@ class Record:
                 if not is_raw:  # a converter may take what its field's type does not
                     raise misfit.at(key) from misfit.__cause__
         with self._users_code():
-            if hasattr(layout, "reshapes") and not kept:
+            if layout.is_pydantic and not kept:
                 return layout.validate(parts)
             parts = {names[key]: part for key, part in parts.items()}
             return self._edited(parts, note, job) if kept else layout.validate(parts)
 
     def _edited(self, parts: Parts, note: Parts, job: Job) -> Any:
         """Validate the changed fields. A kept one changes only if it is derived from them."""
-        layout, changed = (
-            self.layout,
-            [name for name in self._names if name in parts and name not in note["kept"]],
-        )
+        layout = self.layout
+        changed = [name for name in self._names if name in parts and name not in note["kept"]]
         parts = self._with_defaults(layout.convert(parts, changed), job)
         value = layout.build(parts.copy(), note)
         for path, reason, error in layout.complaints(value) if isinstance(layout, Attrs) else ():
@@ -277,46 +236,16 @@ class Record:
         return self.read(data if is_own else {"root": data}, job)
 
 
+def _seems_fixed(factory: Any, value: Any, job: Job) -> bool:
+    """Whether a factory that gives this twice always will. A clock gives the same twice too."""
+    if job.seed is not None:  # it cannot be stored, so only what looks like a clock is refused
+        return not isinstance(value, date | time | float) or factory is float
+    return isinstance(factory, type) or not isinstance(value, date | time | float | int | str)
+
+
 def _as_stored(read: Hook, data: Any, job: Job) -> Any:
     job.outside = False
     try:
         return read(data, job)
     finally:
         job.outside = True
-
-
-@lru_cache(maxsize=1024)
-def _layout_of_class(cls: type) -> Any:
-    with suppress(DefinitionError):
-        return layout_of(Declared(cls, typed=False))
-
-
-@contextmanager
-def undone(value: Any) -> Iterator[None]:
-    """Undo what a block does to the fields of `value`, at any depth. Other attributes stay.
-
-    It is undone in place, because what the block derives may refer to the parts.
-    """
-    saved: list[tuple[Any, Any, Any]] = []
-    for part in (pending := [value]):
-        if type(part) in _AS_IS:
-            continue
-        if layout := _layout_of_class(type(part)):  # type: ignore[arg-type]
-            saved.append((part, fields := layout.fields_of(part), layout))
-            pending += (
-                *fields.values(),
-                getattr(part, "__pydantic_fields_set__", None),
-                getattr(part, "__pydantic_extra__", None),
-            )
-        elif isinstance(part, list | set | dict | deque | tuple | frozenset):
-            saved.append((part, dict(part) if isinstance(part, dict) else list(part), None))
-            pending += part.values() if isinstance(part, dict) else part
-    try:
-        yield
-    finally:
-        for part, content, layout in saved:
-            if layout:
-                layout.fill(part, content)
-            elif not isinstance(part, tuple | frozenset):
-                part.clear()
-                (part.update if isinstance(part, set | dict) else part.extend)(content)

@@ -64,14 +64,17 @@ def _finite(number: Any, is_finite: bool) -> Any:
 
 
 def str_subclass(cls: type[str]) -> Scalar:
-    """A class such as TaskId, which takes any str. Only JSON from outside meets its own code."""
+    """A class such as TaskId, which takes any str. It may change only one from outside."""
 
     def read(data: Json, job: Job) -> str:
         text = SCALARS[str].read(data, job)
         try:
-            return cls(text) if job.outside else str.__new__(cls, text)
+            if str.__eq__(value := cls(text), text) or job.outside:
+                return value
         except Exception as error:
-            raise Misfit(f"{cls.__name__} refused the str with {type_name(error)}") from error
+            if job.outside:
+                raise Misfit(f"{cls.__name__} refused the str with {type_name(error)}") from error
+        return str.__new__(cls, text)
 
     return Scalar({str}, SCALARS[str].write, read)
 
@@ -135,7 +138,7 @@ def secret(cls: Any, inner: type) -> Scalar:
 
 
 def choice(name: str, options: list[tuple[Any, Json]], *, enums_as_values: bool) -> Scalar:
-    """An enum or a Literal. cattrs' own hooks would take True for 1."""
+    """An enum or a Literal. True is not taken for 1."""
     values = {fingerprint(data): value for value, data in options}
     if len(values) < len(options):
         raise DefinitionError(

@@ -200,3 +200,18 @@ async def test_a_request_of_the_first_format_matches_its_repeat(harness):
     )
 
     assert repeat.duplicate
+
+
+async def test_a_new_field_that_its_class_derives_is_derived(conversation):
+    @attrs.define
+    class Derived:
+        name: str = ""
+        length: int = attrs.field(init=False)
+
+        def __attrs_post_init__(self):
+            self.length, self.name = len(self.name), f"user:{self.name}"
+
+    await store(conversation, Doc("values.doc", Before), "abc")
+
+    found = await conversation.read(Doc("values.doc", Derived))
+    assert (found.name, found.length) == ("abc", 3)

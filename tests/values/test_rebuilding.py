@@ -84,6 +84,11 @@ class Pair(NamedTuple):
     right: int = 0
 
 
+class Handle(str):
+    def __new__(cls, name):
+        return super().__new__(cls, f"@{name}")
+
+
 class Foreign:
     def __init__(self, text):
         self.text = text
@@ -143,6 +148,7 @@ TYPED = [
     (re.Pattern, re.compile("a+")),
     (pydantic.Base64Bytes, b"\xff"),
     (pydantic.Json[list[int]], [1]),
+    (Handle, Handle("ann")),
     (Taught, Foreign("a")),
 ]
 
