@@ -13,6 +13,7 @@ from perdure.storage.rows.sql import IDS, Sql
 from perdure.storage.rows.work import Work, progress_key
 
 _PAGE_SIZE = 200
+_CHANNEL = "channel "
 
 # One statement, so that both tables are read as of one moment.
 _PAGE = f"""
@@ -34,8 +35,13 @@ class Event:
     """Something that was stored. Pass `cursor` as `after` to go on from here."""
 
     cursor: str
-    type: Literal["entry", "output", "doc", "submission"]
+    type: Literal["entry", "output", "channel", "doc", "submission"]
     data: Json
+
+
+def output_type(channel: str | None) -> str:
+    """The stored type of the events that hold a task's output on this channel."""
+    return "output" if channel is None else _CHANNEL + channel
 
 
 def publish(
@@ -90,6 +96,9 @@ def read_events(sql: Sql, id: str, after: int) -> tuple[list[Event], int, bool]:
             entry = to_entry((entry_id, writer_id, kind, text, head, task_id, at, seq))
             data: Json = asdict(entry, recurse=False)
             data.update(by_task_id=task_id, at=entry.at.isoformat())
+        elif type.startswith(_CHANNEL):
+            data = {"task_id": task_id, "channel": type.removeprefix(_CHANNEL), "text": load(text)}
+            type = "channel"
         else:
             data = {"task_id": task_id, "text": load(text)} if type == "output" else load(text)
         events.append(Event(cursor=_cursor(id, seq), type=type, data=data))

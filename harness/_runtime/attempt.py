@@ -29,7 +29,7 @@ from perdure.tasks.rules.identities import (
     UNWINDING,
 )
 from perdure.tasks.rules.lifecycle import NewTask
-from perdure.tasks.rules.output import Output
+from perdure.tasks.rules.output import Output, Stream
 from perdure.tasks.rules.pending_writes import PendingWrites
 from perdure.tasks.rules.record import Recorder, Value
 from perdure.tasks.rules.signals import SignalKey
@@ -368,12 +368,12 @@ class Attempt:
         self._in_flight.add(commit)
         commit.add_done_callback(landed)
 
-    def write_output(self, text: str) -> None:
+    def write_output(self, text: str, stream: Stream) -> None:
         if threading.get_ident() != self._thread:
-            self._loop.call_soon_threadsafe(self.write_output, text)
+            self._loop.call_soon_threadsafe(self.write_output, text, stream)
             return
         if text and not (self.concluded or self.over):
-            self.output.pieces.append(text)
+            self.output.pieces.append((stream, text))
             self._schedule_output()
 
     def _schedule_output(self) -> None:

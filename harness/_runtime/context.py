@@ -36,7 +36,7 @@ from perdure.tasks.inbox.info import SubmissionInfo
 from perdure.tasks.outcomes import TaskError
 from perdure.tasks.queue.starting import log_for
 from perdure.tasks.rules.memos import memo_id, offer_memo
-from perdure.tasks.rules.output import read_output
+from perdure.tasks.rules.output import Stream, read_output
 from perdure.tasks.rules.record import call_name
 from perdure.tasks.rules.signals import Signal, key_of, signal_id
 from perdure.tasks.rules.usage import new_usage
@@ -258,23 +258,30 @@ class Context:
         """Keep this run from being parked, since its code has done what a rerun must not repeat."""
         self._run.stays_in_memory = True
 
-    def output(self, text: str) -> None:
-        """Report progress. It is stored about every 100 ms, and any thread may call this."""
+    def output(self, text: str, *, channel: str | None = None, as_owner: bool = False) -> None:
+        """Report progress. It is stored about every 100 ms, and any thread may call this.
+
+        Text on a `channel` is kept apart from the rest. With `as_owner` it counts as the output of
+        the task's owner.
+        """
         if not isinstance(text, str):
             raise InvalidValue(f"`output` takes text, and this is a {type(text).__name__}.")
-        self._run.write_output(text)
+        if channel is not None:
+            check_name(channel, "the name of a channel")
+        self._run.write_output(text, Stream(channel, as_owner))
 
-    async def stored_output(self, *, of: str | None = None) -> str:
+    async def stored_output(self, *, of: str | None = None, channel: str | None = None) -> str:
         """What the attempt that was cut off had stored since the last checkpoint.
 
         With `of`, the same for the last attempt of another task, such as a child that has ended.
         """
         if of is None:
-            fence, step = self._run.claim.fence, self._run.claim.step
-            return await self._read(lambda sql: read_output(sql, fence.task_id, step, fence.epoch))
-        id = parse_id(of, "task")
-        task = await self._read(lambda sql: sql.require(TaskRow, id))
-        return await self._read(lambda sql: read_output(sql, id, task.step, task.epoch + 1))
+            id, step, epoch = str(self.task_id), self._run.claim.step, self._run.claim.fence.epoch
+        else:
+            id = parse_id(of, "task")
+            task = await self._read(lambda sql: sql.require(TaskRow, id))
+            step, epoch = task.step, task.epoch + 1
+        return await self._read(lambda sql: read_output(sql, id, step, epoch, channel))
 
     def record_usage(
         self,

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any, cast
 
-from perdure import Context, InvalidValue, Runtime, Tx
+from perdure import Context, Runtime, Tx
 from perdure.agent._capping import CappedText, Keep
 
 _STORED_IN_FULL = 128 * 1024  # characters
@@ -30,11 +30,12 @@ class ToolContext(Context):
         async with self._rt.commit() as tx:
             yield cast(Tx, _WritesOnly(tx))
 
-    def output(self, text: str) -> None:
+    def output(self, text: str, *, channel: str | None = None, as_owner: bool = False) -> None:
         """Report progress, from any thread. Past 128 KiB, only excerpts of it are stored."""
-        if not isinstance(text, str):
-            raise InvalidValue(f"`output` takes text, and this is a {type(text).__name__}.")
-        self._output.write(text)
+        if isinstance(text, str) and channel is None and not as_owner:
+            self._output.write(text)
+        else:
+            super().output(text, channel=channel, as_owner=as_owner)
 
     def captured(self) -> str:
         """All that the tool has passed to `output`, capped as the model would be sent it."""

@@ -37,12 +37,13 @@ class EventPrinter:
     """Output is shown as it comes, so its last line is open until something else is printed."""
 
     def __init__(self) -> None:
-        self._streaming: str | None = None  # the task whose output that is
+        self._streaming: str | None = None  # whose output that is
 
     def print(self, event: Event) -> None:
         data = event.data
-        if event.type == "output":
-            self._print_output(data["task_id"], data["text"])
+        if event.type in ("output", "channel"):
+            source = f"{data.get('channel', 'output')} of task {data['task_id']}"
+            self._print_output(source, data["text"])
             return
         self.end_line()
         if event.type == "entry":
@@ -53,12 +54,12 @@ class EventPrinter:
             change = "retired" if data["retired"] else f"revised as {data['revision_id']}"
             say(" ".join(filter(None, ["document", data["kind"], data["key"], change])))
 
-    def _print_output(self, task_id: str, text: str) -> None:
-        if task_id != self._streaming:
+    def _print_output(self, source: str, text: str) -> None:
+        if source != self._streaming:
             self.end_line()
-            say(f"output of task {task_id}")
+            say(source)
             write(_OUTPUT_MARGIN)
-            self._streaming = task_id
+            self._streaming = source
         write(printable_lines(text, _OUTPUT_MARGIN))
 
     def end_line(self) -> None:

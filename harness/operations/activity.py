@@ -27,7 +27,7 @@ WITH RECURSIVE live AS (
     ) below
 )
 SELECT id::text, name, status, conversation_id::text,
-    EXISTS (SELECT FROM $schema.events WHERE task_id = part.id OFFSET 0)
+    EXISTS (SELECT FROM $schema.events WHERE task_id = part.id AND type = 'output' OFFSET 0)
 FROM (SELECT * FROM live LIMIT {_MOST_LIVE}) part WHERE status <> 'terminal' ORDER BY created_at
 """
 # An entry takes the place of what its task streamed before it, as an agent's response does.
@@ -40,7 +40,8 @@ SELECT coalesce(max(seq), 0) FROM (
 _OUTPUT = """
 SELECT data FROM (
     SELECT seq, data, sum(octet_length(data)) OVER (ORDER BY seq DESC) - octet_length(data) AS later
-    FROM (SELECT seq, data FROM $schema.events WHERE task_id = :id OFFSET 0) own WHERE seq > :after
+    FROM (SELECT seq, type, data FROM $schema.events WHERE task_id = :id OFFSET 0) own
+    WHERE seq > :after AND type = 'output'
 ) chunks WHERE later <= :most ORDER BY seq
 """
 

@@ -63,8 +63,8 @@ class _EventStream(Response):
     response_class=Response,
     responses={
         200: {
-            "description": "Each event has its cursor as `id`, one of entry, output, doc and"
-            " submission as `event`, and JSON as `data`.",
+            "description": "Each event has its cursor as `id`, one of entry, output, channel, doc"
+            " and submission as `event`, and JSON as `data`.",
             "content": {_MEDIA_TYPE: {}},
         }
     },

@@ -1,0 +1,35 @@
+"""What a task can know of its place, and do to it: channels, lineage, effects and lifespans."""
+
+from perdure import Context, Runtime, durable, task
+
+
+async def events_of(harness, handle, count):
+    chat = await harness.conversation(id=(await handle.info()).conversation_id)
+    async with chat.watch() as events:
+        return [await anext(events) for _ in range(count)]
+
+
+async def test_a_channel_is_kept_apart_and_a_child_may_speak_as_its_owner(open_worker):
+    @durable("test.voice")
+    async def voice(ctx: Context, _: None) -> None:
+        ctx.output("hm", channel="aside", as_owner=True)
+        ctx.output("said", as_owner=True)
+        ctx.output("own")
+
+    @task("test.speaker")
+    async def speaker(rt: Runtime[None, list[str]]) -> None:
+        async with rt.commit() as tx:
+            tx.wait([tx.create_task(voice, None)], then=recall())
+
+    @speaker.phase
+    async def recall(rt: Runtime[None, list[str]]) -> None:
+        await rt.complete([await rt.stored_output(), await rt.stored_output(channel="aside")])
+
+    harness = await open_worker(speaker, voice)
+    handle = await harness.start(speaker, None)
+    assert await handle.result(30) == ["said", "hm"]
+    aside, said, own = await events_of(harness, handle, 3)
+    assert aside.type == "channel"
+    assert aside.data == {"task_id": handle.id, "channel": "aside", "text": "hm"}
+    assert (said.type, said.data) == ("output", {"task_id": handle.id, "text": "said"})
+    assert own.data["task_id"] != handle.id
