@@ -48,6 +48,7 @@ from perdure.tasks.inbox.info import SubmissionInfo as SubmissionInfo
 from perdure.tasks.inbox.requests import Mismatch as Mismatch
 from perdure.tasks.info import TaskEvent as TaskEvent
 from perdure.tasks.info import TaskInfo as TaskInfo
+from perdure.tasks.lineage import Lineage as Lineage
 from perdure.tasks.outcomes import Aborted as Aborted
 from perdure.tasks.outcomes import Completed as Completed
 from perdure.tasks.outcomes import Fail as Fail

@@ -33,6 +33,7 @@ from perdure.storage.internals import internals
 from perdure.storage.rows.records import MemoRow, TaskRow
 from perdure.tasks.definition import Code, Retry, Spec, defined, result_type
 from perdure.tasks.inbox.info import SubmissionInfo
+from perdure.tasks.lineage import Lineage, read_lineage
 from perdure.tasks.outcomes import TaskError
 from perdure.tasks.queue.starting import log_for
 from perdure.tasks.rules.memos import memo_id, offer_memo
@@ -72,17 +73,29 @@ class Context:
         return log_for(self._run.claim)
 
     def entries(
-        self, *, after: str | None = None, newest_first: bool = False
+        self, *, after: str | None = None, newest_first: bool = False, of: str | None = None
     ) -> AsyncIterator[Entry]:
-        """The transcript as it is now. A rerun gets the same entries."""
+        """The transcript as it is now, or that of another conversation. A rerun gets the same."""
+        id = self.conversation_id if of is None else parse_id(of, "conversation")
 
         async def pin(last: int) -> int:
             async def look() -> int:
                 return last
 
-            return int(await pinned(self._run, "entries", look))
+            return int(
+                await pinned(self._run, "entries" if of is None else "others' entries", look)
+            )
 
-        return transcript(self._read, self.conversation_id, after, newest_first, pin)
+        return transcript(self._read, id, after, newest_first, pin)
+
+    async def lineage(self) -> Lineage:
+        """The tasks above this one as they are now, and what its conversation was forked from."""
+        fence = self._run.claim.fence
+        if fence.eager is not None:
+            await self._commit("lineage()", lambda work, task: None)  # its task must be stored
+        return await self._read(
+            lambda sql: read_lineage(sql, self._result_type, fence.task_id, fence.family_id)
+        )
 
     async def read(self, doc: Doc[T], *, key: str | None = None, of: str | None = None) -> T | None:
         """A document's committed value, or None if it is absent. A rerun gets the same."""

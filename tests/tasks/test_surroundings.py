@@ -33,3 +33,30 @@ async def test_a_channel_is_kept_apart_and_a_child_may_speak_as_its_owner(open_w
     assert aside.data == {"task_id": handle.id, "channel": "aside", "text": "hm"}
     assert (said.type, said.data) == ("output", {"task_id": handle.id, "text": "said"})
     assert own.data["task_id"] != handle.id
+
+
+async def test_a_task_sees_its_owners_through_a_conversation_and_what_that_was_forked_from(
+    open_worker,
+):
+    @durable("test.guest")
+    async def guest(ctx: Context, _: list[str]) -> list[str]:
+        lineage = await ctx.lineage()
+        theirs = [entry.data async for entry in ctx.entries(of=lineage.forked_from)]
+        return [*(owner.name for owner in lineage.owners), *theirs]
+
+    @task("test.host")
+    async def host(rt: Runtime[None, list[str]]) -> None:
+        async with rt.commit() as tx:
+            asked = await tx.submit("hi", conversation=tx.create_conversation(responder=guest))
+        await rt.complete((await rt.wait_submission(asked)).answer.data)
+
+    @durable("test.top")
+    async def top(ctx: Context, _: None) -> list[str]:
+        return await ctx.call(host, None)
+
+    harness = await open_worker(top, host, guest)
+    source = await harness.conversation()
+    fork = await source.fork((await (await source.write("note", "before")).info()).entry_id)
+    await source.write("note", "after")
+    seen = await (await fork.start(top, None)).result(30)
+    assert seen == ["test.host", "test.top", "before", "after"]
