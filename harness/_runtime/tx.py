@@ -83,8 +83,12 @@ class Tx:
         owner: Literal["conversation"] | None = None,
         background: bool = False,
         conversation: str | None = None,
+        effects: bool = False,
     ) -> TaskId[R]:
-        """In a task's commit this makes a child, unless the last three arguments say otherwise."""
+        """Make a task, which in a task's commit is a child by default.
+
+        `effects` declares outside effects for this one, where its definition declares none.
+        """
         self._block.check_open()
         if owner not in (None, "conversation"):
             raise InvalidValue(f'`owner` is {owner!r}. Use "conversation", or leave it out.')
@@ -92,7 +96,7 @@ class Tx:
             check_name(key, "a task's key")
         new = new_task(task, input, self._settings)
         new.child = self._task_id is not None and not (owner or background or conversation)
-        new.background = bool(background)
+        new.background, new.effects = bool(background), bool(effects)
         return TaskId(self._create_task(new, key, self._target(conversation)))
 
     def _create_task(self, new: NewTask, key: str | None, conversation_id: str) -> str:

@@ -30,6 +30,7 @@ class NewTask:
     plain: bool = False
     is_step: bool = False
     opaque: bool = False  # a step that has values which its input does not show
+    effects: bool = False  # whatever its definition says
     trace: str | None = None
 
 
@@ -47,6 +48,7 @@ def create_task(
 ) -> TaskRow:
     task = TaskRow(new.id, conversation.family_id, conversation.id, new.name, new.version)
     task.background, task.identity, task.trace = new.background, new.identity, new.trace
+    task.effects = new.effects
     if maker is not None:
         if new.child:
             if not new.called:

@@ -194,7 +194,7 @@ def recover(work: TaskWork, family_id: str, abandoned: list[Abandoned]) -> None:
 
 
 def begin_running(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> None:
-    task.unsafe, task.effects = spec.unsafe, spec.effects or spec.unsafe
+    task.unsafe, task.effects = spec.unsafe, task.effects or spec.effects or spec.unsafe
     task.has_handler = spec.code.abort_handler is not None
     task.status, task.worker_id, task.run_at, task.dozing = "running", worker_id, None, False
     task.records_order = task.records_order or task.epoch == 0

@@ -1,6 +1,8 @@
 """What a task can know of its place, and do to it: channels, lineage, effects and lifespans."""
 
-from perdure import Context, Runtime, durable, task
+import pytest
+
+from perdure import Context, Refused, Runtime, durable, task
 
 
 async def events_of(harness, handle, count):
@@ -60,3 +62,22 @@ async def test_a_task_sees_its_owners_through_a_conversation_and_what_that_was_f
     await source.write("note", "after")
     seen = await (await fork.start(top, None)).result(30)
     assert seen == ["test.host", "test.top", "before", "after"]
+
+
+async def test_effects_may_be_declared_for_one_task_of_a_definition(open_worker):
+    @durable("test.act")
+    async def act(ctx: Context, _: None) -> None:
+        pass
+
+    @task("test.actor")
+    async def actor(rt: Runtime[None, None]) -> None:
+        async with rt.commit() as tx:
+            tx.create_task(act, None, effects=True)
+            tx.create_task(act, None)
+            tx.complete(None)
+
+    handle = await (await open_worker(actor, act)).start(actor, None)
+    await handle.wait(30)
+    assert [call.effects for call in (await handle.inspect()).calls] == [True, False]
+    with pytest.raises(Refused, match=r"effects of: test\.act:0\."):
+        await handle.fork(before="test.act")
