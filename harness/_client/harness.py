@@ -69,6 +69,8 @@ class Harness:
         self._resuming = asyncio.Lock()
         self._host_task = asyncio.current_task()
         self._closing = False
+        self._definitions: Iterable[Task[Any, Any]] = ()
+        self._lifespans = AsyncExitStack()
         store.loops.on_failure.append(self._cancel_host)
 
     @classmethod
@@ -85,7 +87,8 @@ class Harness:
 
         With neither, it is at $PERDURE_DATABASE_URL, or else on a local server in ./.perdure.
         """
-        specs = {name: internals(task) for name, task in collect_definitions(tasks).items()}
+        definitions = collect_definitions(tasks)
+        specs = {name: internals(task) for name, task in definitions.items()}
         async with AsyncExitStack() as stack:
             opened = await stack.enter_async_context(open_database(database, settings))
             await ensure_schema(opened, migrate=migrate)
@@ -93,6 +96,10 @@ class Harness:
             await store.loops.open()
             stack.push_async_callback(lambda: finish_despite_cancellation(store.loops.close()))
             harness = cls(store)
+            harness._definitions = definitions.values()
+            stack.push_async_callback(
+                lambda: finish_despite_cancellation(harness._lifespans.aclose())
+            )
             try:
                 yield harness
             except asyncio.CancelledError:
@@ -127,6 +134,8 @@ class Harness:
         async with self._resuming:
             self._store.database.check_open()
             if self._internals.worker is None and not self._closing:
+                for task in self._definitions:
+                    await self._lifespans.enter_async_context(task.lifespan())
                 worker = Worker(self._committer)
                 await worker.start()
                 self._internals.worker = worker

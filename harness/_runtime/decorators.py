@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import partial
 from inspect import Parameter, iscoroutinefunction
 from typing import (
@@ -79,6 +79,10 @@ class Task(Generic[I, R]):
 
     def __repr__(self) -> str:
         return f"Task({self.name!r}, version={self.version})"
+
+    def lifespan(self) -> AbstractAsyncContextManager[object]:
+        """For a subclass to override: what is to be open as long as a worker lists this task."""
+        return nullcontext()
 
     def phase(
         self, fn: Callable[Concatenate[Runtime[I, R], P], Awaitable[None]]

@@ -1,8 +1,10 @@
 """What a task can know of its place, and do to it: channels, lineage, effects and lifespans."""
 
+from contextlib import asynccontextmanager
+
 import pytest
 
-from perdure import Context, Refused, Runtime, durable, task
+from perdure import Context, Refused, Runtime, Task, durable, task
 
 
 async def events_of(harness, handle, count):
@@ -81,3 +83,25 @@ async def test_effects_may_be_declared_for_one_task_of_a_definition(open_worker)
     assert [call.effects for call in (await handle.inspect()).calls] == [True, False]
     with pytest.raises(Refused, match=r"effects of: test\.act:0\."):
         await handle.fork(before="test.act")
+
+
+async def test_a_lifespan_is_open_as_long_as_a_worker_lists_its_task(harness_on_schema):
+    seen = []
+
+    class Connected(Task):
+        @asynccontextmanager
+        async def lifespan(self):
+            seen.append("opened")
+            yield
+            seen.append("closed")
+
+    async def use(rt: Runtime[None, None]) -> None:
+        seen.append("used")
+        await rt.complete(None)
+
+    async with harness_on_schema(Connected("test.connected", use)) as harness:
+        handle = await harness.start("test.connected", None)
+        assert seen == []
+        await harness.resume()
+        await handle.wait(30)
+    assert seen == ["opened", "used", "closed"]
