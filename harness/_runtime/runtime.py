@@ -15,6 +15,7 @@ from perdure.storage.errors import Refused
 from perdure.storage.ids import TaskId, not_found, parse_id
 from perdure.storage.internals import internals
 from perdure.storage.rows.records import SignalRow
+from perdure.tasks.inbox.runs import become_run
 from perdure.tasks.info import NOT_DORMANT, TaskInfo, describe_tasks, read_endings
 from perdure.tasks.outcomes import Outcome
 from perdure.tasks.phases import Checkpoint
@@ -63,6 +64,16 @@ class Runtime(Context, Generic[I, R]):
     def commit(self) -> AbstractAsyncContextManager[TaskTx[R]]:
         """A block whose writes, and the task's next state, are stored as one unit when it exits."""
         return CommitBlock(TaskTx(self._run), "A commit of `rt`")
+
+    async def become_run(self) -> bool:
+        """If `harness.start` gave this task a conversation to itself, become its responder's run.
+
+        The items of the task's input become `input` entries. Returns `is_run`.
+        """
+        claim = self._run.claim
+        if not (claim.is_run or claim.called):
+            self.is_run = claim.is_run = await self._commit("become_run()", become_run)
+        return claim.is_run
 
     async def outcomes(self, ids: Sequence[TaskId[T]]) -> list[Outcome[T]]:
         """How these tasks ended, in the same order."""

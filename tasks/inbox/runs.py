@@ -38,6 +38,12 @@ _OWNED_BELOW = """id <> :id AND id = ANY(ARRAY(
     )
     TABLE below
 ))"""
+# Rows of one flush share their stamp, so this holds only for a conversation made with the task.
+_HAS_IT_ALONE = """
+SELECT c.created_at = t.created_at AND NOT EXISTS (
+    SELECT FROM $schema.tasks WHERE conversation_id = c.id AND owner_id IS NULL AND id <> t.id
+) FROM $schema.tasks t, $schema.conversations c WHERE t.id = :id AND c.id = t.conversation_id
+"""
 _MOST_TRACES = 16  # that a run of several inputs refers to
 
 
@@ -248,6 +254,21 @@ def _start_run(work: TaskWork, conversation: ConversationRow, inputs: list[Submi
     trace = "\n".join([each.trace for each in inputs if each.trace][:_MOST_TRACES]) or None
     run = NewTask(run_id, conversation.responder, None, contents, trace=trace)
     create_task(work, conversation, run)
+
+
+def become_run(work: TaskWork, task: TaskRow) -> bool:
+    """Make a task the run of a conversation that was made for it, as if its inputs were submitted."""
+    conversation = work.conversation_of(task)
+    if task.maker_id or conversation.responder or conversation.parent_id:
+        return conversation.run_id == task.id
+    contents = load(work.body(task, "input"))
+    if not isinstance(contents, list) or not work.flushed().value(_HAS_IT_ALONE, id=task.id):
+        return False
+    conversation.responder, conversation.run_id = task.name, task.id
+    work.save(conversation)
+    for content in contents:
+        entries.append(work, conversation, new_id(), "input", dump(content))
+    return True
 
 
 def _queued_inputs(

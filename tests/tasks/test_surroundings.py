@@ -105,3 +105,18 @@ async def test_a_lifespan_is_open_as_long_as_a_worker_lists_its_task(harness_on_
         await harness.resume()
         await handle.wait(30)
     assert seen == ["opened", "used", "closed"]
+
+
+async def test_only_a_task_with_a_conversation_to_itself_can_become_its_run(open_worker):
+    @task("test.settler")
+    async def settler(rt: Runtime[list[str], bool]) -> None:
+        await rt.complete(await rt.become_run())
+
+    harness = await open_worker(settler)
+    shared = await harness.conversation()
+    assert await (await shared.start(settler, ["a"])).result(30) is False
+    alone = await harness.start(settler, ["a", "b"])
+    assert await alone.result(30) is True
+    chat = await harness.conversation(id=(await alone.info()).conversation_id)
+    await (await chat.submit("c")).wait(30)
+    assert [entry.data async for entry in chat.entries()] == ["a", "b", True, "c", True]
