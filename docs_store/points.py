@@ -10,6 +10,7 @@ from perdure.docs_store.definition import Point, Revision
 from perdure.docs_store.entries import (
     Position,
     last_visible,
+    locate_entry,
     not_visible,
     segments,
     unknown_point,
@@ -28,6 +29,11 @@ SELECT 'Revision', seq, since, (SELECT scope_id::text FROM $schema.documents WHE
 FROM $schema.revisions WHERE id = :id
 """
 _IS_PAST = "SELECT CAST(:moment AS timestamptz) <= $schema.now()"
+_ENTRY_BEFORE = """
+SELECT id::text FROM $schema.entries WHERE conversation_id = :id AND seq <= :last
+ORDER BY seq DESC LIMIT 1
+"""
+_CREATED = "SELECT created_at FROM $schema.conversations WHERE id = :id"
 _EXISTED = "SELECT created_at <= :moment FROM $schema.conversations WHERE id = :id"
 _LAST_POSITION = """
 SELECT greatest(0, (
@@ -87,6 +93,19 @@ def position_of(sql: Sql, conversation: ConversationRow, point: str | datetime) 
     if since > last:
         raise not_visible(conversation, f"{noun} {point}")
     return Position(writer_id, min(seq, last))
+
+
+def point_before(
+    sql: Sql, conversation: ConversationRow, entry_id: str
+) -> tuple[Position, str | datetime]:
+    """The position just before an entry, and the nearest point: the entry before, or the start."""
+    entry, line = locate_entry(sql, conversation, entry_id), segments(conversation)
+    earlier = (
+        sql.value(_ENTRY_BEFORE, id=each.conversation_id, last=min(each.seq, entry.seq - 1))
+        for each in reversed(line)
+    )
+    point = next(filter(None, earlier), None) or sql.value(_CREATED, id=line[0].conversation_id)
+    return evolve(entry, seq=entry.seq - 1), point
 
 
 def value_at(

@@ -20,7 +20,7 @@ from perdure.docs_store.definition import Doc, Point, Revision
 from perdure.docs_store.entries import Entry
 from perdure.docs_store.events import Event
 from perdure.docs_store.forks import fork_conversation
-from perdure.docs_store.points import parse_point, position_of
+from perdure.docs_store.points import parse_point, point_before, position_of
 from perdure.retention.pruning import delete_conversation
 from perdure.storage.checks import check_name
 from perdure.storage.errors import Advice, InvalidValue, Refused
@@ -213,14 +213,24 @@ class Conversation:
         """A rewindable document's revisions, oldest first."""
         return document_history(self._read, doc, key, None, self._home)
 
-    async def fork(self, at: Point, *, name: str | None = None) -> "Conversation":
-        """A new conversation that shares this one's entries up to and including `at`."""
+    async def fork(
+        self, at: Point | None = None, *, before: str | None = None, name: str | None = None
+    ) -> "Conversation":
+        """A new conversation with this one's entries up to and including `at`, or `before` one."""
+        if (at is None) == (before is None):
+            raise InvalidValue(
+                "A fork needs one point. Give `at`, the last that it keeps, or `before`, the first"
+                " entry that it leaves out."
+            )
         id, handle = new_id(), None if name is None else name_handle(name)
 
         def fork(work: TaskWork, parent: ConversationRow) -> ConversationRow:
             sql = work.flushed()
-            point = parse_point(sql, at)
-            position = position_of(sql, parent, point)
+            if at is None:
+                position, point = point_before(sql, parent, str(before))
+            else:
+                point = parse_point(sql, at)
+                position = position_of(sql, parent, point)
             if work.create_family(id, handle) != id:
                 raise Refused(
                     f"There is already a conversation named {name!r}.",

@@ -28,7 +28,7 @@ from perdure.operations.conversations import (
     list_submissions,
 )
 from perdure.operations.json_form import as_json
-from perdure.operations.lookup import find_conversation, resolve_cursor
+from perdure.operations.lookup import find_conversation, resolve_cursor, resolve_id
 from perdure.operations.moments import resolve_point
 from perdure.operations.pages import DEFAULT_LIMIT, gather
 
@@ -160,17 +160,28 @@ async def fork(
     harness: Harness,
     conversation: ConversationArgument,
     at: Annotated[
-        str, typer.Option(metavar="POINT", help="An entry, a revision, or a moment such as now.")
-    ],
+        str | None,
+        typer.Option(metavar="POINT", help="An entry, a revision, or a moment such as now."),
+    ] = None,
+    before: Annotated[
+        str | None,
+        typer.Option(metavar="ENTRY", help="In place of --at: the first entry to leave out."),
+    ] = None,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="A name for the fork.")
     ] = None,
     quiet: QuietOption = False,
     json: JsonOption = False,
 ) -> None:
-    """Make a conversation that shares this one's entries up to and including a point."""
+    """Make a conversation that shares this one's entries up to a point, or before an entry."""
+    if (at is None) == (before is None):
+        raise typer.BadParameter("Give one of --at and --before.")
     source = await find_conversation(harness, conversation)
-    forked = await source.fork(await resolve_point(harness, at), name=name)
+    forked = await source.fork(
+        None if at is None else await resolve_point(harness, at),
+        before=None if before is None else await resolve_id(harness, "entry", before),
+        name=name,
+    )
     if json:
         print_json(await describe_conversation(harness, forked.id))
     else:

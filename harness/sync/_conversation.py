@@ -117,8 +117,11 @@ class Conversation:
     def history(self, doc: Doc[T], *, key: str | None = None) -> Iterator[Revision[T]]:
         return self._twin.iterate(lambda it: it.history(doc, key=key))
 
-    def fork(self, at: Point, *, name: str | None = None) -> "Conversation":
-        return Conversation(self._link, self._call(lambda it: it.fork(at, name=name)))
+    def fork(
+        self, at: Point | None = None, *, before: str | None = None, name: str | None = None
+    ) -> "Conversation":
+        forked = self._call(lambda it: it.fork(at, before=before, name=name))
+        return Conversation(self._link, forked)
 
     @contextmanager
     def watch(self, *, after: str | None = None) -> Iterator[Iterator[Event]]:

@@ -124,6 +124,9 @@ async def test_a_fork_shares_entries_up_to_a_point_and_is_listed(perdure, worker
     assert listed.lines[1].endswith(f"fork of {chat.id}")
     assert len((await perdure("conversations", "list", "--all", "--json")).json["items"]) == 3
 
+    await perdure("conversations", "fork", "chat", "--before", first, "--name=c")
+    assert [entry async for entry in (await worker.conversation("c")).entries()] == []
+
 
 @pytest.mark.parametrize(
     ("kind", "data", "text"),

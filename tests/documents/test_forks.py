@@ -2,7 +2,7 @@
 
 import pytest
 
-from perdure import Doc, ForkPoint, Refused, Runtime, task
+from perdure import Doc, ForkPoint, InvalidValue, Refused, Runtime, task
 from tests.documents.helpers import (
     Count,
     append,
@@ -205,3 +205,20 @@ async def test_a_named_fork_is_found_by_a_name_that_cannot_be_taken_twice(harnes
     with pytest.raises(Refused, match="another name"):
         await conversation.fork(point, name="branch")
     assert (await harness.conversation("branch")).id == fork.id
+
+
+async def test_a_fork_before_an_entry_leaves_it_out_even_if_it_is_the_first(conversation):
+    first, second = await set_all(conversation, 1), await set_all(conversation, 2)
+
+    kept = await conversation.fork(before=second)
+    assert ([entry.id async for entry in kept.entries()], kept.parent.at) == ([first], first)
+    assert await kept.read(counter) == Count(1)
+
+    empty = await kept.fork(before=first)
+    own = await append(empty, "anew")
+    assert [entry.id async for entry in empty.entries()] == own
+    assert await empty.read(counter) is None
+    assert [entry async for entry in (await kept.fork(empty.parent.at)).entries()] == []
+
+    with pytest.raises(InvalidValue, match="one point"):
+        await conversation.fork(first, before=second)

@@ -28,7 +28,8 @@ class ConversationChange(Body):
 
 
 class NewConversationFork(Body):
-    at: str = Field(description="An entry's or a revision's id, or a moment.")
+    at: str | None = Field(None, description="An entry's or a revision's id, or a moment.")
+    before: str | None = Field(None, description="In place of `at`: the first entry to leave out.")
     name: str | None = None
 
 
@@ -77,6 +78,8 @@ async def list_entries(
 async def fork_conversation(
     harness: Opened, conversation: NamedConversation, body: NewConversationFork
 ) -> Response:
-    """A new conversation that shares this one's entries up to and including `at`."""
-    fork = await conversation.fork(await resolve_point(harness, body.at), name=body.name)
+    """A new conversation with this one's entries up to and including `at`, or `before` one."""
+    at = None if body.at is None else await resolve_point(harness, body.at)
+    before = None if body.before is None else await resolve_id(harness, "entry", body.before)
+    fork = await conversation.fork(at, before=before, name=body.name)
     return reply(await describe_conversation(harness, fork.id))

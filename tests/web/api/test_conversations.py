@@ -42,6 +42,9 @@ async def test_a_fork_has_the_entries_and_documents_of_its_point(api, chat):
     taken = problem_of(await api.post("/conversations/chat/forks", json=request), 409)
     assert taken["detail"].endswith("Give the fork another name.")
 
+    empty = await ok(api.post("/conversations/chat/forks", json={"before": first}))
+    assert (await ok(api.get(f"/conversations/{empty['id']}/entries")))["items"] == []
+
 
 async def test_a_document_is_read_now_or_at_any_kind_of_point(api, chat):
     entry, _ = await write(chat, NOTES, n=1), await write(chat, NOTES, n=2)
