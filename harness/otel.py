@@ -106,7 +106,10 @@ class _Telemetry(Observer):
                     span.set_status(trace.StatusCode.ERROR)
 
     def span(self, name: str, attributes: Attributes) -> AbstractContextManager[Attributes]:
-        return self._current(self._tracer.start_span(name, attributes=attributes))
+        # The GenAI conventions ask this of a request to a model.
+        is_request = attributes.get("gen_ai.operation.name") == "chat"
+        kind = trace.SpanKind.CLIENT if is_request else trace.SpanKind.INTERNAL
+        return self._current(self._tracer.start_span(name, kind=kind, attributes=attributes))
 
     @contextmanager
     def phase(

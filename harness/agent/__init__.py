@@ -2,16 +2,21 @@
 
 from perdure.agent._agent import Agent as Agent
 from perdure.agent._approvals import Approval as Approval
+from perdure.agent._approvals import Question as Question
 from perdure.agent._approvals import pending_approvals as pending_approvals
-from perdure.agent._asking import usage as usage
+from perdure.agent._approvals import pending_questions as pending_questions
 from perdure.agent._configuration import Compaction as Compaction
 from perdure.agent._configuration import Overrides as Overrides
 from perdure.agent._configuration import overrides as overrides
 from perdure.agent._hooks import AskApproval as AskApproval
 from perdure.agent._hooks import Block as Block
 from perdure.agent._hooks import Hooks as Hooks
+from perdure.agent._inspecting import request_of as request_of
+from perdure.agent._media import Media as Media
 from perdure.agent._model import AssistantMessage as AssistantMessage
 from perdure.agent._model import ContextOverflow as ContextOverflow
+from perdure.agent._model import Listener as Listener
+from perdure.agent._model import MediaRefused as MediaRefused
 from perdure.agent._model import Message as Message
 from perdure.agent._model import Model as Model
 from perdure.agent._model import ModelError as ModelError
@@ -22,6 +27,8 @@ from perdure.agent._model import ToolResult as ToolResult
 from perdure.agent._model import ToolSpec as ToolSpec
 from perdure.agent._model import UserMessage as UserMessage
 from perdure.agent._scripted import ScriptedModel as ScriptedModel
+from perdure.agent._spending import Budget as Budget
+from perdure.agent._spending import usage as usage
 from perdure.agent._tool_context import ToolContext as ToolContext
 from perdure.agent._tools import Tool as Tool
 from perdure.agent._tools import tool as tool

@@ -1,14 +1,22 @@
 """What an agent is set up with, and what one conversation changes of that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from attrs import define, evolve, field, fields, frozen
 
 from perdure import Context, DefinitionError, Doc, Retry
-from perdure.agent._hooks import Hooks
+from perdure.agent._hooks import Hooks, call_hook
 from perdure.agent._model import Model
+from perdure.agent._output import OutputType
 from perdure.agent._providers import resolve_model
-from perdure.agent._tools import FunctionTool
+from perdure.agent._spending import Budget
+from perdure.agent._tools import RunnableTool
+
+if TYPE_CHECKING:
+    from perdure.agent._toolsets import Toolsets
+
+Instructions: TypeAlias = str | Callable[[Context], str | Awaitable[str]]
 
 
 def check_count(value: object, what: str, *, least: int) -> None:
@@ -45,6 +53,7 @@ class Overrides:
     instructions: str | None = None
     tools: list[str] | None = None  # the names of those of the agent's tools that are offered
     compaction: Compaction | None = None
+    repeat_effects: bool | None = None  # in a fork, whether unsafe tools run again unasked
 
 
 overrides = Doc("agent.overrides", Overrides, history="rewindable", fork="as_of")
@@ -55,37 +64,50 @@ class Configuration:
     model: Model
     other_models: Sequence[Model]
     context_window: int | None
-    instructions: str
-    tools: Mapping[str, FunctionTool]
+    instructions: Instructions
+    tools: Mapping[str, RunnableTool]
+    toolsets: "Toolsets | None"
+    offered: Sequence[str] | None = None  # the names of the tools, if not all are
+    output: OutputType[Any] | None
     compaction: Compaction
     retry: Retry
     max_turns: int | None
+    budget: Budget
     hooks: Hooks
 
     async def of_conversation(self, context: Context) -> "Configuration":
         """Raises DefinitionError if the conversation names a model that cannot be used."""
         own = await context.read(overrides) or Overrides()
-        model, window = self.model, self.context_window
-        if own.model not in (None, model.name):
-            named = (other for other in self.other_models if other.name == own.model)
-            model = next(named, None) or resolve_model(str(own.model))
-            window = model.context_window
+        model = self.model_named(own.model or self.model.name)
+        window = self.context_window if model is self.model else model.context_window
         window = own.context_window or window
         return evolve(
             self,
             model=model,
             context_window=window,
             instructions=self.instructions if own.instructions is None else own.instructions,
-            tools=self._offered(own),
+            offered=own.tools,
             compaction=_fitted(own.compaction or self.compaction, window),
         )
 
-    async def tools_of_conversation(self, context: Context) -> Mapping[str, FunctionTool]:
-        return self._offered(await context.read(overrides) or Overrides())
+    def model_named(self, name: str) -> Model:
+        listed = (model for model in (self.model, *self.other_models) if model.name == name)
+        return next(listed, None) or resolve_model(name)
 
-    def _offered(self, own: Overrides) -> Mapping[str, FunctionTool]:
-        names = self.tools if own.tools is None else own.tools
-        return {name: tool for name, tool in self.tools.items() if name in names}
+    async def offer(self, context: Context) -> tuple[dict[str, RunnableTool], list[str]]:
+        """The tools that are on offer now, and what the model is to be told of their toolsets."""
+        listed, notes = await self.toolsets.offer(context) if self.toolsets else ({}, [])
+        tools = {**self.tools, **{name: t for name, t in listed.items() if name not in self.tools}}
+        names = tools if self.offered is None else self.offered
+        return {name: tool for name, tool in tools.items() if name in names}, notes
+
+    async def tool_named(self, context: Context, name: str) -> RunnableTool | None:
+        return self.tools.get(name) or (await self.offer(context))[0].get(name)
+
+    async def instructions_for(self, context: Context) -> str:
+        if isinstance(self.instructions, str):
+            return self.instructions
+        return await call_hook("instructions", self.instructions, str, context) or ""
 
 
 def _fitted(compaction: Compaction, window: int | None) -> Compaction:

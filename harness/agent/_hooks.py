@@ -3,11 +3,12 @@
 import inspect
 import math
 from collections.abc import Awaitable, Callable, Sequence
+from copy import deepcopy
 from typing import Any, TypeAlias, TypeVar
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
-from perdure import Context, InvalidValue, Json
+from perdure import Context, Fail, InvalidValue, Json, PerdureError
 from perdure.agent._model import AssistantMessage, Message, ModelRequest, ToolCall, ToolResult
 
 T = TypeVar("T")
@@ -36,7 +37,10 @@ class AskApproval:
 
 @frozen(kw_only=True)
 class Hooks:
-    """Each is async or plain, may run again after a crash, and returns None to change nothing."""
+    """Each is async or plain, may run again after a crash, and returns None to change nothing.
+
+    What a hook guards does not happen if it raises.
+    """
 
     before_request: Callable[[Context, ModelRequest], _Returns[ModelRequest]] | None = None
     after_response: Callable[[Context, AssistantMessage], _Returns[None]] | None = None
@@ -47,26 +51,45 @@ class Hooks:
     before_compact: Callable[[Context, Sequence[Message]], _Returns[str]] | None = None
 
 
+class HookFailed(PerdureError):
+    """A function of the application's raised. The message has its words, so it is not logged."""
+
+
+def described(error: BaseException) -> str:
+    return error.message if isinstance(error, Fail) else f"{type(error).__name__}: {error}"
+
+
 async def call_hook(
-    hook: Callable[..., Any] | None, returns: Any, context: Context, *arguments: object
+    name: str, hook: Callable[..., Any] | None, returns: Any, context: Context, *arguments: object
 ) -> Any:
-    answer = None if hook is None else hook(context, *arguments)
-    if inspect.isawaitable(answer):
-        answer = await answer
-    if answer is not None and not isinstance(answer, returns):
-        raise TypeError(f"This hook cannot return a {type(answer).__name__}.")
-    return answer
-
-
-async def try_hook(
-    hooks: Hooks, name: str, returns: type[T], context: Context, *arguments: object
-) -> T | None:
     try:
-        answer: T | None = await call_hook(getattr(hooks, name), returns, context, *arguments)
+        answer = None if hook is None else hook(context, *arguments)
+        if inspect.isawaitable(answer):
+            answer = await answer
+        if answer is not None and not isinstance(answer, returns):
+            raise TypeError(f"It cannot return a {type(answer).__name__}.")
     except Exception as error:
-        # Not its message, which may quote a payload.
-        context.log.warning(
-            "hook failed, and is skipped", hook=name, error_type=type(error).__name__
-        )
-        return None
+        context.log.warning("hook failed", hook=name, error_type=type(error).__name__)
+        raise HookFailed(f"`{name}` failed. {described(error)}") from error
     return answer
+
+
+async def pass_before_request(
+    hooks: Hooks, context: Context, request: ModelRequest
+) -> ModelRequest:
+    if hooks.before_request is None:
+        return request
+    own = evolve(request, messages=own_copy(request.messages), tools=deepcopy(request.tools))
+    return (
+        await call_hook("before_request", hooks.before_request, ModelRequest, context, own) or own
+    )
+
+
+def own_copy(messages: Sequence[Message]) -> list[Message]:
+    """For a hook, which could otherwise change in place what this process keeps of a transcript."""
+    return [
+        evolve(each, tool_calls=deepcopy(each.tool_calls))
+        if isinstance(each, AssistantMessage)
+        else each
+        for each in messages
+    ]

@@ -15,15 +15,17 @@ import hashlib
 import json
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal
 
 from pydantic_ai import messages
 from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 from pydantic_core import from_json, to_jsonable_python
 
 from perdure import Json
+from perdure.agent._media import Media, media_to_json
 from perdure.agent._model import (
     AssistantMessage,
     ModelRequest,
@@ -39,10 +41,16 @@ _NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
 _LONGEST_NAME = 64
 # Arguments are stored inside other values, which must stay within the limit on nesting.
 _DEEPEST_ARGUMENTS = 100
+_AT_URL: dict[str, Callable[..., messages.MultiModalContent]] = {
+    "image-url": messages.ImageUrl,
+    "document-url": messages.DocumentUrl,
+    "audio-url": messages.AudioUrl,
+    "video-url": messages.VideoUrl,
+}
 
 
-def tools_for(request: ModelRequest) -> ModelRequestParameters:
-    return ModelRequestParameters(
+def parameters_for(request: ModelRequest, *, enforces_schemas: bool) -> ModelRequestParameters:
+    parameters = ModelRequestParameters(
         function_tools=[
             ToolDefinition(
                 name=tool.name,
@@ -53,6 +61,15 @@ def tools_for(request: ModelRequest) -> ModelRequestParameters:
             for tool in request.tools
         ]
     )
+    if request.output_schema is not None:
+        # Where the provider takes no schema, pydantic-ai puts it in the instructions.
+        parameters.output_mode = "native" if enforces_schemas else "prompted"
+        parameters.output_object = OutputObjectDefinition(_cleaned(request.output_schema), "answer")
+    return parameters
+
+
+def accepted_name(tool_name: str) -> str:
+    return _NOT_IN_A_NAME.sub("_", tool_name)[:_LONGEST_NAME] or "_"
 
 
 def history_for(model: str, request: ModelRequest) -> list[messages.ModelMessage]:
@@ -72,7 +89,7 @@ def history_for(model: str, request: ModelRequest) -> list[messages.ModelMessage
             parts += previous.parts
             history.pop()
         if isinstance(message, UserMessage):
-            parts.append(messages.UserPromptPart(_not_blank(message.text, "(empty)")))
+            parts.append(messages.UserPromptPart(_content(message.text, "(empty)", message.media)))
         elif unanswered:
             parts.append(_result_part(message, unanswered.popleft()))
         history.append(messages.ModelRequest(parts, instructions=instructions))
@@ -172,7 +189,7 @@ def _call_part(call: ToolCall, used_ids: set[str]) -> messages.ToolCallPart:
     used_ids.add(id)
     arguments = _cleaned(call.arguments)
     return messages.ToolCallPart(
-        _NOT_IN_A_NAME.sub("_", call.name)[:_LONGEST_NAME] or "_",
+        accepted_name(call.name),
         # pydantic-ai wraps a text that is no JSON object in one.
         arguments if isinstance(arguments, dict | str) else json.dumps(arguments),
         id,
@@ -182,14 +199,21 @@ def _call_part(call: ToolCall, used_ids: set[str]) -> messages.ToolCallPart:
 def _result_part(result: ToolResult, call: messages.ToolCallPart) -> messages.ToolReturnPart:
     return messages.ToolReturnPart(
         call.tool_name,
-        _not_blank(result.output, result.error or "(no output)"),
+        _content(result.output, result.error or "(no output)", result.media),
         call.tool_call_id,
         outcome="failed" if result.error else "success",
     )
 
 
-def _not_blank(text: str, otherwise: str) -> str:
-    return str(_cleaned(text)) if text.strip() else otherwise
+def _content(text: str, if_blank: str, media: Sequence[Media]) -> Any:
+    texts = [_cleaned(text)] if text.strip() else []
+    return [*texts, *map(_media_part, media)] if media else next(iter(texts), if_blank)
+
+
+def _media_part(media: Media) -> messages.MultiModalContent:
+    if media.data is not None:
+        return messages.BinaryContent(media.data, media_type=media.media_type)
+    return _AT_URL[media_to_json(media)["kind"]](str(media.url), media_type=media.media_type)
 
 
 def _cleaned(value: Json) -> Any:

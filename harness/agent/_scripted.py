@@ -11,17 +11,20 @@ from attrs import evolve
 
 from perdure import DefinitionError
 from perdure.agent._model import (
+    CHARACTERS_PER_TOKEN,
     AssistantMessage,
+    Listener,
     Message,
     ModelError,
     ModelRequest,
     ModelUsage,
     ToolResult,
+    as_listener,
+    count_characters,
 )
-from perdure.agent._sizing import CHARACTERS_PER_TOKEN, count_characters
 
 Reply: TypeAlias = str | AssistantMessage
-Script: TypeAlias = Callable[[ModelRequest, Callable[[str], None]], Reply | Awaitable[Reply]]
+Script: TypeAlias = Callable[[ModelRequest, Listener], Reply | Awaitable[Reply]]
 
 _WORD = re.compile(r"\S+\s*|\s+")
 
@@ -49,18 +52,14 @@ class ScriptedModel:
         self.context_window = context_window
         self.requests: list[ModelRequest] = []
         self._script = replies if callable(replies) else _in_turn(name, replies)
+        self._checked: tuple[list[Message], int] = [], 0  # and their characters
 
     async def respond(
         self, request: ModelRequest, on_text: Callable[[str], None]
     ) -> AssistantMessage:
         self.requests.append(request)
-        _check_history(request.messages)
-        streamed: list[str] = []
-
-        def stream(text: str) -> None:
-            streamed.append(text)
-            on_text(text)
-
+        characters = len(request.instructions) + self._check(list(request.messages))
+        stream = _Relay(as_listener(on_text))
         reply = self._script(request, stream)
         if inspect.isawaitable(reply):
             reply = await reply
@@ -70,21 +69,50 @@ class ScriptedModel:
             raise ModelError(
                 f"A reply of {self.name} is a str or an AssistantMessage, not {reply!r}."
             )
-        if not streamed:
+        if not stream.has_text:
             for word in _WORD.findall(reply.text):
                 on_text(word)
                 await anyio.lowlevel.checkpoint()
         if reply.tool_calls and reply.stop == "stop":
             reply = evolve(reply, stop="tool_use")
         if reply.usage == ModelUsage():
-            reply = evolve(reply, usage=_estimate_usage(request, reply))
+            reply = evolve(reply, usage=_estimate_usage(characters, reply))
         return reply
+
+    def _check(self, messages: list[Message]) -> int:
+        """Returns their characters. What the last request began with is not gone through again."""
+        if not messages:
+            raise ModelError("Invalid history: it is empty.")
+        known, characters = self._checked
+        if messages[: len(known)] != known:
+            known, characters = [], 0
+        new = messages[len(known) :]
+        _check_history(new)
+        self._checked = messages, characters + count_characters(new, escaped=True)
+        return self._checked[1]
+
+
+class _Relay(Listener):
+    def __init__(self, listener: Listener) -> None:
+        super().__init__(listener)
+        self.has_text = False
+        self._listener = listener
+
+    def __call__(self, text: str) -> None:
+        self.has_text = True
+        super().__call__(text)
+
+    def reasoning(self, text: str) -> None:
+        self._listener.reasoning(text)
+
+    def usage(self, so_far: ModelUsage) -> None:
+        self._listener.usage(so_far)
 
 
 def _in_turn(name: str, replies: Sequence[Reply | Exception]) -> Script:
     remaining = iter(replies)
 
-    def next_reply(request: ModelRequest, on_text: Callable[[str], None]) -> Reply:
+    def next_reply(request: ModelRequest, on_text: Listener) -> Reply:
         try:
             reply = next(remaining)
         except StopIteration:
@@ -97,8 +125,6 @@ def _in_turn(name: str, replies: Sequence[Reply | Exception]) -> Script:
 
 
 def _check_history(messages: Sequence[Message]) -> None:
-    if not messages:
-        raise ModelError("Invalid history: it is empty.")
     unanswered: list[str] = []
     for message in messages:
         if isinstance(message, ToolResult):
@@ -117,8 +143,7 @@ def _check_history(messages: Sequence[Message]) -> None:
         raise ModelError(f"Invalid history: the call {unanswered[0]!r} has no result.")
 
 
-def _estimate_usage(request: ModelRequest, reply: AssistantMessage) -> ModelUsage:
-    prompt = len(request.instructions) + count_characters(request.messages, escaped=True)
+def _estimate_usage(prompt: int, reply: AssistantMessage) -> ModelUsage:
     return ModelUsage(
         input_tokens=math.ceil(prompt / CHARACTERS_PER_TOKEN),
         output_tokens=math.ceil(count_characters([reply], escaped=True) / CHARACTERS_PER_TOKEN),

@@ -2,37 +2,31 @@
 
 import json
 import math
-from collections.abc import Iterable
 
 from perdure.agent._configuration import Configuration
-from perdure.agent._model import AssistantMessage, Message, ModelRequest, ToolResult
+from perdure.agent._model import (
+    CHARACTERS_PER_TOKEN,
+    AssistantMessage,
+    ModelRequest,
+    count_characters,
+)
 from perdure.agent._transcript import ActiveTranscript
-
-CHARACTERS_PER_TOKEN = 3.5
-
-
-def count_characters(messages: Iterable[Message], *, escaped: bool = False) -> int:
-    count = 0
-    for message in messages:
-        count += len(message.output if isinstance(message, ToolResult) else message.text)
-        if isinstance(message, AssistantMessage):
-            for call in message.tool_calls:
-                count += len(call.name) + len(json.dumps(call.arguments, ensure_ascii=escaped))
-    return count
 
 
 def size_in_tokens(active: ActiveTranscript, request: ModelRequest) -> int:
     following = 0
-    for exchange in reversed(active.exchanges):
+    for exchange in active.newest_first():
         if exchange.position < active.head_position:
             break  # what this response reported includes messages that are gone
         message, *results = exchange.messages()
         following += count_characters(results)
-        if isinstance(message, AssistantMessage) and message.usage.input_tokens:
+        if isinstance(message, AssistantMessage):
+            if not message.usage.input_tokens:
+                break
             reported = message.usage.input_tokens + message.usage.output_tokens
             return reported + math.ceil(following / CHARACTERS_PER_TOKEN)
         following += count_characters([message])
-    characters = len(request.instructions) + count_characters(request.messages)
+    characters = len(request.instructions) + active.characters
     for tool in request.tools:
         characters += len(tool.name) + len(tool.description) + len(json.dumps(tool.parameters))
     return math.ceil(characters / CHARACTERS_PER_TOKEN)
@@ -40,9 +34,9 @@ def size_in_tokens(active: ActiveTranscript, request: ModelRequest) -> int:
 
 def find_cut(active: ActiveTranscript, configuration: Configuration) -> int | None:
     """The index of the first exchange to keep, or None if nothing would come before it."""
-    kept = 0
-    for reached in reversed(range(len(active.exchanges))):
-        kept += count_characters(active.exchanges[reached].messages())
+    kept, exchanges = 0, active.exchanges
+    for reached in reversed(range(len(exchanges))):
+        kept += count_characters(exchanges[reached].messages())
         if kept >= configuration.compaction.keep_recent_tokens * CHARACTERS_PER_TOKEN:
             break
     else:
@@ -62,6 +56,6 @@ def _possible_cuts(active: ActiveTranscript) -> list[int]:
             # Results that are missing may be still to come.
             complete = len(exchange.results) == len(exchange.calls)
             round_ends = exchange.last_result_position if complete else math.inf
-        elif exchange.entry.kind == "input" and exchange.position > round_ends:
+        elif exchange.kind == "input" and exchange.position > round_ends:
             cuts.append(index)
     return cuts

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from perdure import Context, Runtime, Tx
 from perdure.agent._capping import CappedText, Keep
+from perdure.agent._media import Media
 
 _STORED_IN_FULL = 128 * 1024  # characters
 _EXCERPT = 4 * 1024
@@ -21,6 +22,7 @@ class ToolContext(Context):
     def __init__(self, rt: Runtime[Any, Any], output: "ToolOutput", call_id: str) -> None:
         super().__init__(rt)
         self.call_id = call_id  # the model's id for this call
+        self.media: list[Media] = []  # that the call's result will carry
         self._rt = rt
         self._output = output
 

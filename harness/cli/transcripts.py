@@ -41,6 +41,8 @@ class EventPrinter:
 
     def print(self, event: Event) -> None:
         data = event.data
+        if event.type == "channel" and data["channel"] == "usage":
+            return  # an agent's running count, which its next entry has too
         if event.type in ("output", "channel"):
             source = f"{data.get('channel', 'output')} of task {data['task_id']}"
             self._print_output(source, data["text"])

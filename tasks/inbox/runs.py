@@ -257,7 +257,7 @@ def _start_run(work: TaskWork, conversation: ConversationRow, inputs: list[Submi
 
 
 def become_run(work: TaskWork, task: TaskRow) -> bool:
-    """Make a task the run of a conversation that was made for it, as if its inputs were submitted."""
+    """Make a task the run of the conversation that was made for it, with its input as entries."""
     conversation = work.conversation_of(task)
     if task.maker_id or conversation.responder or conversation.parent_id:
         return conversation.run_id == task.id

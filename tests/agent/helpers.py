@@ -28,6 +28,16 @@ def saying(text, tokens):
     return AssistantMessage(text=text, usage=ModelUsage(input_tokens=tokens))
 
 
+def using(name, **arguments):
+    """A script that calls this tool for each input, and then repeats its result."""
+
+    def reply(request, on_text):
+        last = request.messages[-1]
+        return last.output if isinstance(last, ToolResult) else calling(call(name, **arguments))
+
+    return reply
+
+
 def texts(request):
     return [m.output if isinstance(m, ToolResult) else m.text for m in request.messages]
 
@@ -83,6 +93,14 @@ async def until_ended(harness, name):
         return all(found) and found
 
     return await until(outcomes)
+
+
+async def run_of(harness, settled):
+    return await harness.task(settled.run_id)
+
+
+async def identities(handle):
+    return [call.identity for call in (await handle.inspect()).calls]
 
 
 async def forever():

@@ -1,6 +1,7 @@
 import asyncio
 
 import pytest
+from attrs import evolve
 
 from perdure import DefinitionError, Failed
 from perdure.agent import (
@@ -213,12 +214,27 @@ async def test_before_compact_may_write_the_summary(open_chat):
     assert not summary_requests(bot)
 
 
-async def test_a_raising_before_compact_is_skipped(open_chat):
+async def test_no_summary_is_asked_for_if_before_compact_raises(open_chat):
     hooks = Hooks(before_compact=lambda ctx, messages: 1 / 0)
-    chat, _ = await open_chat(script("long"), compaction=KEEP_LITTLE, hooks=hooks)
+    chat, bot = await open_chat(script(saying("long", FULL)), compaction=KEEP_LITTLE, hooks=hooks)
     await say(chat, "hi")
+    assert (await say(chat, "more")).reason == "hook_error"
+    assert not summary_requests(bot)
+
+
+async def test_a_summary_is_made_of_what_before_request_lets_through(open_chat):
+    def scrub(ctx, request):
+        messages = [evolve(m, text=m.text.replace("4111", "CARD")) for m in request.messages]
+        return evolve(request, messages=messages, instructions="Be kind.")
+
+    hooks = Hooks(before_request=scrub)
+    chat, bot = await open_chat(script("long"), compaction=KEEP_LITTLE, hooks=hooks)
+    await say(chat, "my card is 4111")
     await compact(chat)
-    assert [entry.data for entry in await entries(chat, "summary")] == [{"text": "gist"}]
+    (request,) = summary_requests(bot)
+    assert "my card is CARD" in request.messages[0].text
+    assert "4111" not in repr(bot.requests)
+    assert (request.purpose, "You summarize" in request.instructions) == ("summary", True)
 
 
 @pytest.mark.parametrize("window", [1000, 20_000, 32_000])

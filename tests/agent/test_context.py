@@ -8,7 +8,7 @@ from perdure.agent import (
     ModelError,
     ScriptedModel,
     ToolResult,
-    _transcript,
+    _reading,
     tool,
 )
 from tests.agent.helpers import call, calling, double, entries, override, responses, say, texts
@@ -38,20 +38,25 @@ async def test_the_context_is_the_newest_head_and_what_follows_its_target(open_c
     assert list(map(texts, bot.requests)) == [["new head", "kept", "hi"], ["handoff", "anew"]]
 
 
-async def test_reading_the_context_stops_at_the_head(open_chat):
+async def test_reading_the_context_stops_at_the_head_and_then_takes_only_what_is_new(open_chat):
     chat, _ = await open_chat([])
     await chat.write("note", {"text": "old"})
     await chat.reset("handoff")
     seen = []
 
     class Spy:
+        conversation_id = chat.id
+
         async def entries(self, **options):
             async for entry in chat.entries(**options):
-                seen.append(entry.kind)
+                seen.append(entry.data["text"])
                 yield entry
 
-    await _transcript.read_active(Spy())
-    assert seen == ["reset"]
+    for text in "ab":
+        await chat.write("note", {"text": text})
+        active = await _reading.read_active(Spy())
+    assert seen == ["a", "handoff", "b"]
+    assert [message.text for message in active.messages()] == ["handoff", "a", "b"]
 
 
 async def test_a_response_that_failed_is_kept_but_never_sent(open_chat):

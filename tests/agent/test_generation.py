@@ -90,11 +90,12 @@ async def test_another_error_ends_the_run_in_the_providers_words(open_chat):
     assert (settled.reason, settled.detail, len(bot.requests)) == ("model_error", "bad key", 1)
 
 
-async def test_a_response_that_hit_its_length_limit_runs_no_tool(open_chat):
+async def test_a_response_that_hit_its_length_limit_is_no_answer_and_runs_no_tool(open_chat):
     cut_off = calling(call("double", n=1), text="So", stop="length")
     chat, bot = await open_chat([cut_off, "ok"], tools=[double])
-    assert (await say(chat, "hi")).answer.data["stop"] == "length"
+    assert (await say(chat, "hi")).reason == "length"
     assert await kinds(chat) == ["input", "assistant"]
+    assert await responses(chat) == [("length", "So")]
     assert (await say(chat, "go on")).status == "done"
     assert "did not run" in texts(bot.requests[1])[2]
 
@@ -153,8 +154,8 @@ async def test_checkpoints_hold_no_history(open_chat):
     chat, bot = await open_chat(replies, tools=[double])
     await say(chat, "hi")
     waits = [event for event in await history_of_run(bot) if event.type == "wait"]
-    assert len(waits) == 8
-    assert len({len(json.dumps(event.args)) for event in waits}) == 1
+    assert len(waits) == 17
+    assert max(len(json.dumps(event.args)) for event in waits) < 500
 
 
 async def test_an_agent_that_is_started_or_called_answers_in_a_conversation_of_its_own(open_worker):

@@ -167,16 +167,14 @@ async def test_hooks_run_in_order_and_change_what_they_are_given(open_chat):
     assert [request.instructions for request in bot.requests] == ["once", ""]
 
 
-async def test_a_raising_before_tool_blocks_and_other_raising_hooks_are_skipped(open_chat):
+async def test_a_before_tool_that_raises_or_returns_nonsense_blocks(open_chat):
     def fail(*arguments):
         raise RuntimeError("oops")
 
     def before_tool(ctx, call):
         return [lambda: None, lambda: Block("not now"), fail, lambda: False][call.arguments["n"]]()
 
-    hooks = Hooks(
-        before_request=fail, after_response=fail, before_tool=before_tool, after_tool=fail
-    )
+    hooks = Hooks(before_tool=before_tool)
     round = calling(*(call("double", str(n), n=n) for n in range(4)))
     chat, bot = await open_chat([round, "ok"], tools=[double], hooks=hooks)
     assert (await say(chat, "hi")).status == "done"
@@ -259,7 +257,8 @@ async def test_an_abort_reaches_a_subagent(open_chat):
 
 
 async def test_a_fork_of_a_run_asks_before_it_repeats_a_tool_call(open_chat):
-    chat, bot = await open_chat([calling(call("double", n=1)), "first", "second"], tools=[double])
+    unsafe = tool()(double.function)
+    chat, bot = await open_chat([calling(call("double", n=1)), "first", "second"], tools=[unsafe])
     run = await bot.harness.task((await say(chat, "hi")).run_id)
     with pytest.raises(Refused, match="repeat_effects"):
         await run.fork(before="bot.tool:0")
