@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Mapping
 from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from decimal import Decimal
 from functools import cached_property, partial
 from typing import Any, Literal, TypeVar, TypeVarTuple, overload
@@ -24,7 +25,7 @@ from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, decode, kind_of
 from perdure.docs_store.entries import Entry
 from perdure.storage import observer
-from perdure.storage.checks import check_name, check_seconds
+from perdure.storage.checks import check_choice, check_name, check_seconds
 from perdure.storage.codec import Codec, codec_for
 from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue, Refused
@@ -48,6 +49,8 @@ I = TypeVar("I")
 R = TypeVar("R")
 Ts = TypeVarTuple("Ts")
 
+RUNNING: ContextVar["Context | None"] = ContextVar("perdure_context", default=None)
+
 
 class Context:
     """What a running task can see and do.
@@ -63,9 +66,15 @@ class Context:
         self.conversation_id = claim.conversation_id
         self.attempt = claim.attempt  # from 1, under a Retry
         self.restarts = claim.restarts
+        self.is_step = claim.spec.form == "step"  # and so cannot wait
         self._run: Attempt = attempt
         self._store = attempt.committer.store
         self._read = attempt.read
+
+    @staticmethod
+    def current() -> "Context | None":
+        """That of the task whose code is running here, for a library that is handed none."""
+        return RUNNING.get()
 
     @cached_property
     def log(self) -> FilteringBoundLogger:
@@ -194,6 +203,7 @@ class Context:
         timeout: float | None = None,
         replay: Literal["safe", "unsafe"] = "safe",
         effects: bool = False,
+        on_stale: Literal["block", "reuse"] = "block",
     ) -> Coroutine[Any, Any, R]: ...
 
     @overload
@@ -209,6 +219,7 @@ class Context:
         timeout: float | None = None,
         replay: Literal["safe", "unsafe"] = "safe",
         effects: bool = False,
+        on_stale: Literal["block", "reuse"] = "block",
     ) -> Coroutine[Any, Any, R]: ...
 
     def step(
@@ -223,13 +234,19 @@ class Context:
         timeout: float | None = None,
         replay: Literal["safe", "unsafe"] = "safe",
         effects: bool = False,
+        on_stale: Literal["block", "reuse"] = "block",
     ) -> Coroutine[Any, Any, Any]:
-        """Run any function as a call, a plain one in a thread. Only its result survives a rerun."""
+        """Run any function as a call, a plain one in a thread. Only its result survives a rerun.
+
+        With on_stale="reuse", a rerun that gives it other arguments gets the recorded result.
+        """
+        check_choice(on_stale, "`on_stale`", ("block", "reuse"), InvalidValue)
         default_name = step_name(fn)
         name = default_name if name is None else name
         code = Code(step=partial(fn, *args), step_result=step_result(fn, name, type))
         spec = Spec(name, "step", 1, retry, timeout, replay, effects, code)
         new = new_step(name, fn, args, self._store.settings.max_value_bytes)
+        new.any_input = on_stale == "reuse"
         return Step(self._run, spec, plan(self._run, new, key, "step()")).take()
 
     def delay(self, seconds: float, *, key: str | None = None) -> Coroutine[Any, Any, None]:

@@ -147,7 +147,7 @@ async def compare_inputs(
         (call, call.earlier)
         for call in calls
         if call.earlier
-        and not call.earlier.reuse
+        and not (call.earlier.reuse or call.new.any_input)
         and call.earlier.digest != digest_of(call.new.input)
     ]
     if large := {earlier.id: earlier for _, earlier in changed if earlier.input is None}:

@@ -3,33 +3,44 @@
 import asyncio
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from perdure._runtime.attempt import Attempt
 from perdure._runtime.branches import CURRENT
-from perdure._runtime.context import Context
+from perdure._runtime.context import RUNNING, Context
 from perdure._runtime.exits import as_fault
 from perdure._runtime.runtime import Runtime
 from perdure._runtime.threads import call_in_thread
 
 
-async def _run_code(attempt: Attempt) -> object:
+async def _run_code(attempt: Attempt, context: Context) -> object:
     """Run the task's code. Returns what a phase returned, or a function's outcome."""
     claim, spec = attempt.claim, attempt.claim.spec
-    if claim.unwinding and spec.code.abort_handler is not None:
-        await spec.code.abort_handler(Runtime(attempt))
-    elif spec.form in ("durable", "step"):
-        args = () if spec.form == "step" else (Context(attempt), claim.input)
+    if not isinstance(context, Runtime):
+        args = () if spec.form == "step" else (context, claim.input)
         if spec.in_thread:
             return attempt.completion(await call_in_thread(partial(spec.function, *args)))
         return attempt.completion(await spec.function(*args))
+    if claim.unwinding and spec.code.abort_handler is not None:
+        await spec.code.abort_handler(context)
     elif spec.form == "transaction":
-        async with Runtime[Any, Any](attempt).commit() as tx:
+        async with context.commit() as tx:
             tx.complete(await spec.function(tx, claim.input))
     else:
         function = spec.code.phases[claim.at.phase].function
-        return await function(Runtime(attempt), **claim.checkpoint.args)
+        return await function(context, **claim.checkpoint.args)
     return None
+
+
+async def _run_in_context(attempt: Attempt) -> object:
+    claim = attempt.claim
+    is_handler = claim.unwinding and claim.spec.code.abort_handler is not None
+    is_function = claim.spec.form in ("durable", "step") and not is_handler
+    token = RUNNING.set(context := Context(attempt) if is_function else Runtime(attempt))
+    try:
+        return await _run_code(attempt, context)
+    finally:
+        with suppress(ValueError):  # the coroutine is being closed, from another context
+            RUNNING.reset(token)
 
 
 async def outcome_of_code(attempt: Attempt) -> tuple[object, BaseException | None]:
@@ -42,7 +53,7 @@ async def outcome_of_code(attempt: Attempt) -> tuple[object, BaseException | Non
         try:
             if attempt.claim.aborting:
                 attempt.sequencer.aborting.request("abort")
-            result = await _run_code(attempt), None
+            result = await _run_in_context(attempt), None
         except KeyboardInterrupt:
             raise
         except SystemExit as error:

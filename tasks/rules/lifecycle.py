@@ -30,6 +30,7 @@ class NewTask:
     plain: bool = False
     is_step: bool = False
     opaque: bool = False  # a step that has values which its input does not show
+    any_input: bool = False  # a rerun may give it another than it had
     effects: bool = False  # whatever its definition says
     trace: str | None = None
 

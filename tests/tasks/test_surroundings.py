@@ -4,7 +4,8 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from perdure import Context, Refused, Runtime, Task, durable, task
+from perdure import Context, Refused, Runtime, Signal, Task, durable, task
+from tests.support.harness_fixtures import until_status
 
 
 async def events_of(harness, handle, count):
@@ -120,3 +121,23 @@ async def test_only_a_task_with_a_conversation_to_itself_can_become_its_run(open
     chat = await harness.conversation(id=(await alone.info()).conversation_id)
     await (await chat.submit("c")).wait(30)
     assert [entry.data async for entry in chat.entries()] == ["a", "b", True, "c", True]
+
+
+async def test_a_step_finds_its_context_and_may_stand_whatever_a_rerun_passes_it(open_worker):
+    go, runs = Signal("test.go", bool), []
+
+    def meter(run: int) -> bool:
+        Context.current().record_usage("model", input_tokens=run)
+        return Context.current().is_step
+
+    @durable("test.metered")
+    async def metered(ctx: Context, _: None) -> bool:
+        runs.append(Context.current() is ctx)
+        return await ctx.step(meter, len(runs), on_stale="reuse") and await ctx.receive(go)
+
+    handle = await (await open_worker(metered, park_after=0)).start(metered, None)
+    await until_status(handle, "sleeping")
+    await handle.signal(go, True)
+    assert await handle.result(30) is True
+    assert (runs, Context.current()) == ([True, True], None)
+    assert [call.usage.input_tokens for call in (await handle.inspect()).calls] == [1]
