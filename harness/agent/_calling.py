@@ -42,7 +42,7 @@ from perdure.agent._versions import VERSION, as_it_is
 
 _CallRuntime: TypeAlias = Runtime[ToolCall, str]
 
-_INTERRUPTED = "The call was interrupted, and was not run again. It may have had effects."
+INTERRUPTED = "The call was interrupted, and was not run again. It may have had effects."
 _WITHHELD = "The call has run, but its result is withheld, because `after_tool` failed."
 _IN_A_FORK = AskApproval("This conversation is a fork, and the tool has outside effects.")
 _BY_ITS_TOOLSET = AskApproval("The tool's toolset asks for approval.")
@@ -158,7 +158,7 @@ class Calling:
         call = evolve(rt.input, arguments=arguments)
         tool = await self._configuration.tool_named(rt, call.name)
         if not await _may_run(rt, tool, replay, approved):
-            result = self._cut_short(call, await rt.stored_output(), "interrupted", _INTERRUPTED)
+            result = self._cut_short(call, await rt.stored_output(), "interrupted", INTERRUPTED)
         elif tool is None:
             result = result_of(call, "The tool has gone, so it was not called.", "tool_unavailable")
         else:
