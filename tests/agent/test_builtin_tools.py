@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 
-from perdure import Aborted, Fail
+from perdure import Aborted, DefinitionError, Fail
 from perdure.agent import Agent, AssistantMessage, ScriptedModel, ToolCall
 from perdure.agent._capping import cap
-from perdure.agent.tools import bash, read
+from perdure.agent.tools import bash, make_bash, make_read, read
 from tests.agent.tool_runs import output_until, run_bash, run_tool
 from tests.support.harness_fixtures import until
 from tests.support.processes import worker_process
@@ -157,3 +157,29 @@ async def test_no_process_outlives_a_killed_worker(open_client, database_url, sc
         return not survivors(output)
 
     assert await until(all_gone)
+
+
+async def test_bash_gets_none_of_the_workers_secrets(open_worker, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-fake")
+    output, _ = await run_tool(open_worker, bash, command="env")
+    assert ("PATH=" in output, "sk-fake" in output) == (True, False)
+
+
+async def test_a_bash_of_ones_own_has_its_folder_and_its_variables(open_worker, tmp_path):
+    own = make_bash(env={"STAGE": "test"}, cwd=tmp_path)
+    output, _ = await run_tool(open_worker, own, command="echo $STAGE $PWD")
+    assert output == f"test {tmp_path.resolve()}\n"
+    with pytest.raises(DefinitionError, match="no folder"):
+        make_bash(cwd=tmp_path / "absent")
+
+
+def test_a_read_of_ones_own_stays_under_its_folder(tmp_path, file):
+    outside, inside = file(b"private"), tmp_path / "work"
+    inside.mkdir()
+    (inside / "notes").write_text("public")
+    (inside / "link").symlink_to(outside)
+    own = make_read(cwd=inside).function
+    assert own("notes") == own(str(inside / "notes")) == "public"
+    for path in (outside, "../file", "link"):
+        with pytest.raises(Fail, match="outside"):
+            own(path)

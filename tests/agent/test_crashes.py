@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from perdure.agent import pending_approvals
+from perdure.agent import pending_approvals, usage
 from tests.agent.crashing import agents
 from tests.agent.helpers import entries, responses, results, say, tasks_named, until_output
 from tests.support.harness_fixtures import until
@@ -44,6 +44,7 @@ async def test_a_killed_answer_stays_as_aborted_and_costs_an_attempt(killed_afte
     assert await responses(chat) == [("aborted", "Once upon"), ("stop", "Once upon a time")]
     assert (await last.wait(30)).reason == "interrupted"
     assert await responses(last_chat) == [("aborted", "Once upon")]
+    assert (await last_chat.read(usage))["scripted"].estimated_tokens > 0
     assert (await silent.wait(30)).reason == "interrupted"
     assert await responses(silent_chat) == []
 

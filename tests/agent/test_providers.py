@@ -6,11 +6,21 @@ from decimal import Decimal
 
 import pytest
 from attrs import evolve
+from pydantic import BaseModel, Field
 
 from perdure import DefinitionError
-from perdure.agent import Agent, ContextOverflow, ModelError, ModelUsage, ToolCall, ToolSpec, usage
+from perdure.agent import (
+    Agent,
+    ContextOverflow,
+    Listener,
+    ModelError,
+    ModelUsage,
+    ToolCall,
+    ToolSpec,
+    usage,
+)
 from perdure.agent._providers import resolve_model
-from tests.agent.helpers import AT_ONCE, double, responses, results, say
+from tests.agent.helpers import AT_ONCE, double, responses, results, say, until_output
 from tests.agent.providers import anthropic, ask, openai, provider  # noqa: F401
 from tests.support.mock_provider import API_KEY, Rejection, Reply
 from tests.support.programs import run_program
@@ -227,6 +237,109 @@ async def test_a_refusal_is_final(provider):
     assert "withheld" in str(error)
     assert not error.transient
     assert evolve(error.usage, cost=0) == ModelUsage(input_tokens=10, output_tokens=5)
+
+
+@pytest.mark.parametrize("reason", ["abort", "error", "insufficient_system_resource"])
+async def test_a_finish_reason_that_is_unknown_is_a_failed_attempt(openai, reason):
+    openai.will(Reply("The answer is", stop=reason))
+    error = await failure_of(openai.model)
+    assert (error.transient, reason in str(error)) == (True, True)
+
+
+async def test_a_quota_that_is_used_up_is_final(openai):
+    openai.will(Rejection("You exceeded your current quota.", 429, code="insufficient_quota"))
+    assert not (await failure_of(openai.model)).transient
+
+
+async def test_a_response_that_runs_out_of_window_is_an_overflow(anthropic):
+    anthropic.will(Reply("So", stop="model_context_window_exceeded"))
+    assert isinstance(await failure_of(anthropic.model), ContextOverflow)
+
+
+async def test_a_fallback_model_keeps_its_window_and_the_meaning_of_each_failure(openai):
+    from pydantic_ai.models.fallback import FallbackModel
+
+    from perdure.agent.pydantic_ai import PydanticAIModel
+
+    model = PydanticAIModel(FallbackModel(openai.model, openai.model))
+    assert model.context_window == 128_000
+    busy = Rejection("Slow down", 429, headers={"Retry-After": "7"})
+    openai.will(
+        Rejection("Bad key", 401), busy, busy, openai.overflow, Reply("So", breaks="closed")
+    )
+    limited, overflow, cut = [await failure_of(model) for _ in range(3)]
+    assert (limited.transient, limited.retry_after) == (True, 7)
+    assert isinstance(overflow, ContextOverflow)
+    assert (cut.transient, len(openai.bodies)) == (True, 5)
+
+
+async def test_a_limit_on_the_response_leaves_room_for_a_thinking_budget(anthropic):
+    from pydantic_ai.models.anthropic import AnthropicModel
+
+    from perdure.agent.pydantic_ai import PydanticAIModel
+
+    settings = {"anthropic_thinking": {"type": "enabled", "budget_tokens": 16_000}}
+    anthropic.will(Reply("Gist."))
+    await ask(
+        PydanticAIModel(AnthropicModel("claude-haiku-4-5", settings=settings)), max_tokens=900
+    )
+    assert anthropic.requests[0]["max_tokens"] == 16_900
+
+
+async def test_reasoning_goes_to_the_listener_apart_from_the_text(provider):
+    provider.will(Reply("42", reasoning="Six times seven."))
+    texts, thoughts = [], []
+    listener = Listener(texts.append)
+    listener.reasoning = thoughts.append
+    await ask(provider.model, on_text=listener)
+    assert ("".join(texts), "".join(thoughts)) == ("42", "Six times seven.")
+
+
+async def test_a_stopped_request_is_priced_as_reported_or_as_estimated(provider, open_worker):
+    provider.will(Reply("Once upon", breaks="silence", uncached_tokens=5000))
+    chat = await (await open_worker(Agent("bot", model=provider.model))).conversation(
+        responder="bot"
+    )
+    await chat.submit("x" * 350)
+    await until_output(chat, "Once upon")
+    await chat.abort()
+    spent = (await chat.read(usage))[provider.model]
+    reports_early = provider.model.startswith("anthropic")
+    assert (spent.input_tokens, spent.estimated_tokens) == (
+        (5000, 0) if reports_early else (100, 103)
+    )
+    assert spent.cost > 0
+
+
+class Line(BaseModel):
+    cents: int = Field(ge=0)
+    note: str = ""
+
+
+@pytest.mark.parametrize(
+    ("output_type", "text", "result"),
+    [(Line, '{"cents": 5}', Line(cents=5)), (list[Line], '{"response": []}', [])],
+)
+async def test_a_provider_is_given_the_schema_of_the_answer(
+    provider, open_worker, output_type, text, result
+):
+    provider.will(Reply(calls=[("a", "double", '{"n": 1}')]), Reply("{}"), Reply(text))
+    agent = Agent("bot", model=provider.model, tools=[double], output_type=output_type)
+    assert await (await (await open_worker(agent)).start(agent, ["?"])).result(30) == result
+    last = provider.requests[-1]
+    assert "cents" in str(last.get("response_format") or last["output_config"]["format"])
+
+
+async def test_a_model_that_takes_no_schema_is_told_it_in_its_instructions(openai):
+    from pydantic_ai.models.openai import OpenAIChatModel
+
+    from perdure.agent.pydantic_ai import PydanticAIModel
+
+    plain = OpenAIChatModel("local", profile={"supports_json_schema_output": False})
+    openai.will(Reply("{}"))
+    await ask(PydanticAIModel(plain), output_schema=SCHEMA, instructions="Be brief.")
+    said = str([m["content"] for m in openai.requests[0]["messages"] if m["role"] == "system"])
+    assert ("Be brief." in said, "path" in said) == (True, True)
 
 
 def test_a_name_is_resolved_once_for_each_environment(openai, monkeypatch):

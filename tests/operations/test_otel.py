@@ -7,7 +7,8 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from opentelemetry.trace import StatusCode
 
 from perdure import Context, Runtime, durable, otel, task
-from perdure.agent import Agent, AssistantMessage, ModelUsage, ScriptedModel
+from perdure.agent import Agent, AssistantMessage, ModelUsage, ScriptedModel, tool
+from tests.agent.helpers import using
 from tests.support.harness_fixtures import until
 
 SECRET = "card 4242"
@@ -164,8 +165,28 @@ async def test_a_queued_input_keeps_its_own_trace_down_to_the_model_call(telemet
     assert [link.context.trace_id for link in (await until(runs))[1].links] == requests[2:]
     calls = [span for span in telemetry.spans if span.name.startswith("chat ")]
     assert [span.context.trace_id for span in calls] == requests[:2]
+    assert calls[0].kind.name == "CLIENT"
     assert calls[0].attributes["gen_ai.usage.input_tokens"] == 7
+    assert calls[0].attributes["gen_ai.provider.name"] == "custom"
+    assert calls[0].attributes["gen_ai.response.finish_reasons"] == ("stop",)
     assert sorted(point.value for point in telemetry.points("perdure.model.tokens")) == [6, 14]
+    assert SECRET not in telemetry.everything()
+
+
+async def test_a_tools_call_has_a_span_without_its_arguments(telemetry, open_worker):
+    def look_up(word: str) -> str:
+        raise KeyError(word)
+
+    agent = Agent(
+        "bot", model=ScriptedModel(using("look_up", word=SECRET)), tools=[tool()(look_up)]
+    )
+    await (await (await open_worker(agent)).start(agent, ["hi"])).wait(30)
+    (span,) = [span for span in telemetry.spans if span.name == "execute_tool look_up"]
+    assert span.attributes["gen_ai.operation.name"] == "execute_tool"
+    assert (span.attributes["gen_ai.tool.name"], span.attributes["error.type"]) == (
+        "look_up",
+        "KeyError",
+    )
     assert SECRET not in telemetry.everything()
 
 

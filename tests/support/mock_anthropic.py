@@ -5,7 +5,15 @@ import json
 import re
 from itertools import groupby
 
-from tests.support.mock_provider import API_KEY, MockProvider, Rejection, pieces, require
+from tests.support.mock_provider import (
+    API_KEY,
+    MockProvider,
+    Rejection,
+    check_media,
+    pieces,
+    require,
+    schemas_in,
+)
 
 STOP_REASONS = {"length": "max_tokens", "refusal": "refusal"}
 ERROR_TYPES = {
@@ -37,6 +45,10 @@ class MockAnthropic(MockProvider):
         require(headers["anthropic-version"], "anthropic-version: header is required")
         require(request.get("max_tokens"), "max_tokens: Field required")
         require(request["messages"], "messages: at least one message is required")
+        budget = request.get("thinking", {}).get("budget_tokens", 0)
+        require(request["max_tokens"] > budget, "`max_tokens` must be greater than the budget")
+        if format := request.get("output_config", {}).get("format"):
+            _check_format(format)
         for block in _blocks(request.get("system", [])):
             _check_block(block)
         used_ids, unanswered = [], []
@@ -77,7 +89,9 @@ class MockAnthropic(MockProvider):
             content.append(_event("content_block_start", index=index, content_block=block))
             content += [_event("content_block_delta", index=index, delta=delta) for delta in deltas]
             content.append(_event("content_block_stop", index=index))
-        reason = STOP_REASONS.get(reply.stop, "tool_use" if reply.calls else "end_turn")
+        reason = STOP_REASONS.get(reply.stop, reply.stop) or (
+            "tool_use" if reply.calls else "end_turn"
+        )
         delta = {"stop_reason": reason, "stop_sequence": None}
         return content, [
             _event("message_delta", delta=delta, usage={"output_tokens": reply.output_tokens}),
@@ -115,10 +129,35 @@ def _blocks(content):
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
+def _check_format(format):
+    require(
+        format["type"] == "json_schema", "output_config.format.type: Input should be 'json_schema'"
+    )
+    for each in schemas_in(format["schema"]):
+        closed = each.get("type") != "object" or each.get("additionalProperties") is False
+        require(closed, "For 'object' type, 'additionalProperties' must be explicitly set to false")
+        require(not each.keys() & {"minimum", "maximum"}, "Numerical constraints are not supported")
+
+
+def _check_source(block):
+    source, is_image = block["source"], block["type"] == "image"
+    if source["type"] == "base64":
+        kind, megabytes = ("image", 5) if is_image else ("application", 32)
+        check_media(kind, source["media_type"], source["data"], megabytes * 1024 * 1024)
+    elif source["type"] == "url":
+        require(source["url"].startswith("https://"), "Only HTTPS URLs are supported.")
+    else:
+        require(
+            not is_image and source["media_type"] == "text/plain", "source: Input tag is invalid"
+        )
+
+
 def _check_block(block):
     match block["type"]:
         case "text":
             require(block["text"].strip(), "text content blocks must contain non-whitespace text")
+        case "image" | "document":
+            _check_source(block)
         case "thinking":
             signed = block["signature"] == signature_of(block["thinking"])
             require(signed, "Invalid `signature` in `thinking` block")

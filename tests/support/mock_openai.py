@@ -3,7 +3,15 @@
 import json
 import re
 
-from tests.support.mock_provider import API_KEY, MockProvider, Rejection, pieces, require
+from tests.support.mock_provider import (
+    API_KEY,
+    MockProvider,
+    Rejection,
+    check_media,
+    pieces,
+    require,
+    schemas_in,
+)
 
 FINISH_REASONS = {"length": "length", "refusal": "content_filter"}
 
@@ -27,8 +35,10 @@ class MockOpenAI(MockProvider):
         require(request.get("tools") != [], "Invalid 'tools': empty array.")
         for tool in request.get("tools", ()):
             _check_name(tool["function"]["name"])
+        _check_format(request)
         unanswered = set()
         for message in request["messages"]:
+            _check_content(message)
             if message["role"] == "tool":
                 require(
                     message["tool_call_id"] in unanswered,
@@ -61,7 +71,8 @@ class MockOpenAI(MockProvider):
             first = {"id": id, "type": "function", "function": {"name": name, "arguments": ""}}
             rest = [{"function": {"arguments": piece}} for piece in pieces(arguments)]
             content += [delta(tool_calls=[{"index": index, **part}]) for part in (first, *rest)]
-        end = [delta(FINISH_REASONS.get(reply.stop, "tool_calls" if reply.calls else "stop"))]
+        reason = FINISH_REASONS.get(reply.stop, reply.stop)
+        end = [delta(reason or ("tool_calls" if reply.calls else "stop"))]
         if request.get("stream_options", {}).get("include_usage"):
             prompt_tokens = reply.uncached_tokens + reply.cached_tokens
             usage = {
@@ -88,6 +99,42 @@ def _event(data):
 
 def _check_name(name):
     require(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name), "Invalid 'name': does not match pattern.")
+
+
+def _check_content(message):
+    content = message.get("content")
+    for part in content if isinstance(content, list) else ():
+        if part["type"] == "text":
+            continue
+        require(message["role"] == "user", "Media is only allowed for messages with role 'user'.")
+        require(part["type"] in ("image_url", "file"), f"Invalid value: {part['type']!r}.")
+        is_image = part["type"] == "image_url"
+        url = part["image_url"]["url"] if is_image else part["file"]["file_data"]
+        require(is_image or part["file"].get("filename"), "Missing required parameter: 'filename'.")
+        if inline := re.fullmatch(r"data:([^;]+);base64,(.*)", url):
+            check_media("image" if is_image else "application", *inline.groups(), 20 * 1024 * 1024)
+        else:
+            require(is_image and re.match("https?://", url), "Invalid image URL.")
+
+
+def _check_format(request):
+    format = request.get("response_format", {"type": "text"})
+    if format["type"] == "json_object":
+        require(
+            "json" in str(request["messages"]).lower(), "'messages' must contain the word 'json'."
+        )
+    if format["type"] == "json_schema":
+        _check_name(format["json_schema"]["name"])
+        schema = format["json_schema"]["schema"]
+        require(schema.get("type") == "object", "Invalid schema: must be of type 'object'.")
+        for each in schemas_in(schema) if format["json_schema"].get("strict") else ():
+            if each.get("type") == "object":
+                require(
+                    each.get("additionalProperties") is False,
+                    "'additionalProperties' must be false.",
+                )
+                all_required = set(each.get("required", ())) == set(each.get("properties", ()))
+                require(all_required, "'required' must include every key in properties.")
 
 
 def _check_calls(message):

@@ -1,5 +1,7 @@
 """What the mock providers share: an HTTP server on loopback that streams scripted replies."""
 
+import base64
+import binascii
 import json
 import re
 import threading
@@ -12,6 +14,13 @@ from attrs import frozen
 from tests.support.addresses import LOOPBACK
 
 API_KEY = "mock-key"
+SIGNATURES = {
+    "image/png": b"\x89PNG",
+    "image/jpeg": b"\xff\xd8\xff",
+    "image/gif": b"GIF8",
+    "image/webp": b"RIFF",
+    "application/pdf": b"%PDF",
+}
 
 
 @frozen
@@ -19,7 +28,7 @@ class Reply:
     text: str = ""
     calls: tuple = ()  # of (id, name, the text of the arguments)
     reasoning: str = ""
-    stop: str | None = None  # or "length", "refusal"
+    stop: str | None = None  # or "length", "refusal", or the provider's own word
     uncached_tokens: int = 10
     cached_tokens: int = 0
     output_tokens: int = 5
@@ -35,6 +44,25 @@ class Rejection(Exception):
 def require(condition, message, status=400):
     if not condition:
         raise Rejection(message, status)
+
+
+def check_media(kind, media_type, encoded, largest):
+    """`kind` is what its block says that it holds: "image" or "application"."""
+    known = media_type in SIGNATURES and media_type.startswith(kind)
+    require(known, f"Unsupported media type {media_type!r}.")
+    require(len(encoded) <= largest, f"The {media_type} exceeds the maximum of {largest} bytes.")
+    try:
+        data = base64.b64decode(encoded, validate=True)
+    except binascii.Error:
+        raise Rejection("Invalid base64 data.") from None
+    require(data.startswith(SIGNATURES[media_type]), f"The data is no valid {media_type}.")
+
+
+def schemas_in(schema):
+    yield schema
+    nested = [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values()]
+    for inner in (*nested, *schema.get("anyOf", ()), *filter(None, [schema.get("items")])):
+        yield from schemas_in(inner)
 
 
 def pieces(text):
