@@ -76,6 +76,7 @@ class Code:
     phases: dict[str, Phase] = Factory(dict)
     abort_handler: Callable[..., Awaitable[None]] | None = None
     migration: Callable[[StoredTask], StoredTask] | None = None
+    prepare_input: Callable[[Any], Any] | None = None
     # A step has no phases, only a function that has its arguments, and the type of its result.
     step: Callable[[], Any] | None = None
     step_result: Codec[Any] = JSON

@@ -28,6 +28,8 @@ def task_and_input(
     """The name, version and input to store. A task given by name has no version yet."""
     spec = internals(task) if isinstance(task, Task) else task
     if isinstance(spec, Spec):
+        if spec.code.prepare_input is not None:
+            input = spec.code.prepare_input(input)
         text = spec.input.dump(input, f"the input of {spec.name}", settings.max_value_bytes)
         return spec.name, spec.version, text
     name = task_name(spec)

@@ -121,6 +121,11 @@ class Task(Generic[I, R]):
         code.abort_handler = fn
         return fn
 
+    def prepare_input(self, fn: Callable[[Any], I]) -> Callable[[Any], I]:
+        """Set the function that turns what a caller passes into the input that is stored."""
+        self._internals.code.prepare_input = fn
+        return fn
+
     def migrate(self, fn: Callable[[StoredTask], StoredTask]) -> Callable[[StoredTask], StoredTask]:
         """Set the function that brings a task of any older version up to this one."""
         if iscoroutinefunction(fn) or not callable(fn):

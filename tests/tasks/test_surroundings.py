@@ -141,3 +141,15 @@ async def test_a_step_finds_its_context_and_may_stand_whatever_a_rerun_passes_it
     assert await handle.result(30) is True
     assert (runs, Context.current()) == ([True, True], None)
     assert [call.usage.input_tokens for call in (await handle.inspect()).calls] == [1]
+
+
+async def test_a_task_may_turn_what_a_caller_passes_into_its_input(open_worker):
+    @durable("test.sorted")
+    async def in_order(ctx: Context, words: list[str]) -> list[str]:
+        return words
+
+    in_order.prepare_input(sorted)
+    assert await (await (await open_worker(in_order)).start(in_order, {"b", "a"})).result(30) == [
+        "a",
+        "b",
+    ]
