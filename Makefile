@@ -3,7 +3,7 @@
 #   make demo      take the tour
 #   make console   open the web console on the tour's data; ARGS="--port 8001"
 #   make test      run the quick tests; ARGS="-k abort -n0" goes to pytest
-#   make test-slow run all the others, which also use PgBouncer and Chromium; ARGS= too
+#   make test-slow run all the others, which also use PgBouncer, Chromium and Node; ARGS= too
 #   make chaos     run under faults, then audit; SEED=, and the minimums SECONDS=, FAULTS=, TASKS=
 #   make mutants   remove each safeguard from a copy of the source, and see the tests notice
 #   make bench     measure perdure beside its peers; ARGS=--help lists the options
@@ -28,6 +28,8 @@ BIN := $(VENV)/bin
 PIP_INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --no-compile
 PYTEST := $(BIN)/pytest --numprocesses=4 --dist=loadfile --no-loadscope-reorder
 
+CHAT_CLIENTS := examples/chat/node_modules/.package-lock.json
+
 PACKAGE_FOLDERS := harness tasks docs_store migrations storage
 LIST_PACKAGE_FILES := find $(PACKAGE_FOLDERS) -name __pycache__ -prune -o -type f ! -name '.*' -print | sort
 
@@ -46,7 +48,7 @@ console: $(VENV)/package.stamp $(VENV)/web.stamp
 test: install
 	$(PYTEST) -m "not slow" $(ARGS)
 
-test-slow: install
+test-slow: install $(CHAT_CLIENTS)
 	$(PYTEST) -m slow $(ARGS)
 
 chaos: install
@@ -103,6 +105,9 @@ $(VENV)/package.stamp: pyproject.toml $(VENV)/package-files.txt $(if $(wildcard 
 $(VENV)/web.stamp: requirements-dev.txt $(VENV)/created.stamp
 	@$(PIP_INSTALL) --constraint requirements-dev.txt fastapi jinja2 uvicorn
 	@touch $@
+
+$(CHAT_CLIENTS): examples/chat/package-lock.json
+	@cd examples/chat && npm ci --silent --no-audit --no-fund
 
 # Rewritten only when the list changes, so that its date tells make when that was.
 $(VENV)/package-files.txt: $(VENV)/created.stamp always

@@ -10,6 +10,7 @@ from typing_extensions import TypeVar
 from perdure import DefinitionError, Fail, Failed, Retry, Runtime, Task, TaskError
 from perdure.agent._configuration import Compaction, Configuration, Instructions, check_count
 from perdure.agent._hooks import Hooks
+from perdure.agent._media import with_media_as_json
 from perdure.agent._model import Model
 from perdure.agent._output import OutputType
 from perdure.agent._place import lending_hooks
@@ -106,6 +107,7 @@ class Agent(Task[list[Any], R]):
         start.__annotations__ = {"rt": Runtime[list[Any], output_type]}  # type: ignore[valid-type]
         super().__init__(name, start, version=VERSION)
         self.migrate(as_it_is)
+        self.prepare_input(with_media_as_json)
         run.add_phases(self)
         self.compact = run.compacting.compact
         self.requires = [*self.requires, *(t.agent for t in tools if isinstance(t, _Subagent))]

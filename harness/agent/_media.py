@@ -15,6 +15,7 @@ from attrs import field, frozen
 from perdure import Json
 
 LARGEST = 20 * 1024 * 1024
+_OWN_FIELDS = {"media_type", "data", "url"}  # as a Media that was submitted is stored
 
 # A provider scales an image down to about this, and takes each page as an image with its text.
 _IMAGE_TOKENS = 1600
@@ -61,12 +62,16 @@ def media_to_json(media: Media) -> dict[str, Json]:
 
 def media_in_json(value: Json) -> Media | None:
     match value:
-        case {"kind": "binary", "media_type": str(type), "data": str(text)}:
+        case {"media_type": str(type), "data": str(text)} if (
+            value.get("kind") == "binary" or value.keys() == _OWN_FIELDS
+        ):
             try:  # pydantic writes base64 for URLs, and others the plain kind
                 data = base64.b64decode(text, altchars=b"-_")
             except (binascii.Error, ValueError):
                 return None
             return Media(media_type=type, data=data)
+        case {"media_type": str(type), "url": str(url)} if value.keys() == _OWN_FIELDS:
+            return Media(media_type=type, url=url)
         case {"kind": str(kind), "url": str(url)} if kind in _TYPE_OF_URL:
             return _at_url(kind, url, value.get("media_type") or value.get("_media_type"))
     return None
@@ -121,6 +126,14 @@ def split_media(value: Any, find: Callable[[Any], Media | None]) -> tuple[list[A
         return [without(value)], found
     parts = [take(media) if media else without(item) for item, media in items]
     return [part for part in parts if part is not None], found
+
+
+def with_media_as_json(value: Any) -> Any:
+    if media := media_in_object(value):
+        return media_to_json(media)
+    if type(value) is dict:
+        return {key: with_media_as_json(item) for key, item in value.items()}
+    return list(map(with_media_as_json, value)) if type(value) is list else value
 
 
 def _why_unfit(media: Media) -> str | None:

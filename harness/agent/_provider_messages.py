@@ -89,7 +89,9 @@ def history_for(model: str, request: ModelRequest) -> list[messages.ModelMessage
             parts += previous.parts
             history.pop()
         if isinstance(message, UserMessage):
-            parts.append(messages.UserPromptPart(_content(message.text, "(empty)", message.media)))
+            parts.append(
+                messages.UserPromptPart(content_of(message.text, "(empty)", message.media))
+            )
         elif unanswered:
             parts.append(_result_part(message, unanswered.popleft()))
         history.append(messages.ModelRequest(parts, instructions=instructions))
@@ -199,13 +201,13 @@ def _call_part(call: ToolCall, used_ids: set[str]) -> messages.ToolCallPart:
 def _result_part(result: ToolResult, call: messages.ToolCallPart) -> messages.ToolReturnPart:
     return messages.ToolReturnPart(
         call.tool_name,
-        _content(result.output, result.error or "(no output)", result.media),
+        content_of(result.output, result.error or "(no output)", result.media),
         call.tool_call_id,
         outcome="failed" if result.error else "success",
     )
 
 
-def _content(text: str, if_blank: str, media: Sequence[Media]) -> Any:
+def content_of(text: str, if_blank: str, media: Sequence[Media]) -> Any:
     texts = [_cleaned(text)] if text.strip() else []
     return [*texts, *map(_media_part, media)] if media else next(iter(texts), if_blank)
 

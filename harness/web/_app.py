@@ -19,25 +19,31 @@ from perdure.web.api import ApiRoutes
 from perdure.web.console import ROUTES
 
 
-def create_app(harness: Harness | Callable[[], Harness], *, token: str | None = None) -> FastAPI:
-    """An app to serve, or to mount in your own.
-
-    If the harness is opened later, as in a lifespan, pass a function that returns it.
-    `token` defaults to $PERDURE_TOKEN.
-    """
+def harness_getter(harness: Harness | Callable[[], Harness]) -> Callable[[], Harness]:
     if not isinstance(harness, Harness) and not callable(harness):
         raise DefinitionError(
             f"`harness` is a {type(harness).__name__}. Pass what `async with Harness.open()` gives,"
             " or a function that returns it."
         )
-    if token is None and (token := token_in_environment()) is None:
-        raise DefinitionError(f"The app needs a token. Pass token=, or set ${TOKEN_VARIABLE}.")
 
     def current_harness() -> Harness:
         found = harness if isinstance(harness, Harness) else harness()
         if not isinstance(found, Harness):
             raise Unavailable("The server has not opened its store yet. Try again shortly.")
         return found
+
+    return current_harness
+
+
+def create_app(harness: Harness | Callable[[], Harness], *, token: str | None = None) -> FastAPI:
+    """An app to serve, or to mount in your own.
+
+    If the harness is opened later, as in a lifespan, pass a function that returns it.
+    `token` defaults to $PERDURE_TOKEN.
+    """
+    current_harness = harness_getter(harness)
+    if token is None and (token := token_in_environment()) is None:
+        raise DefinitionError(f"The app needs a token. Pass token=, or set ${TOKEN_VARIABLE}.")
 
     app = FastAPI(routes=list(ROUTES), openapi_url=None)
     app.state.stopping = Stopping()

@@ -67,7 +67,7 @@ async def test_media_is_sized_as_media_and_left_out_of_a_summary(open_chat):
         context_window=20_000,
         compaction=Compaction(keep_recent_tokens=1, reserve_tokens=1000, background_tokens=0),
     )
-    settled = await say(chat, [binary(PNG), binary(PDF, "application/pdf")])
+    settled = await say(chat, [IMAGE, binary(PDF, "application/pdf")])
     assert settled.answer.data["usage"]["input_tokens"] == 1600 + 2 * 2500
     assert not any(map(is_for_summary, bot.requests))
     await (await chat.start("bot.compact", None)).result(30)
