@@ -222,7 +222,7 @@ class _Steps(JournalCallableOperationBackend[dict[str, Any]]):
 
 def _is_safe(params: ToolsetCallToolParams | DynamicToolsetCallToolParams) -> bool:
     if isinstance(params, ToolsetCallToolParams):
-        definition = params.tool and params.tool.tool_def
+        definition = params.tool.tool_def if params.tool else None
     else:
         definition = params.tool_def
     return definition is not None and (definition.metadata or {}).get("replay") == "safe"

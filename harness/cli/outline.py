@@ -20,6 +20,7 @@ SUMMARIES = {
     "tasks": "Find, start, stop, retry, signal, fork and compare tasks.",
     "submissions": "List and abort submissions.",
     "conversations": "List, show, watch and fork conversations.",
+    "agent": "Decide and answer what agents wait for, and see their requests.",
     "docs": "Read documents and their history.",
     "db": "See and stop the local server in ./.perdure.",
 }

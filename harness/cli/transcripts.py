@@ -6,6 +6,7 @@ from datetime import datetime
 from perdure.cli import cells
 from perdure.cli.output import printable_lines, say, say_lines, shorten, write
 from perdure.docs_store.events import Event
+from perdure.operations.agents import media_of
 from perdure.operations.json_form import literal
 from perdure.storage.codec.json_text import Json
 
@@ -16,6 +17,10 @@ _LONGEST_SHOWN = 2000
 
 def entry_text(kind: str, data: Json) -> str:
     """The agent's entries as what was said. Anyone may append one, so a bad one is plain JSON."""
+    parts, media = media_of(kind, data)
+    if media:
+        named = (f"[{each.url or each.media_type}]" for each in media)
+        return "\n".join([*map(cells.prose, parts), *named])
     with suppress(TypeError, LookupError):
         if kind == "assistant":
             calls = data["tool_calls"]

@@ -128,6 +128,10 @@ class Harness:
     def task(self, id: str) -> TaskHandle[Any]:
         return TaskHandle(self._link, self._call(lambda it: it.task(id)))
 
+    def run(self, function: Callable[[perdure.Harness], Awaitable[T]]) -> T:
+        """Await a function of the asynchronous harness, such as one of `perdure.agent`."""
+        return self._call(function)
+
     def submission(self, id: str) -> Submission:
         return Submission(self._link, self._call(lambda it: it.submission(id)))
 

@@ -1,9 +1,24 @@
 """Shorthand for scripting a model and reading what came of it."""
 
 import asyncio
+from types import SimpleNamespace
 
 from perdure import Retry
-from perdure.agent import AssistantMessage, ModelUsage, ToolCall, ToolResult, overrides, tool
+from perdure.agent import (
+    Agent,
+    AskApproval,
+    AssistantMessage,
+    Hooks,
+    ModelUsage,
+    ScriptedModel,
+    ToolCall,
+    ToolResult,
+    overrides,
+    pending_approvals,
+    pending_questions,
+    tool,
+)
+from perdure.agent.tools import ask_user
 from tests.support.harness_fixtures import until
 
 AT_ONCE = Retry(4, delay=0)
@@ -105,3 +120,30 @@ async def identities(handle):
 
 async def forever():
     await asyncio.Event().wait()
+
+
+async def waiting_for_people(open_worker):
+    """A conversation named "desk", in which three approvals and then a question are pending."""
+    asking = Hooks(before_tool=lambda ctx, call: AskApproval() if call.name == "double" else None)
+    doubles = [call("double", str(n), n=n) for n in (1, 2, 3)]
+    round = calling(*doubles, call("ask_user", question="Which size?", choices=["S", "L"]))
+    model = ScriptedModel([round, "ok"])
+    agent = Agent(
+        "desk", model=model, instructions="Be brief.", tools=[double, ask_user], hooks=asking
+    )
+    harness = await open_worker(agent)
+    chat = await harness.conversation("desk", responder=agent)
+    submission = await chat.submit("hi")
+
+    async def all_asked():
+        approvals, questions = await pending_approvals(harness), await pending_questions(harness)
+        return (len(approvals), len(questions)) == (3, 1) and [*approvals, *questions]
+
+    pending = await until(all_asked)
+    (request,) = await tasks_named(harness, "desk.request")
+
+    async def told():
+        await submission.wait(30)
+        return [text.rpartition("\n")[2] for text in texts(model.requests[1])[2:]]
+
+    return SimpleNamespace(ids=[each.id for each in pending], request_id=request.id, told=told)

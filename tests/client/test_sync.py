@@ -302,3 +302,12 @@ def test_a_thread_can_connect_by_name_after_the_main_one_has_returned(database_u
         url = url_with(proxy.url, host="localhost")
         finished = run_program(sys.executable, "-c", LATE_THREAD, url, schema, cwd=".")
     assert (finished.stdout, finished.stderr) == ("needs a new connection\n", "")
+
+
+def test_a_function_of_the_asynchronous_harness_can_be_run(harness):
+    handle = harness.start(asking, None)
+
+    async def name_of_it(asynchronous):
+        return (await (await asynchronous.task(handle.id)).info()).name
+
+    assert harness.run(name_of_it) == asking.name

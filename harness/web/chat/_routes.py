@@ -42,7 +42,7 @@ def create_chat_app(harness: Harness | Callable[[], Harness], *, authorize: Auth
     """
     if not callable(authorize):
         raise DefinitionError("`authorize` is a function of (request, chat_id). Give one.")
-    routes = [
+    routes: list[tuple[str, str, _Handler]] = [
         ("POST", "/vercel", partial(_post, _vercel.parse)),
         ("GET", "/vercel/{id}/stream", _resume),
         ("GET", "/vercel/{id}/messages", _history),

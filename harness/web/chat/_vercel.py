@@ -46,7 +46,9 @@ def respond(reply: Reply, seen: str | None = None) -> StreamingResponse:
     """The browser goes on with the message that it has, so it is sent only what that lacks."""
 
     class Stream(VercelAIEventStream[Any, Any]):
-        async def handle_run_result(self, event: AgentRunResultEvent) -> AsyncIterator[BaseChunk]:
+        async def handle_run_result(
+            self, event: AgentRunResultEvent[Any]
+        ) -> AsyncIterator[BaseChunk]:
             yield MessageMetadataChunk(message_metadata={_SEEN: reply.last_id})
             for call in event.result.output.approvals:
                 id = call.tool_call_id

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 
 from attrs import evolve
@@ -10,10 +9,10 @@ from starlette.responses import Response
 
 from perdure._client.conversation import Conversation, ForkPoint
 from perdure._client.harness import Harness
-from perdure.agent import Approval, pending_approvals
+from perdure.agent import pending_approvals, pending_questions
 from perdure.docs_store.entries import read_entry
 from perdure.docs_store.events import key_for_news
-from perdure.operations.activity import LiveTask, read_live_tasks, read_streams
+from perdure.operations.activity import read_live_tasks, read_streams
 from perdure.operations.conversations import (
     describe_conversation,
     list_conversations,
@@ -48,15 +47,6 @@ async def show_conversations(visit: Visit) -> Response:
     return visit.page("conversations", found=found, after=after, every=every)
 
 
-async def _approvals(visit: Visit, live: Sequence[LiveTask]) -> list[Approval]:
-    sleeping_in = dict.fromkeys(task.conversation_id for task in live if task.status == "sleeping")
-    return [
-        approval
-        for id in sleeping_in
-        for approval in await pending_approvals(visit.harness, conversation=id)
-    ]
-
-
 async def _wait_for_news(harness: Harness, id: str, seen: int) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(_WAIT_FOR_NEWS):
@@ -78,6 +68,7 @@ async def show_conversation(visit: Visit) -> Response:
     first = visit.query("first")  # a page that follows the conversation keeps its first entry
     most = _MOST_ENTRIES if first else _ENTRIES
     newest = await list_entries(conversation, before or None, most, newest_first=True, until=first)
+    some_sleep = any(task.status == "sleeping" for task in live)
     runs = [row.run_id] if row.run_id else []
     recent = await list_submissions(harness, id, limit=_RECENT_SUBMISSIONS)
     return visit.page(
@@ -90,7 +81,8 @@ async def show_conversation(visit: Visit) -> Response:
         live=live,
         streams=await internals(harness).read(lambda sql: read_streams(sql, live)),
         run=next(iter(await internals(harness).read(lambda sql: summarize(sql, runs))), None),
-        approvals=await _approvals(visit, live),
+        approvals=await pending_approvals(harness, conversation=id) if some_sleep else [],
+        questions=await pending_questions(harness, conversation=id) if some_sleep else [],
         inbox=await list_submissions(harness, id, "queued", visit.query("inbox") or None),
         inbox_after=visit.query("inbox"),
         recent=[submission for submission in recent.items if submission.status != "queued"],
@@ -132,15 +124,26 @@ async def abort_submission(visit: Visit) -> Response:
 
 async def decide(visit: Visit) -> Response:
     conversation, verdict = await _conversation(visit), visit.field("verdict")
-    if verdict not in ("approve", "deny"):
+    if verdict not in ("approve", "edit", "deny"):
         raise InvalidValue("The form has no verdict. Press Approve or Deny.")
-    live = await internals(visit.harness).read(lambda sql: read_live_tasks(sql, conversation.id))
-    delivery = None
-    for approval in await _approvals(visit, live):
-        if approval.id == visit.field("approval"):
-            reason = visit.field("reason")
-            delivery = await (approval.approve() if verdict == "approve" else approval.deny(reason))
+    edited, delivery = visit.json_field("arguments") if verdict == "edit" else None, None
+    for approval in await pending_approvals(visit.harness, conversation=conversation.id):
+        if approval.id == visit.field("approval") and verdict == "deny":
+            delivery = await approval.deny(visit.field("reason"))
+        elif approval.id == visit.field("approval"):
+            delivery = await approval.approve(arguments=edited)
     notice = None if delivery == "delivered" else "decided"
+    return visit.redirect("conversations", conversation.id, notice=notice)
+
+
+async def answer(visit: Visit) -> Response:
+    conversation, delivery = await _conversation(visit), None
+    if not (text := visit.field("choice") or visit.field("text")).strip():
+        raise InvalidValue("There is no answer to send. Type it first.")
+    for question in await pending_questions(visit.harness, conversation=conversation.id):
+        if question.id == visit.field("question"):
+            delivery = await question.answer(text)
+    notice = None if delivery == "delivered" else "answered"
     return visit.redirect("conversations", conversation.id, notice=notice)
 
 
@@ -175,6 +178,7 @@ ROUTES = [
     action("/conversations/{id}/stop", stop_run, show_conversation),
     action("/conversations/{id}/abort", abort_submission, show_conversation),
     action("/conversations/{id}/decide", decide, show_conversation),
+    action("/conversations/{id}/answer", answer, show_conversation),
     view("/conversations/{id}/fork", show_fork),
     action("/conversations/{id}/fork", fork, show_fork),
 ]

@@ -8,10 +8,14 @@ from zlib import crc32
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from perdure.operations.agents import media_of
 from perdure.storage.ids import hashed_id
 from perdure.tasks.outcomes import Completed, Outcome, explain
 from perdure.web.console import texts
 from perdure.web.console.word_diff import diff_values
+
+# Those that a browser shows without running anything in them, unlike SVG.
+IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 _UNITS = (("d", 86_400), ("h", 3600), ("min", 60), ("s", 1))
 
@@ -73,7 +77,9 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.globals.update(asset_version=_asset_version(), diff_values=diff_values)
+templates.globals.update(
+    asset_version=_asset_version(), diff_values=diff_values, media_of=media_of, images=IMAGES
+)
 templates.filters.update(
     ago=ago,
     brief=texts.brief,

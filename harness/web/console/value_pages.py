@@ -1,17 +1,21 @@
 """Stored values: a document at any revision, and whatever a page cuts short, as plain text."""
 
+import mimetypes
+
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from perdure.docs_store.entries import read_entry
 from perdure.operations.activity import read_output
+from perdure.operations.agents import media_of, read_request
 from perdure.operations.documents import NumberedRevision, read_revision_or_newest
-from perdure.operations.json_form import literal
+from perdure.operations.json_form import as_json, literal
 from perdure.operations.lookup import Noun, Payload, find_task, read_payload, resolve_id
 from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import NotFound
 from perdure.storage.ids import parse_id
 from perdure.storage.internals import internals
+from perdure.web.console.rendering import IMAGES
 from perdure.web.console.texts import excerpt, visible
 from perdure.web.console.visits import Visit, view
 
@@ -73,6 +77,27 @@ async def send_entry(visit: Visit) -> Response:
     return _send((await internals(visit.harness).read(lambda sql: read_entry(sql, id))).data)
 
 
+async def send_media(visit: Visit) -> Response:
+    id, number = (
+        await resolve_id(visit.harness, "entry", visit.path("id")),
+        visit.number("number") or 0,
+    )
+    entry = await internals(visit.harness).read(lambda sql: read_entry(sql, id))
+    media = next(iter(media_of(entry.kind, entry.data)[1][number:]), None)
+    if media is None or media.data is None:
+        raise NotFound(f"The entry has no stored attachment {number}. Follow a link on its page.")
+    if media.media_type in IMAGES:
+        return Response(media.data, media_type=media.media_type)
+    name = f"attachment{mimetypes.guess_extension(media.media_type) or ''}"
+    disposition = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(media.data, headers=disposition, media_type="application/octet-stream")
+
+
+async def send_request(visit: Visit) -> Response:
+    task = await find_task(visit.harness, visit.path("id"))
+    return _send(as_json(await read_request(visit.harness, task.id)))
+
+
 async def send_document(visit: Visit) -> Response:
     stored = (await _find_revision(visit, visit.number("revision"))).stored
     return _send(None if stored is None else stored.data)
@@ -86,6 +111,8 @@ ROUTES = [
     view("/tasks/{id}/output", send_output),
     view("/tasks/{id}/event", send_event),
     view("/entries/{id}/data", send_entry),
+    view("/entries/{id}/media", send_media),
+    view("/tasks/{id}/request", send_request),
     view("/documents/{id}/value", send_document),
     view("/documents/{id}", show_document),
 ]

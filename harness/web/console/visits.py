@@ -32,6 +32,7 @@ NOTICES = {
     "already_placed": "A run has already taken that submission. Stop the run to end it.",
     "settled": "That submission is no longer queued.",
     "decided": "That call no longer waits for approval.",
+    "answered": "That question no longer waits for an answer.",
 }
 
 

@@ -10,6 +10,7 @@ from perdure import Unavailable
 from perdure.web import create_app
 from perdure.web._server import serving
 from perdure.web.api import events, parameters
+from tests.agent.helpers import waiting_for_people
 from tests.cli.helpers import Order, order
 from tests.support.harness_fixtures import until_status
 from tests.support.processes import python_process
@@ -23,7 +24,7 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance"
 
 
 @pytest.fixture
-async def real_values(worker, chat):
+async def real_values(worker, chat, open_worker):
     """What random requests would never hit upon, by the routes that it is for."""
     entry = await write(chat, NOTES, n=1)
     await write(chat, PRICES, tea=3)
@@ -33,7 +34,13 @@ async def real_values(worker, chat):
     live = await worker.start(scribble, None)
     await submission.wait(30), await ended.wait(30), await failed.wait(30)
     await until_status(live, "sleeping")
+    desk = await waiting_for_people(open_worker)
     return {
+        "^/api/approvals/.*/approve": {"path.id": desk.ids[0]},
+        "^/api/approvals/.*/deny": {"path.id": desk.ids[1]},
+        "^/api/questions/": {"path.id": desk.ids[3]},
+        "^/api/(approvals|questions)$": {"query.conversation": "desk"},
+        "/request$": {"path.id": desk.request_id},
         "^/api/conversations/": {"path.c": "chat", "path.kind": "notes", "body.at": entry},
         "^/api/docs/": {"path.kind": PRICES.kind},
         "^/api/submissions/": {"path.id": submission.id},

@@ -1,6 +1,16 @@
 import asyncio
 
-from perdure.agent import Agent, AskApproval, AssistantMessage, Hooks, ScriptedModel, ToolCall, tool
+from perdure.agent import (
+    Agent,
+    AskApproval,
+    AssistantMessage,
+    Hooks,
+    Media,
+    ScriptedModel,
+    ToolCall,
+    tool,
+)
+from tests.agent.helpers import waiting_for_people
 from tests.support.harness_fixtures import until
 from tests.web.console.helpers import gate, go, note, notes
 
@@ -156,5 +166,41 @@ async def test_a_subagents_calls_are_approved_and_denied_from_its_parent(open_wo
     assert settled.answer.data["text"] == "paid 1 / The call was denied. Too much."
     timeline = (await console.open(f"/tasks/{settled.run_id}")).get("timeline")
     calls = [row.split()[0] for row in timeline.rows()]
-    assert calls == ["boss.tool:0", "clerk:0", "clerk", "clerk.tool:0", "clerk.tool:1"]
-    assert len(timeline.links("Fork before here")) == 2
+    assert calls == [
+        *("boss.request:0", "boss.tool:0", "clerk:0", "clerk"),
+        *("clerk.request:0", "clerk.tool:0", "clerk.tool:1", "clerk.request:1", "boss.request:1"),
+    ]
+    assert len(timeline.links("Fork before here")) == 4
+
+
+async def test_a_call_is_edited_a_question_answered_and_the_request_shown(open_worker, console):
+    desk = await waiting_for_people(open_worker)
+    page = await console.open("/conversations/desk")
+    one, two, three = [page.get(f"approval-{id}") for id in desk.ids[:3]]
+    await console.send(one, verdict="approve", arguments="ignored")
+    await console.send(two, verdict="edit")
+    await console.send(three, verdict="edit", arguments='{"n": 50}')
+    await console.send(page.get(f"question-{desk.ids[3]}"), choice="L")
+    assert await desk.told() == ["2", "4", "100", "L"]
+    assert "ran with" in (await console.open("/conversations/desk")).get("transcript").text
+
+    (link,) = (await console.open(f"/tasks/{desk.request_id}")).links("See the exact request")
+    assert (await console.client.get(link)).json()["instructions"] == "Be brief."
+
+
+async def test_an_image_is_shown_and_other_media_is_only_offered(harness, console):
+    chat = await harness.conversation("chat")
+    png, svg = (
+        Media(media_type="image/png", data=b"PNG"),
+        Media(media_type="image/svg+xml", data=b"<svg/>"),
+    )
+    far = Media(media_type="image/png", url="https://example.com/a.png")
+    await chat.write("input", ["Look.", png, svg, far])
+    transcript = (await console.open("/conversations/chat")).get("transcript")
+
+    (image,) = transcript.all("img")
+    shown = await console.client.get(image.attributes["src"])
+    assert (shown.headers["content-type"], shown.content) == ("image/png", b"PNG")
+    offered = await console.client.get(transcript.links("image/svg+xml, 6 bytes")[0])
+    assert offered.headers["content-disposition"].startswith("attachment")
+    assert ("Look." in transcript.text, far.url in transcript.text) == (True, True)
