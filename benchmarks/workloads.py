@@ -203,7 +203,7 @@ AGENT = [
         alone("perdure_agent:many_turns"),
         [
             Figure("wal", "WAL bytes/turn, at the end", ratio=1.1),
-            Figure("ms", "ms/turn, at the end"),
+            Figure("ms", "ms/turn, at the end", ratio=1.2),
         ],
     ),
     Workload(

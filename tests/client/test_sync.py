@@ -305,7 +305,7 @@ def test_a_thread_can_connect_by_name_after_the_main_one_has_returned(database_u
 
 
 def test_a_function_of_the_asynchronous_harness_can_be_run(harness):
-    handle = harness.start(asking, None)
+    handle = harness.start(asking, "a")
 
     async def name_of_it(asynchronous):
         return (await (await asynchronous.task(handle.id)).info()).name

@@ -21,6 +21,7 @@ MODULES = [
     "perdure.sync",
     "perdure.testing",
     "perdure.web",
+    "perdure.web.chat",
 ]
 ROW = re.compile(r"^\| `(?:await |async with |async for |with |@)?([\w.]+)(\(.*\))?` \| \S", re.M)
 

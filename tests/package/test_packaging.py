@@ -21,8 +21,10 @@ FOLDERS = {
 }
 MODULES_OF_EXTRAS = {
     "local": ["rattler"],
+    "mcp": ["fastmcp", "mcp"],
     "models": ["anthropic", "openai", "pydantic_ai"],
     "otel": ["opentelemetry"],
+    "ui": ["ag_ui"],
     "web": ["fastapi", "jinja2", "starlette", "uvicorn"],
 }
 
@@ -136,6 +138,7 @@ print(*sys.modules)
     [
         ("models", "pydantic_ai", "import perdure.agent.pydantic_ai"),
         ("otel", "opentelemetry", "from perdure import otel"),
+        ("ui", "ag_ui", "import perdure.web.chat"),
         ("web", "fastapi", "import perdure.web"),
         ("web", "uvicorn", "from perdure.cli import main; main(['serve'])"),
     ],

@@ -26,6 +26,7 @@ MODULES = [
     "perdure.sync",
     "perdure.testing",
     "perdure.web",
+    "perdure.web.chat",
 ]
 
 # Users are given these and never make them, so their constructors may change.
@@ -55,6 +56,7 @@ GIVEN = {
     perdure.Wake,
     agent.Approval,
     agent.Model,
+    agent.Question,
     agent.Tool,
     agent.ToolContext,
     sync.Conversation,
