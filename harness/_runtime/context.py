@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Mapping
 from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from decimal import Decimal
 from functools import cached_property, partial
 from typing import Any, Literal, TypeVar, TypeVarTuple, overload
@@ -25,7 +26,7 @@ from perdure.docs_store.definition import Doc, kind_of
 from perdure.docs_store.entries import Entry
 from perdure.docs_store.revisions import Stored
 from perdure.storage import observer
-from perdure.storage.checks import check_name, check_seconds
+from perdure.storage.checks import check_choice, check_name, check_seconds
 from perdure.storage.codec import Codec, codec_for
 from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue, Refused
@@ -34,10 +35,11 @@ from perdure.storage.internals import internals
 from perdure.storage.rows.records import MemoRow, TaskRow
 from perdure.tasks.definition import Code, Retry, Spec, defined, result_reader, result_type
 from perdure.tasks.inbox.info import SubmissionInfo
+from perdure.tasks.lineage import Lineage, read_lineage
 from perdure.tasks.outcomes import ResultReader, TaskError
 from perdure.tasks.queue.starting import log_for
 from perdure.tasks.rules.memos import memo_id, offer_memo
-from perdure.tasks.rules.output import read_output
+from perdure.tasks.rules.output import Stream, read_output
 from perdure.tasks.rules.record import call_name
 from perdure.tasks.rules.signals import Signal, key_of, signal_id
 from perdure.tasks.rules.usage import new_usage
@@ -47,6 +49,8 @@ T = TypeVar("T")
 I = TypeVar("I")
 R = TypeVar("R")
 Ts = TypeVarTuple("Ts")
+
+RUNNING: ContextVar["Context | None"] = ContextVar("perdure_context", default=None)
 
 
 class Context:
@@ -63,9 +67,15 @@ class Context:
         self.conversation_id = claim.conversation_id
         self.attempt = claim.attempt  # from 1, under a Retry
         self.restarts = claim.restarts
+        self.is_step = claim.spec.form == "step"  # and so cannot wait
         self._run: Attempt = attempt
         self._store = attempt.committer.store
         self._read = attempt.read
+
+    @staticmethod
+    def current() -> "Context | None":
+        """That of the task whose code is running here, for a library that is handed none."""
+        return RUNNING.get()
 
     @cached_property
     def log(self) -> FilteringBoundLogger:
@@ -73,17 +83,29 @@ class Context:
         return log_for(self._run.claim)
 
     def entries(
-        self, *, after: str | None = None, newest_first: bool = False
+        self, *, after: str | None = None, newest_first: bool = False, of: str | None = None
     ) -> AsyncIterator[Entry]:
-        """The transcript as it is now. A rerun gets the same entries."""
+        """The transcript as it is now, or that of another conversation. A rerun gets the same."""
+        id = self.conversation_id if of is None else parse_id(of, "conversation")
 
         async def pin(last: int) -> int:
             async def look() -> int:
                 return last
 
-            return int(await pinned(self._run, "entries", look))
+            return int(
+                await pinned(self._run, "entries" if of is None else "others' entries", look)
+            )
 
-        return transcript(self._read, self.conversation_id, after, newest_first, pin)
+        return transcript(self._read, id, after, newest_first, pin)
+
+    async def lineage(self) -> Lineage:
+        """The tasks above this one as they are now, and what its conversation was forked from."""
+        fence = self._run.claim.fence
+        if fence.eager is not None:
+            await self._commit("lineage()", lambda work, task: None)  # its task must be stored
+        return await self._read(
+            lambda sql: read_lineage(sql, self._result_type, fence.task_id, fence.family_id)
+        )
 
     async def read(self, doc: Doc[T], *, key: str | None = None, of: str | None = None) -> T | None:
         """A document's committed value, or None if it is absent. A rerun gets the same."""
@@ -185,6 +207,7 @@ class Context:
         timeout: float | None = None,
         replay: Literal["safe", "unsafe"] = "safe",
         effects: bool = False,
+        on_stale: Literal["block", "reuse"] = "block",
     ) -> Coroutine[Any, Any, R]: ...
 
     @overload
@@ -200,6 +223,7 @@ class Context:
         timeout: float | None = None,
         replay: Literal["safe", "unsafe"] = "safe",
         effects: bool = False,
+        on_stale: Literal["block", "reuse"] = "block",
     ) -> Coroutine[Any, Any, R]: ...
 
     def step(
@@ -214,13 +238,19 @@ class Context:
         timeout: float | None = None,
         replay: Literal["safe", "unsafe"] = "safe",
         effects: bool = False,
+        on_stale: Literal["block", "reuse"] = "block",
     ) -> Coroutine[Any, Any, Any]:
-        """Run any function as a call, a plain one in a thread. Only its result survives a rerun."""
+        """Run any function as a call, a plain one in a thread. Only its result survives a rerun.
+
+        With on_stale="reuse", a rerun that gives it other arguments gets the recorded result.
+        """
+        check_choice(on_stale, "`on_stale`", ("block", "reuse"), InvalidValue)
         default_name = step_name(fn)
         name = default_name if name is None else name
         code = Code(step=partial(fn, *args), step_result=step_result(fn, name, type))
         spec = Spec(name, "step", 1, retry, timeout, replay, effects, code)
         new = new_step(name, fn, args, self._store.settings)
+        new.any_input = on_stale == "reuse"
         return Step(self._run, spec, plan(self._run, new, key, "step()")).take()
 
     def delay(self, seconds: float, *, key: str | None = None) -> Coroutine[Any, Any, None]:
@@ -262,23 +292,30 @@ class Context:
         """Keep this run from being parked, since its code has done what a rerun must not repeat."""
         self._run.stays_in_memory = True
 
-    def output(self, text: str) -> None:
-        """Report progress. It is stored about every 100 ms, and any thread may call this."""
+    def output(self, text: str, *, channel: str | None = None, as_owner: bool = False) -> None:
+        """Report progress. It is stored about every 100 ms, and any thread may call this.
+
+        Text on a `channel` is kept apart from the rest. With `as_owner` it counts as the output of
+        the task's owner.
+        """
         if not isinstance(text, str):
             raise InvalidValue(f"`output` takes text, and this is a {type(text).__name__}.")
-        self._run.write_output(text)
+        if channel is not None:
+            check_name(channel, "the name of a channel")
+        self._run.write_output(text, Stream(channel, as_owner))
 
-    async def stored_output(self, *, of: str | None = None) -> str:
+    async def stored_output(self, *, of: str | None = None, channel: str | None = None) -> str:
         """What the attempt that was cut off had stored since the last checkpoint.
 
         With `of`, the same for the last attempt of another task, such as a child that has ended.
         """
         if of is None:
-            fence, step = self._run.claim.fence, self._run.claim.step
-            return await self._read(lambda sql: read_output(sql, fence.task_id, step, fence.epoch))
-        id = parse_id(of, "task")
-        task = await self._read(lambda sql: sql.require(TaskRow, id))
-        return await self._read(lambda sql: read_output(sql, id, task.step, task.epoch + 1))
+            id, step, epoch = str(self.task_id), self._run.claim.step, self._run.claim.fence.epoch
+        else:
+            id = parse_id(of, "task")
+            task = await self._read(lambda sql: sql.require(TaskRow, id))
+            step, epoch = task.step, task.epoch + 1
+        return await self._read(lambda sql: read_output(sql, id, step, epoch, channel))
 
     def record_usage(
         self,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import partial
 from inspect import Parameter, iscoroutinefunction
 from typing import (
@@ -80,6 +80,10 @@ class Task(Generic[I, R]):
     def __repr__(self) -> str:
         return f"Task({self.name!r}, version={self.version})"
 
+    def lifespan(self) -> AbstractAsyncContextManager[object]:
+        """For a subclass to override: what is to be open as long as a worker lists this task."""
+        return nullcontext()
+
     def phase(
         self, fn: Callable[Concatenate[Runtime[I, R], P], Awaitable[None]]
     ) -> Callable[P, Checkpoint]:
@@ -115,6 +119,11 @@ class Task(Generic[I, R]):
         if code.abort_handler is not None:
             raise DefinitionError(f"Task {self.name} has an abort handler already. Keep one.")
         code.abort_handler = fn
+        return fn
+
+    def prepare_input(self, fn: Callable[[Any], I]) -> Callable[[Any], I]:
+        """Set the function that turns what a caller passes into the input that is stored."""
+        self._internals.code.prepare_input = fn
         return fn
 
     def migrate(self, fn: Callable[[StoredTask], StoredTask]) -> Callable[[StoredTask], StoredTask]:

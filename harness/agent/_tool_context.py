@@ -6,8 +6,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any, cast
 
-from perdure import Context, InvalidValue, Runtime, Tx
+from perdure import Context, Runtime, Tx
 from perdure.agent._capping import CappedText, Keep
+from perdure.agent._media import Media
 
 _STORED_IN_FULL = 128 * 1024  # characters
 _EXCERPT = 4 * 1024
@@ -21,6 +22,7 @@ class ToolContext(Context):
     def __init__(self, rt: Runtime[Any, Any], output: "ToolOutput", call_id: str) -> None:
         super().__init__(rt)
         self.call_id = call_id  # the model's id for this call
+        self.media: list[Media] = []  # that the call's result will carry
         self._rt = rt
         self._output = output
 
@@ -30,11 +32,12 @@ class ToolContext(Context):
         async with self._rt.commit() as tx:
             yield cast(Tx, _WritesOnly(tx))
 
-    def output(self, text: str) -> None:
+    def output(self, text: str, *, channel: str | None = None, as_owner: bool = False) -> None:
         """Report progress, from any thread. Past 128 KiB, only excerpts of it are stored."""
-        if not isinstance(text, str):
-            raise InvalidValue(f"`output` takes text, and this is a {type(text).__name__}.")
-        self._output.write(text)
+        if isinstance(text, str) and channel is None and not as_owner:
+            self._output.write(text)
+        else:
+            super().output(text, channel=channel, as_owner=as_owner)
 
     def captured(self) -> str:
         """All that the tool has passed to `output`, capped as the model would be sent it."""

@@ -28,7 +28,7 @@ _LARGE = 2**20  # bytes
 
 
 class Unpinned(InvalidValue):
-    """A stored value that could read otherwise each time, until what `Codec.pin` gives is stored."""
+    """A stored value that could read otherwise each time, until `Codec.pin`'s text is stored."""
 
 
 class Codec(Generic[T]):

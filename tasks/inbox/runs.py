@@ -9,7 +9,7 @@ from perdure.docs_store.events import publish
 from perdure.storage import observer
 from perdure.storage.checks import check_choice, check_name
 from perdure.storage.codec import JSON, untyped_text
-from perdure.storage.codec.json_text import MAX_DEPTH, dump
+from perdure.storage.codec.json_text import MAX_DEPTH, dump, load
 from perdure.storage.errors import Advice, ConversationBusy, ConversationIdle, InvalidValue, Refused
 from perdure.storage.ids import new_id
 from perdure.storage.notes import shown
@@ -39,6 +39,12 @@ _OWNED_BELOW = """id <> :id AND id = ANY(ARRAY(
     )
     TABLE below
 ))"""
+# Rows of one flush share their stamp, so this holds only for a conversation made with the task.
+_HAS_IT_ALONE = """
+SELECT c.created_at = t.created_at AND NOT EXISTS (
+    SELECT FROM $schema.tasks WHERE conversation_id = c.id AND owner_id IS NULL AND id <> t.id
+) FROM $schema.tasks t, $schema.conversations c WHERE t.id = :id AND c.id = t.conversation_id
+"""
 _MOST_TRACES = 16  # that a run of several inputs refers to
 
 
@@ -256,6 +262,21 @@ def _start_run(work: TaskWork, conversation: ConversationRow, inputs: list[Submi
     trace = "\n".join([each.trace for each in inputs if each.trace][:_MOST_TRACES]) or None
     run = NewTask(run_id, conversation.responder, None, contents, trace=trace)
     create_task(work, conversation, run)
+
+
+def become_run(work: TaskWork, task: TaskRow) -> bool:
+    """Make a task the run of the conversation that was made for it, with its input as entries."""
+    conversation = work.conversation_of(task)
+    if task.maker_id or conversation.responder or conversation.parent_id:
+        return conversation.run_id == task.id
+    contents = load(work.body(task, "input"))
+    if not isinstance(contents, list) or not work.flushed().value(_HAS_IT_ALONE, id=task.id):
+        return False
+    conversation.responder, conversation.run_id = task.name, task.id
+    work.save(conversation)
+    for content in contents:
+        entries.append(work, conversation, new_id(), "input", dump(content))
+    return True
 
 
 def _queued_inputs(
