@@ -95,15 +95,23 @@ def kind_of(doc: Doc[Any] | str) -> str:
     return doc.kind if isinstance(doc, Doc) else check_name(doc, "a document's kind")
 
 
+def _is_made_rewindable(doc: Doc[Any], stored: DocumentRow) -> bool:
+    """Whether a newer version of a document keeps its history, where an older one did not."""
+    older, newer = (stored, doc) if stored.version < doc.version else (doc, stored)
+    histories = older.history, newer.history
+    return doc.version != stored.version and histories == ("latest", "rewindable")
+
+
 def check_policies(doc: Doc[Any] | str, stored: DocumentRow) -> None:
     if not isinstance(doc, Doc):
         return
     for policy in ("scope", "history", "fork"):
         ours, theirs = getattr(doc, policy), getattr(stored, policy)
-        if ours != theirs:
+        if ours != theirs and not (policy != "scope" and _is_made_rewindable(doc, stored)):
             raise DefinitionError(
                 f"Document {doc.kind} is defined with {policy}={ours!r} but stored with"
                 f" {policy}={theirs!r}. Restore the definition, or give the new one another kind."
+                " To make a document rewindable, raise its version too."
             )
 
 

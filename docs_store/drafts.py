@@ -118,6 +118,9 @@ class Drafts:
                 if isinstance(draft.doc, Doc):
                     codec, what = internals(draft.doc).codec, f"document {draft.doc.kind}"
                     codec.check_edit(value.data, draft.source, what, work.settings)
+            if isinstance(draft.doc, Doc) and draft.doc.history != draft.document.history:
+                draft.document.history, draft.document.fork = draft.doc.history, draft.doc.fork
+                draft.document.kept_from = draft.document.base
             if draft.task is not None:
                 draft.task.has_documents = True
                 work.save(draft.task)

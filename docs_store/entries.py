@@ -11,7 +11,7 @@ from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import NotFound, Refused
 from perdure.storage.ids import TaskId, not_found, try_parse_id
 from perdure.storage.notes import shown
-from perdure.storage.rows.records import ConversationRow, EntryRow
+from perdure.storage.rows.records import ConversationRow, EntryRow, TaskRow
 from perdure.storage.rows.sql import Row, Sql
 from perdure.storage.rows.work import Work
 
@@ -125,9 +125,18 @@ def append(
     elif head is not None:
         locate_entry(work.flushed(), conversation, head)
     seq = work.next_position(conversation)
+    note_writer(work, conversation, by_task_id)
     work.add(
         EntryRow(id, conversation.family_id, conversation.id, seq, kind, data, head, by_task_id)
     )
+
+
+def note_writer(work: Work, conversation: ConversationRow, task_id: str | None) -> None:
+    """Mark a task that writes to its own conversation, which a fork must know of."""
+    task = work.families[conversation.family_id].rows.get(task_id or "")
+    if isinstance(task, TaskRow) and task.conversation_id == conversation.id and not task.wrote:
+        task.wrote = True
+        work.save(task)
 
 
 def to_entry(row: Row) -> Entry:

@@ -10,6 +10,7 @@ from datetime import datetime
 from attrs import frozen
 
 from perdure.docs_store.delta import diff, patch
+from perdure.docs_store.entries import note_writer
 from perdure.docs_store.events import publish
 from perdure.storage.codec.json_text import Json, dump, load
 from perdure.storage.ids import new_id
@@ -30,6 +31,9 @@ FROM (
 ) target
 """
 
+_RETIRED_AT_END = """scope_id = :id AND retired AND (
+    SELECT at FROM $schema.revisions WHERE document_id = r.id AND number = r.number
+) >= (SELECT decided_at FROM $schema.tasks WHERE id = :id)"""
 _DROP_BEFORE = "DELETE FROM $schema.revisions WHERE document_id = :id AND number < :number"
 
 
@@ -80,8 +84,9 @@ def write_revision(
     previous: Stored | None = None,
     by_task_id: str | None = None,
     limit: int | None = None,
+    may_return: bool = False,
 ) -> None:
-    """Make `value` the document's newest revision. None retires it."""
+    """Make `value` the newest revision. None retires it, for good unless it `may_return`."""
     body = (
         None if value is None else dump(value.data, limit=limit, what=f"document {document.kind}")
     )
@@ -93,7 +98,7 @@ def write_revision(
         chain_cost = document.chain_cost + len(delta) + _ROW_COST
         if chain_cost <= 2 * cost:
             body, base, cost = delta, document.base, chain_cost
-    if base == document.number > 1 and document.history == "latest":
+    if base == document.number > 1 and document.history == "latest" and not may_return:
         work.flushed().run(_DROP_BEFORE, id=document.id, number=base)
     document.base, document.chain_cost, document.retired = base, cost, value is None
     if value is not None:
@@ -114,6 +119,10 @@ def write_revision(
             "retired": document.retired,
         }
         seq, since = publish(work, conversation, "doc", news), work.commit_start(conversation)
+        if document.scope == "conversation":
+            note_writer(work, conversation, by_task_id)
+    if document.number == 1:
+        document.born = since
     work.add(
         RevisionRow(
             document_id=document.id,
@@ -134,4 +143,15 @@ def write_revision(
 def retire_documents_of(work: Work, task: TaskRow) -> None:
     conversation = work.get(ConversationRow, task.conversation_id, task.family_id)
     for document in work.select(DocumentRow, "scope_id = :id AND NOT retired", id=task.id):
-        write_revision(work, document, conversation, None, by_task_id=task.id)
+        may_return = task.outcome_status != "completed" or task.undos is not None
+        write_revision(
+            work, document, conversation, None, by_task_id=task.id, may_return=may_return
+        )
+
+
+def restore_documents_of(work: Work, task: TaskRow) -> None:
+    """Bring back the documents that a task had when it ended, as it is reopened."""
+    conversation = work.get(ConversationRow, task.conversation_id, task.family_id)
+    for document in work.select(DocumentRow, _RETIRED_AT_END, id=task.id):
+        if (value := by_number(work.sql, document.id, document.number - 1)) is not None:
+            write_revision(work, document, conversation, value, by_task_id=task.id)

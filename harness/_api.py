@@ -2,6 +2,8 @@
 
 from perdure._client.conversation import Conversation as Conversation
 from perdure._client.conversation import ForkPoint as ForkPoint
+from perdure._client.evaluating import Evaluation as Evaluation
+from perdure._client.evaluating import Trial as Trial
 from perdure._client.handles import Submission as Submission
 from perdure._client.handles import TaskHandle as TaskHandle
 from perdure._client.harness import Harness as Harness
@@ -65,3 +67,4 @@ from perdure.tasks.rules.signals import Signal as Signal
 from perdure.tasks.rules.signals import SignalKey as SignalKey
 from perdure.tasks.rules.signals import Wake as Wake
 from perdure.tasks.rules.usage import Usage as Usage
+from perdure.tasks.search import OutcomeStatus as OutcomeStatus

@@ -4,15 +4,18 @@ from collections.abc import Mapping
 from typing import Literal, Self, TypeAlias
 
 AdviceName: TypeAlias = Literal[
+    "discard_cleanup",
     "give_cursor",
     "give_of",
     "leave_out_of",
     "migrate",
+    "proceed",
     "queue_when_busy",
     "raise_connections",
     "rename_fork",
     "repeat_effects",
     "replace_nan",
+    "retry_effects",
     "set_responder",
     "shorten_commits",
     "start_when_idle",

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import time
 from collections.abc import Iterable
 from typing import Generic, TypeVar
@@ -10,6 +11,8 @@ from uuid import UUID
 from perdure.storage.errors import NotFound
 
 R = TypeVar("R")
+
+_PREFIX = re.compile(r"[0-9a-f]{4,31}")
 
 
 class TaskId(str, Generic[R]):
@@ -86,3 +89,11 @@ def not_found(noun: str, id: str) -> NotFound:
 def id_array(ids: Iterable[str]) -> str:
     """Ids as one Postgres array literal, which is much cheaper to send than a list."""
     return "{" + ",".join(ids) + "}"
+
+
+def id_range(text: str) -> tuple[str, str] | None:
+    """The first and last ids that begin with this text, if any could."""
+    if whole := try_parse_id(text):
+        return whole, whole
+    digits = text[:80].strip().replace("-", "").lower()
+    return (digits.ljust(32, "0"), digits.ljust(32, "f")) if _PREFIX.fullmatch(digits) else None

@@ -80,6 +80,7 @@ class Code:
     abort_handler: Callable[..., Awaitable[None]] | None = None
     migration: Callable[[StoredTask], StoredTask] | None = None
     prepare_input: Callable[[Any], Any] | None = None
+    undo: "Spec | None" = None
     # A step has no phases, only a function that has its arguments, and the type of its result.
     step: Callable[[], Any] | None = None
     step_result: Codec[Any] = JSON
@@ -116,6 +117,10 @@ class Spec:
     def unsafe(self) -> bool:
         return self.replay == "unsafe"
 
+    @property
+    def has_effects(self) -> bool:
+        return self.effects or self.unsafe or self.code.undo is not None
+
     @cached_property
     def function(self) -> Callable[..., Any]:
         return self.code.step or self.code.phases[FIRST_PHASE].function
@@ -125,15 +130,14 @@ class Spec:
         return not inspect.iscoroutinefunction(self.function)
 
     @cached_property
+    def _listens(self) -> bool:
+        names = (getattr(p.function, "__code__", None) for p in self.code.phases.values())
+        return any({"receive", "signal_value"} & set(code.co_names) for code in names if code)
+
+    @property
     def must_be_stored_first(self) -> bool:
         """Whether a call of it needs a row before it starts: to be undone, or signalled."""
-        names = [
-            phase.function.__code__.co_names
-            for phase in self.code.phases.values()
-            if hasattr(phase.function, "__code__")
-        ]
-        listens = any(name in used for used in names for name in ("receive", "signal_value"))
-        return self.unsafe or self.effects or self.code.abort_handler is not None or listens
+        return self.has_effects or self.code.abort_handler is not None or self._listens
 
     @cached_property
     def input(self) -> Codec[Any]:

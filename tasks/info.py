@@ -1,10 +1,10 @@
 """Tasks as users see them: their state, their outcomes and their history."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import InvalidValue
@@ -15,7 +15,9 @@ from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.outcomes import Outcome, ResultReader, StoredOutcome, shown_result
 from perdure.tasks.phases import FIRST_PHASE, Checkpoint
 from perdure.tasks.queue.workers import Blockage, blockage, capabilities
+from perdure.tasks.rules.labels import load_labels
 from perdure.tasks.rules.signals import SignalKey, sleep_terms
+from perdure.tasks.rules.undoing import undo_state
 
 R = TypeVar("R")
 
@@ -35,9 +37,6 @@ SELECT created_at, ended_at, input, outcome,
 FROM $schema.tasks r WHERE {{where}}
 """
 NOT_DORMANT = "reuse IS DISTINCT FROM 'dormant'"
-_PAGE = 500
-_AGE = "r.created_at, r.ordinal, r.id"
-_AFTER = f"({_AGE}) > (SELECT created_at, ordinal, id FROM $schema.tasks WHERE id = :after)"
 _ENDINGS = f"""
 SELECT id::text, name, version, status = 'terminal' AND {NOT_DORMANT}, outcome_status,
     CASE WHEN status = 'terminal' THEN outcome END
@@ -72,6 +71,9 @@ class TaskInfo(Generic[R]):
     identity: str | None = None  # under its owner, for a child
     background: bool = False
     ended_at: datetime | None = None
+    undo: Literal["running", "done", "failed"] | None = None  # of its work and its subtree's
+    labels: Mapping[str, str] = Factory(dict)
+    request_id: str | None = None
 
 
 @frozen(kw_only=True)
@@ -88,6 +90,7 @@ class TaskEvent:
         "restart",
         "migrated",
         "abort",
+        "dropped",
         "outcome",
     ]
     at: datetime
@@ -132,17 +135,6 @@ def describe_tasks(
     ]
 
 
-def list_tasks(
-    sql: Sql, types: ResultTypes, filters: dict[str, str], after: str | None
-) -> list[TaskInfo[Any]]:
-    """A page of tasks, oldest first. `filters` maps columns to the values that they must have."""
-    conditions = [NOT_DORMANT, *(f"{column} = :{column}" for column in filters)]
-    if after is not None:
-        conditions.append(_AFTER)
-    where = f"{' AND '.join(conditions)} ORDER BY {_AGE} LIMIT {_PAGE}"
-    return describe_tasks(sql, types, where, after=after and str(after), **filters)
-
-
 def _read_leniently(outcome: StoredOutcome, task: TaskRow, types: ResultTypes) -> Outcome[Any]:
     """A result that an older version stored must not keep its task from being listed."""
     try:
@@ -182,6 +174,9 @@ def _describe(
         blocked=blocked.reason if blocked else None,
         blocked_detail=blocked.detail if blocked else None,
         restarts=task.restarts,
+        undo=undo_state(task),
+        labels=dict(load_labels(task.labels)),
+        request_id=task.request_id,
     )
 
 

@@ -8,6 +8,7 @@ from perdure.tasks.outcomes import Orphaned, StoredOutcome, aborted
 from perdure.tasks.rules.lifecycle import decide
 from perdure.tasks.rules.ownership import count_activity
 from perdure.tasks.rules.parking import call_ended
+from perdure.tasks.rules.undoing import has_work_to_undo, undo_before_end, undo_ended
 from perdure.tasks.rules.waits import member_ended
 from perdure.tasks.rules.work import TaskWork
 
@@ -21,6 +22,8 @@ def settle(work: TaskWork) -> None:
             continue
         task = work.unsettled.pop()
         if task.status == "completing":
+            if not task.holds and has_work_to_undo(task):
+                undo_before_end(work, task)
             if not task.holds:
                 _end(work, task)
         elif task.marked and task.status not in ("running", "terminal"):
@@ -53,6 +56,8 @@ def _end(work: TaskWork, task: TaskRow) -> None:
         work.hints.add(hint_for(task.id))
     if task.has_documents:
         retire_documents_of(work, task)
+    if task.undoes:
+        undo_ended(work, task)
     member_ended(work, task)
     if task.owner_id is None:
         conversation = work.conversation_of(task)
@@ -60,7 +65,7 @@ def _end(work: TaskWork, task: TaskRow) -> None:
         if conversation.run_id == task.id:
             run_ended(work, conversation, task)
     count_activity(work, task, -1)
-    if task.called and task.owner_id is not None:
+    if task.called and task.owner_id is not None and not task.undoes:
         owner = _owner_of(work, task)
         call_ended(work, owner, task)
         owner.dozing = owner.dozing and owner.holds > 0

@@ -1,8 +1,9 @@
 """`Conversation`: a transcript with its documents, its inbox and its tasks."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, TypeVar, overload
 
 from attrs import frozen
@@ -20,7 +21,7 @@ from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision
 from perdure.docs_store.entries import Entry
 from perdure.docs_store.events import Event
-from perdure.docs_store.forks import fork_conversation
+from perdure.docs_store.forks import follow_policies, fork_conversation
 from perdure.docs_store.points import parse_point, point_before, position_of
 from perdure.retention.pruning import delete_conversation
 from perdure.storage.checks import check_name
@@ -30,8 +31,16 @@ from perdure.storage.internals import internals
 from perdure.storage.postgres.savepoints import HostTransaction
 from perdure.storage.rows.records import ConversationRow
 from perdure.tasks.inbox import runs
-from perdure.tasks.inbox.requests import Accepted, Mismatch, Request, warn_if_different
+from perdure.tasks.inbox.requests import (
+    Accepted,
+    Mismatch,
+    Request,
+    find_request,
+    find_task_by_request,
+    warn_if_different,
+)
 from perdure.tasks.inbox.runs import NewSubmission, WhenBusy, WhenIdle
+from perdure.tasks.rules.labels import encode_labels, load_labels
 from perdure.tasks.rules.lifecycle import create_task
 from perdure.tasks.rules.work import TaskWork
 
@@ -70,10 +79,12 @@ class Start:
         input: object,
         request_id: str | None,
         on_mismatch: Mismatch,
+        labels: Mapping[str, str] | None,
         background: bool = False,
     ) -> None:
         new = self._new = new_task(task, input, committer.store.settings)
         new.id, new.background = new_id(), bool(background)
+        new.labels, new.request_id = encode_labels(labels), request_id
         self._committer = committer
         self._declared = internals(task) if isinstance(task, Task) else None
         purpose = f"starting {new.name}"
@@ -107,6 +118,7 @@ class Conversation:
     def __init__(self, committer: Committer, row: ConversationRow) -> None:
         self.id = row.id
         self.name = row.name
+        self.labels = load_labels(row.labels)
         self.parent = fork_point(row.parent_id, row.fork_point)
         self._committer = committer
         self._store = self._internals = committer.store
@@ -132,7 +144,8 @@ class Conversation:
         *,
         request_id: str | None = None,
         background: bool = False,
-        on_mismatch: Mismatch = "return",
+        on_mismatch: Mismatch = "raise",
+        labels: Mapping[str, str] | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[R]: ...
 
@@ -144,7 +157,8 @@ class Conversation:
         *,
         request_id: str | None = None,
         background: bool = False,
-        on_mismatch: Mismatch = "return",
+        on_mismatch: Mismatch = "raise",
+        labels: Mapping[str, str] | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[Any]: ...
 
@@ -155,11 +169,12 @@ class Conversation:
         *,
         request_id: str | None = None,
         background: bool = False,
-        on_mismatch: Mismatch = "return",
+        on_mismatch: Mismatch = "raise",
+        labels: Mapping[str, str] | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[R]:
         """Start a task that this conversation owns."""
-        start = Start(self._committer, task, input, request_id, on_mismatch, background)
+        start = Start(self._committer, task, input, request_id, on_mismatch, labels, background)
         return start.handle(await self._commit("start()", start.apply, connection))
 
     async def submit(
@@ -169,19 +184,27 @@ class Conversation:
         request_id: str | None = None,
         when_busy: WhenBusy = "follow_up",
         when_idle: WhenIdle = "start",
-        on_mismatch: Mismatch = "return",
+        on_mismatch: Mismatch = "raise",
+        labels: Mapping[str, str] | None = None,
         connection: HostTransaction | None = None,
     ) -> Submission:
         """Give the responder an input. A repeated request id returns the first submission."""
         settings = self._store.settings
-        new = runs.new_input(settings, content, request_id, when_busy, when_idle, on_mismatch)
+        new = runs.new_input(
+            settings, content, request_id, when_busy, when_idle, on_mismatch, labels
+        )
         return await self._submit("submit()", new, connection)
 
     async def write(
-        self, kind: str, data: object = None, *, request_id: str | None = None
+        self,
+        kind: str,
+        data: object = None,
+        *,
+        request_id: str | None = None,
+        on_mismatch: Mismatch = "raise",
     ) -> Submission:
         """Add an entry, now if there is no run and otherwise at its next boundary."""
-        new = runs.new_write(self._store.settings, kind, data, None, request_id)
+        new = runs.new_write(self._store.settings, kind, data, None, request_id, on_mismatch)
         return await self._submit("write()", new)
 
     async def reset(
@@ -197,6 +220,16 @@ class Conversation:
     async def proceed(self, *, request_id: str | None = None) -> Submission:
         """Start a run with no new input."""
         return await self._submit("proceed()", runs.new_proceed(request_id))
+
+    async def submission(self, *, request_id: str) -> Submission:
+        """The submission that was made here under a request id."""
+        row = await self._read(lambda sql: find_request(sql, self.id, request_id, task=False))
+        return Submission(self._committer, Accepted(row.target_id, row.family_id))
+
+    async def task(self, *, request_id: str) -> TaskHandle[Any]:
+        """The task that `start` made here under a request id."""
+        row = await self._read(partial(find_task_by_request, self.id, request_id))
+        return TaskHandle(self._committer, Accepted(row.id, row.family_id), row.name)
 
     async def queued(self) -> list[Submission]:
         """The inbox, in order of arrival."""
@@ -248,7 +281,9 @@ class Conversation:
                     ),
                 )
             label = point.astimezone(UTC).isoformat() if isinstance(point, datetime) else point
-            return fork_conversation(work, parent, position, label, id, name)
+            row = fork_conversation(work, parent, position, label, id, name)
+            follow_policies(work, row, position)
+            return row
 
         return Conversation(self._committer, await self._commit("fork()", fork))
 

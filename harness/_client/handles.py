@@ -1,26 +1,25 @@
 """Handles on a task and on a submission, which work from any process."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Generic, Literal, TypeVar
 
 from attrs import define
 
-from perdure._client.fork_inputs import fork_input
+from perdure._client.forking import ForkTerms, prepare_fork
 from perdure._commit.block import commit_alone, refuse_inside_block
 from perdure._commit.committer import Committer
 from perdure._watch.timeouts import RUN_OF_SUBMISSION, TASK_AND_CHILDREN, wait_for
-from perdure.storage import observer
 from perdure.storage.checks import check_choice
 from perdure.storage.codec import JSON, Unpinned
-from perdure.storage.codec.json_text import dump
 from perdure.storage.errors import InvalidValue
-from perdure.storage.ids import TaskId, new_id, not_found
+from perdure.storage.ids import TaskId, not_found
+from perdure.storage.internals import internals
 from perdure.storage.postgres.savepoints import HostTransaction
 from perdure.storage.rows.records import TaskRow
 from perdure.tasks.definition import Spec, result_reader, result_type
-from perdure.tasks.forks.copying import NewFork, fork_task
-from perdure.tasks.forks.cuts import find_cut, refuse_repeated_effects
+from perdure.tasks.forks.cuts import find_cut
+from perdure.tasks.forks.reopening import ByHand
 from perdure.tasks.forks.reports import Call, RunReport, list_calls, report_on
 from perdure.tasks.forks.trees import load_tree
 from perdure.tasks.inbox import runs
@@ -28,8 +27,6 @@ from perdure.tasks.inbox.info import SubmissionInfo, describe_submissions
 from perdure.tasks.inbox.requests import (
     Accepted,
     Mismatch,
-    Request,
-    find_or_create,
     warn_if_different,
 )
 from perdure.tasks.info import (
@@ -39,8 +36,8 @@ from perdure.tasks.info import (
     read_history,
 )
 from perdure.tasks.outcomes import Completed, Outcome, ResultReader, result_of
-from perdure.tasks.queue.diverged import retry_diverged
 from perdure.tasks.queue.orphans import abort_task
+from perdure.tasks.recovery import retry_task, undo_task
 from perdure.tasks.rules.pinning import pin_value
 from perdure.tasks.rules.signals import Delivery, Signal, encode_signal, send_signal
 from perdure.tasks.rules.work import TaskWork
@@ -51,10 +48,13 @@ R = TypeVar("R")
 
 @define
 class HandleTypes:
-    """Where a handle finds the types of its task's input and result."""
+    """A handle's state, with where it finds the types of its task's input and result."""
 
     declared: Spec | None  # the task that the caller passed to `start`
     listed: Spec | None
+    committer: Committer
+    family_id: str
+    name: str
 
     @property
     def spec(self) -> Spec | None:
@@ -74,7 +74,9 @@ class TaskHandle(Generic[R]):
         self._store = committer.store
         self._family_id = task.family_id
         self._name = name
-        self._internals = HandleTypes(declared, self._store.specs.get(name))
+        self._internals = HandleTypes(
+            declared, self._store.specs.get(name), committer, task.family_id, name
+        )
 
     def __repr__(self) -> str:
         return f"TaskHandle({self._name!r}, id={self._id!r})"
@@ -124,14 +126,25 @@ class TaskHandle(Generic[R]):
             lambda work: abort_task(work, self._id, self._family_id, orphan=orphan, force=force),
         )
 
-    async def retry(self, *, on_stale: Literal["block", "reuse"] = "block") -> None:
-        """Rerun it if it has diverged. "reuse" keeps recorded results whose inputs have changed."""
-        check_choice(on_stale, "`on_stale`", ("block", "reuse"), InvalidValue)
-        reuse = on_stale == "reuse"
-        await self._commit(
-            "retry()",
-            lambda work: retry_diverged(work, self._id, self._family_id, reuse_stale=reuse),
-        )
+    async def retry(
+        self,
+        *,
+        on_stale: Literal["rerun", "reuse"] = "rerun",
+        repeat_effects: bool = False,
+        discard_cleanup: bool = False,
+    ) -> None:
+        """Reopen a run that has failed, faulted or diverged. If an undo of it failed, rerun that.
+
+        Completed calls stand. "reuse" keeps their results even where their inputs have changed.
+        """
+        check_choice(on_stale, "`on_stale`", ("rerun", "reuse"), InvalidValue)
+        terms = ByHand(bool(repeat_effects), on_stale == "reuse")
+        retry = partial(retry_task, task_id=self._id, family_id=self._family_id, terms=terms)
+        await self._commit("retry()", partial(retry, discard_cleanup=discard_cleanup))
+
+    async def undo(self) -> None:
+        """Take back the work of a run that has completed. `wait` returns when that is over."""
+        await self._commit("undo()", lambda work: undo_task(work, self._id, self._family_id))
 
     async def signal(
         self,
@@ -153,7 +166,7 @@ class TaskHandle(Generic[R]):
         root = await self._store.database.read(lambda sql: load_tree(sql, self._id))
         return report_on(root, self._store.settings.secret_keys or ())
 
-    async def preview_fork(self, *, before: str) -> Sequence[Call]:
+    async def preview_fork(self, *, before: str | None = None) -> Sequence[Call]:
         """Its calls, with `reused` saying which of them a fork at this cut would reuse."""
         cut = await self._store.database.read(
             lambda sql: find_cut(sql, load_tree(sql, self._id), before)
@@ -163,40 +176,21 @@ class TaskHandle(Generic[R]):
     async def fork(
         self,
         *,
-        before: str,
+        before: str | None = None,
         input: object = ...,
+        results: Mapping[str, object] | None = None,
         repeat_effects: bool = False,
-        on_stale: Literal["reuse", "fault"] = "reuse",
+        on_stale: Literal["rerun", "reuse", "fault"] = "rerun",
         request_id: str | None = None,
-        on_mismatch: Mismatch = "return",
+        on_mismatch: Mismatch = "raise",
     ) -> "TaskHandle[R]":
-        """Run a task that has ended again from one of its calls, reusing the calls before it."""
-        check_choice(on_stale, "`on_stale`", ("reuse", "fault"), InvalidValue)
-        new_input, content, settings = None, [dump(str(before))], self._store.settings
-        if input is not ...:
-            given, new_input = await fork_input(self._store, self._id, self._internals.spec, input)
-            content.append(given)
-        purpose, keys = f"forking task {self._id}", settings.secret_keys
-        request = Request.of(request_id, purpose, *content, on_mismatch=on_mismatch, keys=keys)
-        trace = observer.current.trace_here(f"fork {self._name}")
-        new = NewFork(new_id(), new_id(), str(before).strip(), on_stale, new_input, trace)
+        """Run a task that has ended again, reusing each call whose input is the same.
 
-        def fork(work: TaskWork) -> Accepted:
-            work.family(self._family_id)
-            sql = work.flushed()
-            if earlier := find_or_create(work, new.conversation_id, request):
-                return earlier
-            cut = find_cut(sql, load_tree(sql, self._id), before)
-            if not repeat_effects:
-                refuse_repeated_effects(cut)
-            conversation = fork_task(work, cut, new)
-            if request is not None:
-                request.record(work, conversation, new.id)
-            return Accepted(new.id, conversation.family_id)
-
-        accepted = await self._commit("fork()", fork)
-        warn_if_different(accepted, request)
-        return TaskHandle(self._committer, accepted, self._name, self._internals.declared)
+        `before` forces a call and all later ones to run. `results` replaces calls' results.
+        """
+        check_choice(on_stale, "`on_stale`", ("rerun", "reuse", "fault"), InvalidValue)
+        terms = ForkTerms(results or {}, bool(repeat_effects), on_stale, request_id, on_mismatch)
+        return await make_fork(self, before, input, terms)
 
     async def _commit(
         self,
@@ -240,3 +234,15 @@ class Submission:
             "abort()",
             lambda work: runs.abort_submission(work, self.id, self._family_id),
         )
+
+
+async def make_fork(
+    source: TaskHandle[R], before: str | None, input: object, terms: ForkTerms
+) -> TaskHandle[R]:
+    state = internals(source)
+    fork = await prepare_fork(state.committer.store, source.id, state.spec, before, input, terms)
+    accepted = await commit_alone(
+        state.committer, state.family_id, "fork()", partial(fork, family_id=state.family_id)
+    )
+    warn_if_different(accepted, fork.request)
+    return TaskHandle(state.committer, accepted, state.name, state.declared)

@@ -1,17 +1,19 @@
 """`Harness`: a process's connection to the store, and its worker."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
+from decimal import Decimal
 from functools import partial
-from typing import Any, TypeVar, get_args, overload
+from typing import Any, TypeVar, cast, get_args, overload
 
 from attrs import define
 from sqlalchemy import URL, Engine
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from perdure._client.conversation import Conversation, Start, name_handle
+from perdure._client.evaluating import Change, Evaluation, Trial, evaluate
 from perdure._client.handles import Submission, TaskHandle
 from perdure._client.opening import open_database
 from perdure._client.reads import read_document
@@ -27,23 +29,36 @@ from perdure.docs_store.definition import Doc, Point, Revision
 from perdure.migrations.schema import ensure_schema
 from perdure.retention.pruning import PruneReport, prune
 from perdure.storage.checks import check_choice, check_name
+from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue, PerdureError
-from perdure.storage.ids import TaskId, new_id, not_found, parse_id, try_parse_id
+from perdure.storage.ids import (
+    TaskId,
+    hashed_id,
+    id_array,
+    new_id,
+    not_found,
+    parse_id,
+    try_parse_id,
+)
 from perdure.storage.internals import internals
 from perdure.storage.postgres.savepoints import HostTransaction
 from perdure.storage.rows.records import ConversationRow, Status, TaskRow
-from perdure.storage.rows.sql import Sql
+from perdure.storage.rows.sql import IDS, Sql
 from perdure.storage.settings import Settings
-from perdure.tasks.forks.reports import Comparison, compare_runs
-from perdure.tasks.inbox.requests import Accepted, Mismatch, find_or_create
-from perdure.tasks.info import TaskInfo, list_tasks
+from perdure.tasks.forks.reports import Comparison, RunReport, compare_runs, report_by_id
+from perdure.tasks.inbox.requests import Accepted, Mismatch, find_or_create, find_task_by_request
+from perdure.tasks.info import TaskInfo, describe_tasks
+from perdure.tasks.rules.labels import encode_labels, merged, new_eval_lane
 from perdure.tasks.rules.work import TaskWork
+from perdure.tasks.search import Cursor, OutcomeStatus, TaskFilter, find_tasks
 
 T = TypeVar("T")
 I = TypeVar("I")
 R = TypeVar("R")
 
 _NAMED = "id = (SELECT id FROM $schema.families WHERE handle = :handle)"
+_PAGE = 500
+_IN_ORDER = f"id = ANY({IDS}) ORDER BY array_position({IDS}, id)"
 _FAMILY_OF_SUBMISSION = "SELECT family_id::text FROM $schema.submissions WHERE id = :id"
 
 
@@ -147,14 +162,25 @@ class Harness:
         *,
         id: str | None = None,
         responder: Task[Any, Any] | str | None = None,
+        labels: Mapping[str, str] | None = None,
+        request_id: str | None = None,
     ) -> Conversation:
         """By name: found or created. By id: found. With neither: a new one.
 
-        A responder that is given is stored, and answers from the next run on.
+        By id a responder replaces the stored one, and labels are added to the stored ones. By name
+        they only fill in what it lacks. A repeated `request_id` finds the one that it made.
         """
         if name is not None and id is not None:
             raise InvalidValue("A conversation is opened by `name` or by `id`. Give one of them.")
         answerer, handle = responder_name(responder), None if name is None else name_handle(name)
+        given = encode_labels(labels)
+        if request_id is not None and name is None:
+            handle = hashed_id("conversation", check_name(request_id, "a request id"))
+
+        def settings_for(row: ConversationRow) -> tuple[str | None, str | None]:
+            if id is None:
+                return row.responder or answerer, merged(given, row.labels)
+            return answerer or row.responder, merged(row.labels, given)
 
         def find(sql: Sql) -> ConversationRow | None:
             if (as_id := name and try_parse_id(name)) and sql.record(ConversationRow, as_id):
@@ -165,8 +191,8 @@ class Harness:
                 return sql.require(ConversationRow, parse_id(id, "conversation"))
             return next(iter(sql.records(ConversationRow, _NAMED, handle=handle)), None)
 
-        found = None if name is None and id is None else await self._read(find)
-        if found is not None and answerer in (None, found.responder):
+        found = None if handle is None and id is None else await self._read(find)
+        if found is not None and settings_for(found) == (found.responder, found.labels):
             return Conversation(self._committer, found)
         family_id = new_id() if found is None else found.family_id
 
@@ -177,7 +203,7 @@ class Harness:
                 work.add(row := ConversationRow(family_id, family_id, name))
             else:
                 row = work.get(ConversationRow, winner, winner)
-            row.responder = answerer or row.responder
+            row.responder, row.labels = settings_for(row)
             work.save(row)
             return row
 
@@ -195,7 +221,8 @@ class Harness:
         input: I,
         *,
         request_id: str | None = None,
-        on_mismatch: Mismatch = "return",
+        on_mismatch: Mismatch = "raise",
+        labels: Mapping[str, str] | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[R]: ...
 
@@ -206,7 +233,8 @@ class Harness:
         input: object,
         *,
         request_id: str | None = None,
-        on_mismatch: Mismatch = "return",
+        on_mismatch: Mismatch = "raise",
+        labels: Mapping[str, str] | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[Any]: ...
 
@@ -216,11 +244,12 @@ class Harness:
         input: I,
         *,
         request_id: str | None = None,
-        on_mismatch: Mismatch = "return",
+        on_mismatch: Mismatch = "raise",
+        labels: Mapping[str, str] | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[R]:
         """Start a task in a new conversation of its own. `request_id` is unique in the store."""
-        start = Start(self._committer, task, input, request_id, on_mismatch)
+        start = Start(self._committer, task, input, request_id, on_mismatch, labels)
         id = new_id()
 
         def found(work: TaskWork) -> Accepted:
@@ -237,7 +266,18 @@ class Harness:
     @overload
     async def task(self, id: str) -> TaskHandle[Any]: ...
 
-    async def task(self, id: str) -> TaskHandle[Any]:
+    @overload
+    async def task(self, *, request_id: str) -> TaskHandle[Any]: ...
+
+    async def task(
+        self, id: str | None = None, *, request_id: str | None = None
+    ) -> TaskHandle[Any]:
+        """A task by its id, or by the request id of its `start` or `fork`. It never makes one."""
+        if (id is None) == (request_id is None):
+            raise InvalidValue("A task is found by `id` or by `request_id`. Give one of them.")
+        if request_id is not None:
+            row = await self._read(partial(find_task_by_request, None, request_id))
+            return TaskHandle(self._committer, Accepted(row.id, row.family_id), row.name)
         parsed = parse_id(id, "task")
         row = await once_stored(
             parsed, lambda: self._read(lambda sql: sql.require(TaskRow, parsed))
@@ -257,23 +297,45 @@ class Harness:
         status: Status | None = None,
         name: str | None = None,
         conversation: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        outcome: OutcomeStatus | None = None,
+        blocked: bool | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        top_level: bool = False,
+        newest_first: bool = False,
     ) -> AsyncIterator[TaskInfo[Any]]:
-        """The tasks that match all that is given, oldest first."""
-        filters: dict[str, str] = {}
+        """The tasks that match all that is given, oldest first.
+
+        `since` and `until` are of a task's end, or of its start while it is live.
+        """
         if status is not None:
             check_choice(status, "`status`", get_args(Status), InvalidValue)
-            filters["status"] = status
-        if name is not None:
-            filters["name"] = check_name(name, "a task's name")
         if conversation is not None:
-            filters["conversation_id"] = id = parse_id(conversation, "conversation")
+            id = parse_id(conversation, "conversation")
             await self._read(lambda sql: sql.require(ConversationRow, id))
-        page = partial(list_tasks, types=self._store.result_type, filters=filters)
-        after: str | None = None
-        while infos := await self._read(partial(page, after=after)):
+        wanted = TaskFilter(
+            status=status,
+            name=name,
+            conversation_id=conversation,
+            labels={} if labels is None else labels,
+            outcome=outcome,
+            blocked=blocked,
+            since=since,
+            until=until,
+            top_level=top_level,
+        )
+
+        def page(sql: Sql, after: Cursor | None) -> tuple[list[TaskInfo[Any]], Cursor | None]:
+            ids, next = find_tasks(sql, wanted, after, _PAGE, newest_first=newest_first)
+            return describe_tasks(sql, self._store.result_type, _IN_ORDER, ids=id_array(ids)), next
+
+        after, more = None, True
+        while more:
+            infos, after = await self._read(partial(page, after=after))
+            more = after is not None
             for info in infos:
                 yield info
-            after = infos[-1].id
 
     async def read(
         self,
@@ -294,9 +356,37 @@ class Harness:
         return document_history(self._read, doc, key, of, Home(), self._store.settings)
 
     async def compare(self, a: str, b: str) -> Comparison:
-        """Align the calls of two tasks by identity, and say what differs."""
-        first, second = [await (await self.task(id)).inspect() for id in (a, b)]
+        """Align the calls of two tasks, or the runs of two conversations, and say what differs."""
+        keys = self._store.settings.secret_keys or ()
+        first, second = [await self._read(partial(report_by_id, id=id, keys=keys)) for id in (a, b)]
         return compare_runs(first, second)
+
+    async def evaluate(
+        self,
+        runs: Iterable[str | TaskInfo[Any]] | AsyncIterable[TaskInfo[Any]],
+        *,
+        input: Callable[[Json], object] | None = None,
+        before: str | None = None,
+        score: Callable[[RunReport, RunReport], float | Awaitable[float]] | None = None,
+        spending_limit: Decimal | float | None = None,
+        concurrency: int = 8,
+        timeout: float = 600,
+        on_progress: Callable[[Trial], object] | None = None,
+    ) -> Evaluation:
+        """Fork stored runs with a change, and compare each with its source.
+
+        The forks run here, on this harness's `tasks`, and none of their calls has outside effects.
+        `input` gets a source's input as JSON. `score` gets the reports of a source and its fork.
+        """
+        store = self._store
+        opening = Harness.open(
+            cast(Any, store.database.connector), tasks=self._definitions, settings=store.settings
+        )
+        async with opening as own:
+            own._store.lane = lane = new_eval_lane()  # noqa: SLF001 (another of this class)
+            await own.resume()
+            change = Change(lane, input, before, score, timeout)
+            return await evaluate(own.task, runs, change, spending_limit, concurrency, on_progress)
 
     async def prune(
         self,

@@ -46,6 +46,7 @@ class Store(Lookout):
         self.cache = FamilyCache()
         database.history.on_break.append(self._forget_cache)
         self.failures_to_send: Counter[tuple[str | None, int]] = Counter()
+        self.lane: int | None = None  # if its worker serves one eval, and nothing else
         self.commits = 0
         self.older_workers: list[str] = []
         self._family_locks: WeakValueDictionary[str, PatientSemaphore] = WeakValueDictionary()

@@ -239,6 +239,7 @@ class Attempt:
         """Wait for code that is still in a thread, so that no undoing overtakes what it does."""
         if not await self.branches.threads.finish(self.committer.store.settings.lease):
             warn_of_thread(self.claim)
+            self.pending.may_still_act = True
 
     # ---- Checkpoints and outcomes ----
 

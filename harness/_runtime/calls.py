@@ -23,13 +23,14 @@ from perdure.storage.internals import internals
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.work import LARGEST_STATEMENT
 from perdure.tasks.definition import Spec
+from perdure.tasks.forks.reopening import reopen_calls
 from perdure.tasks.info import Ending, all_blocked
 from perdure.tasks.outcomes import Completed, Outcome, StoredOutcome, error_of, result_of
-from perdure.tasks.rules.children import reopen
 from perdure.tasks.rules.lifecycle import NewTask
 from perdure.tasks.rules.ownership import mark
 from perdure.tasks.rules.parking import Terms
 from perdure.tasks.rules.transitions import Marked
+from perdure.tasks.rules.undoing import undo_subtrees
 from perdure.tasks.rules.work import TaskWork
 
 _MOST_EAGER = 2000
@@ -55,6 +56,7 @@ class Calls(Wait[Any]):
         self._warning: BlockedWarning | None = None
         self._begun: list[Planned] = []  # in this run
         self._failed = False
+        self.is_edited = any(call.earlier and call.earlier.reuse == "edited" for call in calls)
 
     async def take(self, *, may_swap: bool = False) -> Any:
         attempt = self.attempt
@@ -70,7 +72,7 @@ class Calls(Wait[Any]):
     def rely_on_row(self) -> bool:
         (call,), attempt = self._calls, self.attempt
         new, is_latest = call.new, call.new.ordinal == attempt.children.made
-        has_row = call.earlier is not None or new.dormant
+        has_row = call.earlier is not None or new.dormant or new.replaces is not None
         new.plain = attempt.claim.spec.form == "durable" and is_latest and not has_row
         return new.plain
 
@@ -95,6 +97,17 @@ class Calls(Wait[Any]):
             for call in self._calls
             if call.status in repeated and not _is_unstorable(call)
         ]
+
+    def redone(self) -> list[str]:
+        completed = [str(call.new.identity) for call in self._calls if call.status == "completed"]
+        return self.repeatable() + completed
+
+    @property
+    def identities(self) -> list[str]:
+        return [str(call.new.identity) for call in self._calls]
+
+    def culprits(self) -> list[str]:
+        return [str(call.new.identity) for call in self._calls if call.status != "completed"]
 
     def park(self, terms: Terms) -> bool:
         ids = [call.new.id for call in self._running.values()]
@@ -140,16 +153,41 @@ class Calls(Wait[Any]):
         if any(call.status in ("aborted", "orphaned") for call in self._calls):
             # The owner's own abort may be the cause, which its code must not take for an error.
             await self.attempt.commit_for_code(lambda work, task: None)
+        if self._failed and len(self._calls) > 1:
+            await self._undo()
+
+    async def _undo(self) -> None:
+        """Take back all that these calls did, since the code gets none of their results."""
+        ids = [call.new.id for call in self._made]
+
+        def undo(work: TaskWork, task: TaskRow) -> str | None:
+            if task.undos:
+                work.preload(TaskRow, [(id, task.family_id) for id in ids])
+                calls = (work.look_up(TaskRow, id, task.family_id) for id in ids)
+                undo_subtrees(work, task, [c for c in calls if c and c.status == "terminal"])
+            return task.last_undo
+
+        self.caught_up()
+        if (last := await self.attempt.commit_aside(undo)) is not None:
+            await self.store.task_ends.watch(last)
+
+    @property
+    def _made(self) -> list[Planned]:
+        return [*self._begun, *(call for call in self._calls if call.earlier)]
 
     async def _rejoin(self, live: list[Planned]) -> None:
         """Wait again for calls that an earlier run left running, and reopen those to be retried."""
         if again := [call for call in live if call.again]:
-            ids = [call.new.id for call in again]
-            await self.attempt.commit_for_code(lambda work, task: reopen(work, task, ids))
-            self.attempt.sequencer.recorder.add(["reran", [call.new.identity for call in again]])
+            script = self.attempt.past.script
+            reopen = partial(reopen_calls, calls=[call.new for call in again], script=script)
+            self._note_reran(again)
+            await self.attempt.commit_for_code(reopen)
         for call in live:
             self._watch(call, self.store.task_ends.watch(call.new.id))
         await self._doze(True)
+
+    def _note_reran(self, calls: list[Planned]) -> None:
+        self.attempt.sequencer.recorder.add(["reran", [call.new.identity for call in calls]])
 
     async def _run_all(self) -> None:
         attempt = self.attempt
@@ -186,6 +224,8 @@ class Calls(Wait[Any]):
         count = min(len(self._to_start), self._limit - len(self._running))
         calls = [self._to_start.popleft() for _ in range(count)]
         self._begun += calls
+        if anew := [call for call in calls if call.new.replaces]:
+            self._note_reran(anew)
         for call in calls:
             self._watch(call, self.store.task_ends.watch(call.new.id, expected=True))
         await attempt.commit_for_code(partial(attempt.make_calls, [call.new for call in calls]))
@@ -199,7 +239,12 @@ class Calls(Wait[Any]):
         if len(new.input) > LARGEST_STATEMENT // 4:  # it may turn out that it cannot be stored
             return None
         claim = attempt.claim
-        if new.key_may_be_used or new.dormant or claim.spec.code.abort_handler is not None:
+        if (
+            new.key_may_be_used
+            or new.dormant
+            or new.replaces
+            or claim.spec.code.abort_handler is not None
+        ):
             return None
         # After a crash, a call that kills its process must be on record to take the blame.
         return None if claim.restarts else spec
@@ -258,10 +303,13 @@ class Calls(Wait[Any]):
     # ---- Cancelling ----
 
     async def cancel(self) -> None:
-        """Abort the calls, and wait until each has ended or is blocked."""
-        made = [*self._begun, *(call for call in self._calls if call.earlier)]
-        if not (unended := [call for call in made if call.status is None]):
-            return
+        """Abort the calls, wait until each has ended or is blocked, and undo them."""
+        if unended := [call for call in self._made if call.status is None]:
+            await self._stop(unended)
+        if self._made:
+            await self._undo()
+
+    async def _stop(self, unended: list[Planned]) -> None:
         self.caught_up()
         live, pause = await self._abort(unended), _FIRST_LOOK
         ends = {self.store.task_ends.watch(id): id for id in live}
@@ -286,6 +334,8 @@ class Calls(Wait[Any]):
         def abort(work: TaskWork, task: TaskRow) -> list[str]:
             work.preload(TaskRow, [(id, task.family_id) for id in ids])
             rows = [row for id in ids if (row := work.look_up(TaskRow, id, task.family_id))]
+            for row in rows:
+                row.defers_undo = len(self._calls) > 1
             mark(work, rows)
             return [row.id for row in rows if row.status != "terminal"]
 
@@ -312,6 +362,8 @@ class Map(Calls):
         spec = internals(task) if isinstance(task, Task) else None
         super().__init__(attempt, name, spec, calls, limit or len(calls))
         self._stops_at_bad = not return_exceptions
+        for call in calls:
+            call.new.defers_undo = self._stops_at_bad and len(calls) > 1
 
     async def take(self, *, may_swap: bool = False) -> Any:
         return await super().take(may_swap=may_swap) if self._calls else []

@@ -6,7 +6,7 @@ from functools import partial
 
 from perdure._runtime.branches import Branches
 from perdure.storage.errors import Refused
-from perdure.storage.ids import new_id
+from perdure.storage.ids import derived_id, new_id
 from perdure.storage.postgres.pool import Database
 from perdure.storage.sealing import each_first, resealed
 from perdure.storage.settings import Settings
@@ -24,6 +24,7 @@ from perdure.tasks.rules.identities import (
     task_id_for,
 )
 from perdure.tasks.rules.lifecycle import NewTask
+from perdure.tasks.rules.origins import Origin
 from perdure.tasks.rules.pending_writes import PendingWrites
 from perdure.tasks.rules.work import Progress
 
@@ -51,6 +52,7 @@ class Children:
         self.new_conversations: set[str] = set()
         self.doom: Exception | None = None  # an error that faults the task, caught or not
         self._pending, self._replay, self._branches = pending, past.replay, branches
+        self._script = past.script
         self._in_order = list(past.earlier.values())
         # Whether a fork has had another input, or another call, than its source.
         self._left_source = past.replay is not None and past.replay.origin.input_digest not in (
@@ -91,10 +93,11 @@ class Children:
             new.key_may_be_used = earlier is None and has_key and self.claim.made_before
             new.dormant = earlier is not None and earlier.reuse == "dormant"
             new.id = new.id if earlier is None else earlier.id
-            if earlier is None or new.dormant:
+            if earlier is not None and not new.dormant:
+                self._compare(new, earlier)
+            if earlier is None or new.dormant or new.replaces:
                 self._left_source = True
                 return None
-            self._compare(new, earlier)
         except DivergedRerun as error:
             self.doom = error
             raise
@@ -142,30 +145,58 @@ class Children:
         return self.identities.take(prefix, new.name, key)
 
     def _compare(self, new: NewTask, earlier: Earlier) -> None:
-        if earlier.reuse is None and new.called:
-            return  # its wait compares them, and does not fault the task
-        path = earlier.input_differs_at(
-            defined.get((new.name, new.version)), new.version, new.input, self._settings
-        )
-        if new.opaque and self._left_source:
-            path = path or "a value that it captures"
-        if earlier.reuse is None:
-            if path is not None:
-                raise DivergedRerun(
-                    f"This rerun reached {new.identity} with another input than before, at {path}."
-                    " Keep values that change between runs in `memo`, or tell the tasks apart"
-                    " with `key=`."
-                )
-            return
-        stale = path is not None
-        if (new.ordinal, stale) != (earlier.ordinal, earlier.reuse == "stale"):
-            self._pending.reached[new.id] = new.ordinal, stale
-        if stale and self._replay is not None and self._replay.origin.on_stale == "fault":
+        """Decide whether an earlier task stands for this one, or is replaced or run again."""
+        if self._must_be_made_anew(new, earlier):
+            new.replaces, new.id = earlier.id, derived_id(earlier.id, "again")
+        elif earlier.reuse is not None:
+            self._compare_with_copy(new, earlier)
+        elif not (new.called or new.any_input) and (path := self._difference(new, earlier)):
+            # A call's wait compares the inputs, and does not fault the task.
             raise DivergedRerun(
-                f"This fork would reuse {new.identity}, which is stale: its input now differs at"
-                f' {path}. Cut before that call, or pass on_stale="reuse".'
+                f"This rerun reached {new.identity} with another input than before, at {path}."
+                " Keep values that change between runs in `memo`, or tell the tasks apart"
+                " with `key=`."
             )
-        if stale and earlier.reuse != "stale":
+
+    def _difference(self, new: NewTask, earlier: Earlier) -> str | None:
+        if earlier.input is None and earlier.digest != digest_of(new.input):
+            return "its root"
+        spec = defined.get((new.name, new.version))
+        return earlier.input_differs_at(spec, new.version, new.input, self._settings)
+
+    def _must_be_made_anew(self, new: NewTask, earlier: Earlier) -> bool:
+        script = self._script
+        if earlier.id in script.anew:
+            return True
+        if earlier.undone and new.identity in script.again:
+            return earlier.repeatable and earlier.status != "failed"
+        if earlier.id not in script.loose or new.any_input:
+            return False
+        if (path := self._difference(new, earlier)) and (obstacle := script.loose[earlier.id]):
+            raise DivergedRerun(
+                f"This retry gives {new.identity} another input, at {path}, and {obstacle}."
+            )
+        return path is not None
+
+    def _compare_with_copy(self, new: NewTask, copy: Earlier) -> None:
+        path = None if copy.reuse == "edited" else self._difference(new, copy)
+        if new.opaque and self._left_source and copy.reuse != "edited":
+            path = path or "a value that it captures"
+        origin = self._replay.origin if self._replay else None
+        if path is not None and origin is not None and origin.on_stale != "reuse":
+            if obstacle := _obstacle_to_rerun(copy, origin):
+                raise DivergedRerun(
+                    f"In this fork {new.identity} is stale: its input now differs at {path}."
+                    f" {obstacle}"
+                )
+            new.dormant = True
+            return
+        place, stale = Progress(self.claim.step, new.ordinal), path is not None
+        was = Progress(copy.made_in, copy.ordinal), copy.reuse == "stale"
+        if (place, stale) != was or copy.reuse == "edited":
+            self._pending.reached[new.id] = place, stale
+        self._left_source = self._left_source or copy.reuse == "edited"
+        if stale and copy.reuse != "stale":
             log_for(self.claim).warning("fork reuses a stale call", call=new.identity)
 
     def unreached(self) -> list[str]:
@@ -174,3 +205,13 @@ class Children:
             return []
         calls = (self.identities.earlier[identity] for identity in self.identities.not_reached())
         return [call.id for call in calls if call.reuse]
+
+
+def _obstacle_to_rerun(copy: Earlier, origin: Origin) -> str | None:
+    if origin.on_stale == "fault":
+        return 'Cut before that call, or pass on_stale="rerun".'
+    if copy.wrote:
+        return "It wrote to the conversation, which the fork has inherited. Cut before that call."
+    if copy.effects and not origin.repeat_effects:
+        return "It has outside effects. Pass repeat_effects=True to run it again."
+    return None

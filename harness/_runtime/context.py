@@ -38,6 +38,7 @@ from perdure.tasks.inbox.info import SubmissionInfo
 from perdure.tasks.lineage import Lineage, read_lineage
 from perdure.tasks.outcomes import ResultReader, TaskError
 from perdure.tasks.queue.starting import log_for
+from perdure.tasks.rules.labels import EVAL, load_labels
 from perdure.tasks.rules.memos import memo_id, offer_memo
 from perdure.tasks.rules.output import Stream, read_output
 from perdure.tasks.rules.record import call_name
@@ -68,6 +69,8 @@ class Context:
         self.attempt = claim.attempt  # from 1, under a Retry
         self.restarts = claim.restarts
         self.is_step = claim.spec.form == "step"  # and so cannot wait
+        self.labels = load_labels(claim.labels)
+        self.undoes: TaskId[Any] | None = TaskId(claim.undoes) if claim.undoes else None
         self._run: Attempt = attempt
         self._store = attempt.committer.store
         self._read = attempt.read
@@ -104,7 +107,7 @@ class Context:
         if fence.eager is not None:
             await self._commit("lineage()", lambda work, task: None)  # its task must be stored
         return await self._read(
-            lambda sql: read_lineage(sql, self._result_type, fence.task_id, fence.family_id)
+            lambda sql: read_lineage(sql, self._result_reader, fence.task_id, fence.family_id)
         )
 
     async def read(self, doc: Doc[T], *, key: str | None = None, of: str | None = None) -> T | None:
@@ -268,6 +271,7 @@ class Context:
                 " `key=`."
             )
         self._run.past.unrecorded.discard(f"delay {name}")
+        seconds = 0 if EVAL in self.labels else seconds
         return self._run.sequencer.wait(Delay(self._run, name, seconds))
 
     async def receive(

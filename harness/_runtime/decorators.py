@@ -15,16 +15,19 @@ from typing import (
     Literal,
     ParamSpec,
     Protocol,
+    TypeAlias,
     TypeVar,
     overload,
 )
 
 from attrs import evolve
 
+from perdure._runtime.undos import undo_function
 from perdure.storage.errors import DefinitionError
 from perdure.storage.internals import internals
 from perdure.tasks.definition import Code, Retry, Spec, StoredTask, defined
 from perdure.tasks.phases import FIRST_PHASE, Annotations, Checkpoint, Phase, UndefinedName
+from perdure.tasks.rules.undoing import undo_name
 
 if TYPE_CHECKING:
     from perdure._runtime.context import Context
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
 I = TypeVar("I")
 R = TypeVar("R")
 P = ParamSpec("P")
+Undo: TypeAlias = Callable[["Context", I, R | None], object]
 
 
 class Task(Generic[I, R]):
@@ -58,6 +62,7 @@ class Task(Generic[I, R]):
         self.version = spec.version
         self.requires: Sequence[Task[Any, Any]] = ()
         self._internals = spec
+        self._undo: Task[Any, Any] | None = None
         is_function = spec.form != "phases"
         phase = Phase(
             name, FIRST_PHASE, first, takes_input=is_function, may_be_plain=spec.form == "durable"
@@ -125,6 +130,24 @@ class Task(Generic[I, R]):
         """Set the function that turns what a caller passes into the input that is stored."""
         self._internals.code.prepare_input = fn
         return fn
+
+    def undo(self, fn: Undo[I, R]) -> Undo[I, R]:
+        """Set the function `(ctx, input, result)` that takes this task's work back.
+
+        It runs if the task began, and it or an owner ends badly. `result` is None if it gave none.
+        """
+        spec, label = self._internals, f"The undo of {self.name}"
+        if len(Annotations(fn, label, may_be_plain=True).parameters) != 3:
+            raise DefinitionError(f"{label} must take exactly (ctx, input, result).")
+        if spec.code.undo is not None:
+            raise DefinitionError(f"Task {self.name} has an undo already. Keep one.")
+        own = Spec(undo_name(self.name), "durable", retry=spec.retry, timeout=spec.timeout)
+        self._undo = _Decorated(own, undo_function(spec, fn))
+        spec.code.undo = internals(self._undo)
+        return fn
+
+    def _needed(self) -> Sequence[Task[Any, Any]]:
+        return [*self.requires, *([self._undo] if self._undo else [])]
 
     def migrate(self, fn: Callable[[StoredTask], StoredTask]) -> Callable[[StoredTask], StoredTask]:
         """Set the function that brings a task of any older version up to this one."""
@@ -213,7 +236,7 @@ def collect_definitions(tasks: Any) -> dict[str, Task[Any, Any]]:
         if known is None:
             internals(definition).check_types()
             definitions[definition.name] = definition
-            pending.extend(definition.requires)
+            pending.extend(definition._needed())  # noqa: SLF001 (its own module's)
         elif known is not definition:
             raise DefinitionError(
                 f"Two tasks are named {definition.name}. Rename one, or if one is an older"

@@ -66,7 +66,7 @@ class Follower:
             return None
         if wait.cancelled:
             return f"This rerun cancelled {wait.name}, whose result the run had been given."
-        return wait.misfit(entry[2])
+        return "edited" if self._is_inherited and wait.is_edited else wait.misfit(entry[2])
 
     def _tell(self, entry: RecordEntry) -> bool:
         sequencer, told = self._sequencer, False
@@ -125,9 +125,11 @@ class Follower:
         return self._order[-1] == ["fork"]
 
     def _drop_the_rest(self) -> None:
-        self._sequencer.recorder.add(["rewind", self._at, []])
-        del self._order[self._at :]
+        for entry in (["afresh", self._at, self._at], ["rewind", self._at, []]):
+            self._sequencer.recorder.add(entry)
+            self._script.append(entry)
         self._script.index()
+        self._sequencer.timeouts.start_afresh()
 
     def _describe_stall(self, entry: RecordEntry) -> str:
         kind, name = entry[:2]

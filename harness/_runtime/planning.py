@@ -35,12 +35,14 @@ class Planned:
 
     def find(self, attempt: Attempt, earlier: Earlier | None) -> "Planned":
         self.earlier, self.new.id = earlier, earlier.id if earlier else self.new.id
-        self.again = bool(
-            earlier
-            and earlier.repeatable
-            and earlier.status in ("faulted", "aborted")
-            and self.new.identity in attempt.past.script.again
-        )
+        script, identity = attempt.past.script, self.new.identity
+        if earlier is None or earlier.status is None or identity not in script.again:
+            self.again = False
+        else:
+            is_due = earlier.status in ("faulted", "aborted") or (
+                earlier.status == "completed" and earlier.holds_undone
+            )
+            self.again = identity in script.forced or (earlier.repeatable and is_due)
         self.status = None if earlier is None or self.again else earlier.status
         return self
 
@@ -152,6 +154,7 @@ async def compare_inputs(
         for call in calls
         if call.earlier
         and not (call.earlier.reuse or call.new.any_input)
+        and not (call.again and call.new.identity in attempt.past.script.forced)
         and call.earlier.digest != digest_of(call.new.input)
     ]
     if large := {earlier.id: earlier for _, earlier in changed if earlier.input is None}:

@@ -74,7 +74,9 @@ class Receive(Wait[T]):
 
         def look(work: TaskWork, task: TaskRow) -> str | Pending | None:
             timeout = None if many else self._timeout
-            return try_receive(work, task, self.progress, self._key, timeout, position)
+            return try_receive(
+                work, task, self.progress, self._key, timeout, position, internals(self._signal)
+            )
 
         while isinstance(found := await attempt.commit_aside(look), Pending):
             self._deadline, self.is_opening = found.deadline or self._deadline, False

@@ -15,7 +15,7 @@ from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import Refused
 from perdure.storage.ids import TaskId, not_found, parse_id
 from perdure.storage.internals import internals
-from perdure.storage.rows.records import SignalRow
+from perdure.storage.rows.records import AFTER_ALL_STEPS, SignalRow
 from perdure.tasks.inbox.runs import become_run
 from perdure.tasks.info import NOT_DORMANT, TaskInfo, describe_tasks, read_endings
 from perdure.tasks.outcomes import Outcome
@@ -37,7 +37,7 @@ I = TypeVar("I")
 R = TypeVar("R")
 
 _CHILDREN = f"""
-maker_id = :id AND owner_id IS NOT NULL AND {NOT_DORMANT}
+maker_id = :id AND owner_id IS NOT NULL AND {NOT_DORMANT} AND made_in < {AFTER_ALL_STEPS}
     AND NOT starts_with(coalesce(identity, ''), :of_handler)
 ORDER BY made_in, ordinal
 """

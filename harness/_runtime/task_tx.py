@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from attrs import frozen
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from perdure._commit.block import Block
 from perdure._runtime.attempt import Attempt
@@ -25,6 +26,8 @@ from perdure.tasks.outcomes import Failed, StoredOutcome
 from perdure.tasks.phases import Checkpoint
 from perdure.tasks.rules import transitions
 from perdure.tasks.rules.children import drop_calls, make_tasks
+from perdure.tasks.rules.evals import new_effect
+from perdure.tasks.rules.labels import eval_source
 from perdure.tasks.rules.lifecycle import NewTask, decide
 from perdure.tasks.rules.ownership import mark
 from perdure.tasks.rules.signals import SignalKey
@@ -163,6 +166,15 @@ class TaskTx(Tx, Generic[R]):
         if self._answer_id is None:
             raise unknown_point(entry_id, "entry")
 
+    async def connection(self) -> AsyncConnection:
+        """A connection for your own SQL, which is stored with this commit or not at all."""
+        attempt = self._attempt
+        if eval_source(attempt.claim.labels):
+            what = f"{attempt.claim.spec.name} runs SQL of its own"
+            attempt.children.doom = refusal = new_effect(what)
+            raise refusal
+        return await super().connection()
+
     # ---- Internals ----
 
     def _task(self, work: TaskWork) -> TaskRow:
@@ -269,13 +281,13 @@ class TaskTx(Tx, Generic[R]):
             self._drafts.save(work)
             task = self._task(work)
             pending.store(work, task)
-            drop_calls(work, task, unreached)
             for eager in eager_calls:
                 eager(work)
             if concludes and self._answer_id is not None:
                 runs.set_answer(work, task, self._answer_id)
             if next is not None and (concludes or next.call == "checkpoint"):
                 next.apply(work, task, step)
+            drop_calls(work, task, unreached)
             if self._placed_reset:
                 mark(work, [task])
 

@@ -87,6 +87,11 @@ class Timeouts:
         else:
             timeout.timer = Timer(self._timers, timeout.deadline, partial(self._on_due, timeout))
 
+    def start_afresh(self) -> None:
+        """Let those that a fork had inherited run for their whole length, from when it set them."""
+        for timeout in self._branches.timeouts:
+            timeout.number, timeout.deadline = None, math.inf
+
     def resume(self) -> None:
         """Let those run again that a rerun found while it followed the record."""
         for timeout in [each for each in self._branches.timeouts if each.number is not None]:

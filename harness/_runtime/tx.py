@@ -22,7 +22,7 @@ from perdure.storage.internals import internals
 from perdure.storage.postgres.transactions import explain_sql_error
 from perdure.storage.rows.records import ConversationRow, TaskRow
 from perdure.tasks.inbox import runs
-from perdure.tasks.inbox.requests import warn_if_different
+from perdure.tasks.inbox.requests import Mismatch, warn_if_different
 from perdure.tasks.inbox.runs import NewSubmission, WhenBusy, WhenIdle
 from perdure.tasks.rules.identities import CHILD, key_used_twice, keyed, task_id_for
 from perdure.tasks.rules.lifecycle import NewTask, create_task, refuse_if_closed
@@ -127,7 +127,9 @@ class Tx:
             else:
                 family_id = self._family_id
                 refuse_if_closed(work.get(TaskRow, owner_id, family_id), "conversation")
-            work.add(ConversationRow(id, family_id, owner_id=owner_id, responder=name))
+            maker = self._task_id and work.get(TaskRow, self._task_id, self._family_id)
+            labels = maker.labels if maker else self._row(work, self._conversation_id).labels
+            work.add(ConversationRow(id, family_id, None, owner_id, name, labels=labels))
 
         self._block.buffer(create)
         self._made_conversation(id)
@@ -159,9 +161,10 @@ class Tx:
         conversation: str | None = None,
         when_busy: WhenBusy = "follow_up",
         when_idle: WhenIdle = "start",
+        on_mismatch: Mismatch = "raise",
     ) -> str:
         """Submit an input, and return the submission's id."""
-        new = runs.new_input(self._settings, content, request_id, when_busy, when_idle)
+        new = runs.new_input(self._settings, content, request_id, when_busy, when_idle, on_mismatch)
         return await self._submit(new, conversation)
 
     async def write(
@@ -172,9 +175,10 @@ class Tx:
         head: str | None = None,
         request_id: str | None = None,
         conversation: str | None = None,
+        on_mismatch: Mismatch = "raise",
     ) -> str:
         """Submit an entry, which waits for a run's boundary. Returns the submission's id."""
-        new = runs.new_write(self._settings, kind, data, head, request_id)
+        new = runs.new_write(self._settings, kind, data, head, request_id, on_mismatch)
         return await self._submit(new, conversation)
 
     async def _submit(self, new: NewSubmission, conversation: str | None) -> str:

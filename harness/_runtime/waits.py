@@ -1,6 +1,7 @@
 """The things that running code can wait for, and the two simplest: a time and a submission."""
 
 import asyncio
+import sys
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -23,7 +24,7 @@ T = TypeVar("T")
 class Wait(ABC, Generic[T]):
     """One wait of a task's code. The sequencer decides when it runs, and when the code is told."""
 
-    makes_calls = False
+    makes_calls = is_edited = False
 
     def __init__(self, attempt: "Attempt", name: str) -> None:
         self.attempt, self.name = attempt, name
@@ -37,6 +38,7 @@ class Wait(ABC, Generic[T]):
         self.position: int | None = None  # of its beginning, in the record's order
         self.is_new = self.cleans_up = self.cancelled = self.cancel_recorded = False
         self.is_running = self.is_opening = False
+        self.handling = sys.exception()  # the error whose clean-up it is part of
 
     @abstractmethod
     async def run(self) -> None:
@@ -62,6 +64,18 @@ class Wait(ABC, Generic[T]):
 
     def repeatable(self) -> list[str]:
         """The identities of its calls that a retry of their owner would run again."""
+        return []
+
+    def redone(self) -> list[str]:
+        """Those, and the calls that were undone with them."""
+        return self.repeatable()
+
+    @property
+    def identities(self) -> list[str]:
+        return []
+
+    def culprits(self) -> list[str]:
+        """The identities of its calls that did not complete."""
         return []
 
     def rely_on_row(self) -> bool:

@@ -25,7 +25,8 @@ from perdure._worker.heartbeat import Heartbeat
 from perdure.storage.errors import CommitConflict, Unavailable
 from perdure.storage.postgres.pool import RETRY_PAUSE
 from perdure.storage.rows.records import AT_ONCE, SET_ASIDE_LANE, SUSPECT_LANE, TaskRow
-from perdure.tasks.queue.due import queue_heads, read_due_families
+from perdure.storage.rows.sql import Sql
+from perdure.tasks.queue.due import heads_of_lane, queue_heads, read_due_families
 from perdure.tasks.queue.starting import (
     Budget,
     Claim,
@@ -34,6 +35,7 @@ from perdure.tasks.queue.starting import (
     opens_run,
     start,
 )
+from perdure.tasks.rules.labels import eval_lane
 from perdure.tasks.rules.suspicion import next_trial
 from perdure.tasks.rules.work import QUEUE_HINT, TaskWork
 from perdure.tasks.settling import settle
@@ -118,6 +120,7 @@ class Dispatcher:
                     isinstance(task, TaskRow)
                     and task.run_at == AT_ONCE
                     and not self.turns_away(task.owner_id)
+                    and eval_lane(task.labels) == self._store.lane
                     and task.version in (None, self._store.specs[task.name].version)
                     and not (task.suspect or task.unfit_workers)
                     and (self._may_open_run or not opens_run(task))
@@ -214,9 +217,13 @@ class Dispatcher:
 
     async def _read_queue_heads(self) -> None:
         aside, self._look_aside, self._look_at = self._look_aside, False, math.inf
-        heads = await self._store.database.read(
-            lambda sql: queue_heads(sql, self.worker_id, self._heartbeat.code, with_set_aside=aside)
-        )
+
+        def read(sql: Sql) -> dict[tuple[str, int], float]:
+            if (lane := self._store.lane) is not None:
+                return heads_of_lane(sql, self.worker_id, list(self._store.specs), lane)
+            return queue_heads(sql, self.worker_id, self._heartbeat.code, with_set_aside=aside)
+
+        heads = await self._store.database.read(read)
         self._look_aside |= any(lane == SET_ASIDE_LANE for _, lane in heads)
         if self._on_trial:
             heads = {head: wait for head, wait in heads.items() if head[1] != SUSPECT_LANE}

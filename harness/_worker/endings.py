@@ -145,6 +145,8 @@ class Ender:
         """Have a later attempt run again what ended this one. Its owner's retry may start it."""
         setbacks, follower, rewind = sequencer.setbacks, sequencer.follower, None
         if not (self._attempt.is_put_down or (follower is not None and follower.goes_further)):
+            if (ending := setbacks.ending(self._error)) or self._attempt.past.script.ending:
+                sequencer.recorder.add(ending or ["ending", sequencer.recorder.length, [], []])
             if sequencer.aborting.why is not None:
                 rewind = setbacks.rewind_abort() if sequencer.recorder.length > 1 else None
             elif self._error is not None:

@@ -8,6 +8,7 @@ from copy import copy
 from functools import partial
 from typing import Any
 
+from attrs import evolve
 from structlog.typing import FilteringBoundLogger
 
 from perdure._runtime.attempt import Attempt, Scheduler
@@ -32,6 +33,7 @@ from perdure.tasks.queue.starting import Claim, log_for, warn_of_thread
 from perdure.tasks.rules import transitions
 from perdure.tasks.rules.children import drop_calls
 from perdure.tasks.rules.eager import nearest_stored
+from perdure.tasks.rules.labels import load_labels
 from perdure.tasks.rules.output import Output
 from perdure.tasks.rules.parking import Terms
 from perdure.tasks.rules.pending_writes import PendingWrites
@@ -128,11 +130,13 @@ class Execution:
 
     @property
     def _others_act_on_its_end(self) -> bool:
-        return self.claim.called or self.claim.spec.code.abort_handler is not None
+        code = self.claim.spec.code
+        return self.claim.called or code.abort_handler is not None or code.undo is not None
 
     def _give_up_on_thread(self) -> None:
         if self._attempt is not None:
             warn_of_thread(self.claim)
+            self._pending.may_still_act = True
             self._attempt.put_down("forced")
 
     @property
@@ -176,6 +180,7 @@ class Execution:
             attempt.put_down("timeout" if self._interruption == "timeout" else "handover")
         ender = Ender(attempt, None, None, self._terms)
         transition = None if attempt.concluded else ender.transition()
+        self._pending.may_still_act = True
         self._is_given_up, self.retry_delay = True, ender.retry_delay
         attempt.stopped_by = attempt.stopped_by or "forced"
         self.slot.give_up()
@@ -237,7 +242,7 @@ class Execution:
             if self._is_given_up:
                 return None
             await attempt.finish()
-            if attempt.branches.aborted and not attempt.is_put_down and self._others_act_on_its_end:
+            if self._must_outlast_threads(attempt, error):
                 await attempt.outlast_threads()
             if attempt.concluded:
                 self._report_late_error(error)
@@ -255,6 +260,13 @@ class Execution:
             if claim.probation is not None:
                 self._scheduler.cleared(claim.fence.task_id)
 
+    def _must_outlast_threads(self, attempt: Attempt, error: BaseException | None) -> bool:
+        if attempt.is_put_down and attempt.stopped_by != "timeout":
+            return False
+        if self.claim.spec.code.undo is not None and error is not None:
+            return True
+        return attempt.branches.aborted and not attempt.is_put_down and self._others_act_on_its_end
+
     async def _call_observed(self, attempt: Attempt) -> tuple[object, BaseException | None]:
         claim = attempt.claim
         phase = "abort" if claim.unwinding else claim.at.phase
@@ -263,6 +275,7 @@ class Execution:
             "perdure.conversation.id": claim.conversation_id,
             "perdure.attempt": claim.attempt,
             "perdure.restarts": claim.restarts,
+            **{f"perdure.label.{name}": value for name, value in load_labels(claim.labels).items()},
         }
         with observer.current.phase(claim.spec.name, phase, claim.trace, attributes) as added:
             returned, error = await self._call(attempt)
@@ -296,7 +309,9 @@ class Execution:
         claim.at, claim.step, claim.wake = attempt.at, claim.step + attempt.checkpoints, "null"
         claim.made_before = claim.made_before or bool(attempt.past.earlier or attempt.children.made)
         claim.attempt, claim.restarts = 1, 0
-        claim.probation = claim.rerun_of = None
+        fork, claim.probation, claim.rerun_of = claim.rerun_of, None, None
+        if fork is not None and attempt.past.replay is not None and attempt.children.unreached():
+            claim.rerun_of = evolve(fork, step=claim.step, last_made_in=claim.step)
         return claim
 
     def _report_late_error(self, error: BaseException | None) -> None:

@@ -31,7 +31,7 @@ class Worker:
         database.outages = Outages()
         self.heartbeat = Heartbeat(
             database,
-            describe_code(self._store.specs),
+            describe_code(self._store.specs if self._store.lane is None else {}),
             Reports(
                 rejoined=self._rejoined,
                 found_dead_worker=lambda: self._chores.look_within(0),

@@ -3,15 +3,29 @@
 import sys
 from collections.abc import Sequence
 
-from perdure.cli import agent, conversations, db, docs, services, store, submissions, tasks
+from perdure.cli import (
+    agent,
+    conversations,
+    db,
+    docs,
+    evaluating,
+    recovery,
+    services,
+    store,
+    submissions,
+    tasks,
+)
 from perdure.cli.outline import SUMMARIES, new_app
 from perdure.cli.output import log_to_stderr, print_error
 from perdure.cli.replay import replay
 
 app = new_app()
 _STORE = store.migrate, store.check, store.status
-for command in submissions.submit, store.prune, services.worker, replay, *_STORE, services.serve:
+_CODE = services.worker, replay, evaluating.eval
+for command in submissions.submit, store.prune, *_CODE, *_STORE, services.serve:
     app.command(help=SUMMARIES[command.__name__])(command)
+for command in recovery.abort, recovery.retry, recovery.undo:
+    tasks.app.command()(command)
 for group in tasks, submissions, conversations, agent, docs, db:
     name = group.__name__.rpartition(".")[2]
     app.add_typer(group.app, name=name, help=SUMMARIES[name])

@@ -17,8 +17,7 @@ from perdure.cli.output import shorten
 from perdure.storage.errors import DefinitionError
 
 
-def load_tasks(spec: str) -> list[Task[Any, Any]]:
-    """ATTR is a task or an iterable of them. MODULE may be written as a path."""
+def _module_of(spec: str) -> tuple[ModuleType, str]:
     location, _, attribute = spec.strip().partition(":")
     name = ".".join(Path(location.removesuffix(".py")).parts)
     if not name or name.startswith((".", "/")):
@@ -26,13 +25,29 @@ def load_tasks(spec: str) -> list[Task[Any, Any]]:
             f"{location!r} is not a module under the current folder. Write MODULE:ATTR, as in"
             " shop.jobs:TASKS."
         )
-    module = _import(name)
+    return _import(name), attribute
+
+
+def load_attribute(spec: str) -> Any:
+    """What MODULE:ATTR names. MODULE may be written as a path."""
+    module, attribute = _module_of(spec)
+    try:
+        return reduce(getattr, attribute.split("."), module)
+    except AttributeError:
+        raise DefinitionError(
+            f"Module {module.__name__} has no {attribute!r}.", advice="Write MODULE:ATTR."
+        ) from None
+
+
+def load_tasks(spec: str) -> list[Task[Any, Any]]:
+    """ATTR is a task or an iterable of them."""
+    module, attribute = _module_of(spec)
     if not attribute:
         raise DefinitionError(f"{spec} names no tasks. Write MODULE:ATTR. {_choices(module)}")
     try:
-        found: object = reduce(getattr, attribute.split("."), module)
-    except AttributeError:
-        raise DefinitionError(f"Module {name} has no {attribute!r}. {_choices(module)}") from None
+        found: object = load_attribute(spec)
+    except DefinitionError as error:
+        raise DefinitionError(error.problem, advice=_choices(module)) from None
     if isinstance(found, Task):
         found = [found]
     if not isinstance(found, Iterable) or isinstance(found, str | bytes | Mapping):

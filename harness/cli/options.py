@@ -65,6 +65,9 @@ RequestIdOption = Annotated[
     str | None,
     typer.Option(metavar="ID", help="A repeat with this id finds what the first one made."),
 ]
+LabelOption = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=VALUE", help="Give it a label. Repeatable.")
+]
 WaitOption = Annotated[
     bool, typer.Option("--wait", help="Wait for the end, and exit with 1 if it is a bad one.")
 ]

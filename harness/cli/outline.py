@@ -11,13 +11,14 @@ SUMMARIES = {
     ),
     "worker": "Run tasks until SIGTERM or Ctrl-C, and then drain.",
     "replay": "Check live runs against new code, and exit with 1 if any would diverge.",
+    "eval": "Fork stored runs with a change, with no outside effects, and say what differs.",
     "migrate": "Create perdure's tables, or bring them up to date.",
     "check": (
         "Report any broken invariant, and exit with 1 if there is one. Workers may keep running."
     ),
     "status": "Show the workers, the backlog, and the tasks that no worker can run.",
     "serve": "Serve the HTTP API and the console. The token is $PERDURE_TOKEN, or else a new one.",
-    "tasks": "Find, start, stop, retry, signal, fork and compare tasks.",
+    "tasks": "Find, start, stop, retry, undo, signal, fork and compare tasks.",
     "submissions": "List and abort submissions.",
     "conversations": "List, show, watch and fork conversations.",
     "agent": "Decide and answer what agents wait for, and see their requests.",

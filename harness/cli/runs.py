@@ -19,6 +19,7 @@ _LEAD_IN = 40  # characters shown ahead of the point where two long values part
 
 def print_run(info: TaskInfo[Any], report: RunReport) -> None:
     state, outcome, blocked = info.state, info.outcome, info.blocked
+    cut = f", before {report.cut}" if report.cut else ""
     facts: dict[str, Cell | None] = {
         "task": f"{info.name} {info.id}",
         "status": _status(info),
@@ -31,7 +32,12 @@ def print_run(info: TaskInfo[Any], report: RunReport) -> None:
         "restarts": str(info.restarts or ""),
         "blocked": blocked and cells.blockage(info.name, blocked, info.blocked_detail),
         "took": _duration(info.created_at, info.ended_at) if info.ended_at else None,
-        "fork of": report.forked_from and f"{report.forked_from}, before {report.cut}",
+        "undo": info.undo and cells.styled(info.undo),
+        "labels": shorten(
+            ", ".join(f"{name}={value}" for name, value in info.labels.items()), 1000
+        ),
+        "request id": info.request_id,
+        "fork of": report.forked_from and f"{report.forked_from}{cut}",
         "input": shorten(literal(info.input)),
     }
     if isinstance(outcome, Completed):
@@ -72,7 +78,7 @@ def print_history(events: Sequence[TaskEvent]) -> None:
 
 def _call_row(call: Call) -> list[Cell]:
     *owners, identity = call.identity.split("/")
-    notes = [_reuse(call)]
+    notes = [_reuse(call), call.undo and f"undo {call.undo}"]
     if call.outcome and not isinstance(call.outcome, Completed):
         notes.append(shorten(explain(call.outcome)))
     return [
@@ -179,6 +185,8 @@ def _ending(outcome: Outcome[Any] | None) -> Cell:
 
 
 def _reuse(call: Call) -> str:
+    if call.edited:
+        return "edited"
     return "reused, stale" if call.stale else "reused" if call.reused else ""
 
 

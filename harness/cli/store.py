@@ -110,6 +110,10 @@ def _facts(found: StoreStatus) -> list[list[Cell]]:
     if oldest := found.oldest_pending:
         waited = cells.duration(found.backlog[0].oldest_seconds)
         facts.append(["oldest pending", f"{oldest.name} {oldest.id}, due for {waited}"])
+    if found.failed_undos:
+        facts.append(
+            ["failed undos", (f"{found.failed_undos}; see tasks list --undo-failed", "red")]
+        )
     blocked = sum(group.count for group in found.blocked)
     return [*facts, ["blocked", (str(blocked), "red") if blocked else "none"]]
 

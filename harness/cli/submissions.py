@@ -13,6 +13,7 @@ from perdure.cli.options import (
     ConversationArgument,
     InputOption,
     JsonOption,
+    LabelOption,
     LimitOption,
     QuietOption,
     RequestIdOption,
@@ -31,6 +32,7 @@ from perdure.operations.conversations import SubmissionSummary, list_submissions
 from perdure.operations.json_form import as_json, literal
 from perdure.operations.lookup import find_conversation, find_submission, is_plainly_an_id
 from perdure.operations.pages import DEFAULT_LIMIT, gather
+from perdure.operations.task_filters import parse_labels
 from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import InvalidValue, NotFound
 from perdure.storage.rows.records import SubmissionStatus
@@ -74,6 +76,7 @@ def submit(
         str, typer.Option(metavar="POLICY", help="With no run: start or reject.")
     ] = "start",
     request_id: RequestIdOption = None,
+    label: LabelOption = None,
     wait: WaitOption = False,
     timeout: TimeoutOption = None,
     quiet: QuietOption = False,
@@ -88,7 +91,11 @@ def submit(
     async def run(harness: Harness) -> None:
         inbox = await _open(harness, conversation, responder)
         submission = await inbox.submit(
-            content, request_id=request_id, when_busy=busy, when_idle=idle, on_mismatch="raise"
+            content,
+            request_id=request_id,
+            when_busy=busy,
+            when_idle=idle,
+            labels=parse_labels(label or ()),
         )
         try:
             info = await (submission.wait(patience) if waits else submission.info())

@@ -1,17 +1,20 @@
-"""`perdure tasks`: list, show, start, abort, signal, fork and compare them."""
+"""`perdure tasks`: list, show, start, signal, fork and compare them."""
 
 from functools import partial, reduce
 from typing import Annotated, Any
 
 import typer
+from attrs import evolve
 
 from perdure._client.fork_inputs import Edited
 from perdure._client.harness import Harness
 from perdure.cli import cells
+from perdure.cli.filters import Filters, with_filters
 from perdure.cli.options import (
     AfterOption,
     InputOption,
     JsonOption,
+    LabelOption,
     LimitOption,
     QuietOption,
     RequestIdOption,
@@ -32,13 +35,14 @@ from perdure.cli.runs import (
     print_preview,
     print_run,
 )
-from perdure.cli.values import assign, given_value, read_json_file
+from perdure.cli.values import assign, given_value, read_json_file, split_assignment
 from perdure.cli.wording import WORDING
-from perdure.operations.forks import preview_of, read_cut
+from perdure.operations.forks import preview_of, read_cut, read_report
 from perdure.operations.json_form import as_json
 from perdure.operations.lookup import find_conversation, find_task
 from perdure.operations.pages import DEFAULT_LIMIT, gather
-from perdure.operations.task_list import STATUS_FILTERS, TaskFilter, list_tasks
+from perdure.operations.task_filters import parse_labels
+from perdure.operations.task_list import list_tasks
 from perdure.operations.task_summaries import TaskSummary
 from perdure.storage.codec.json_text import clone, differences
 from perdure.storage.errors import InvalidValue
@@ -60,36 +64,28 @@ ConversationOption = Annotated[
 
 @app.command("list")
 @on_harness
+@with_filters
 async def list_(
     harness: Harness,
     search: Annotated[
         str | None, typer.Argument(metavar="SEARCH", help="Part of a name, or the start of an id.")
     ] = None,
-    status: Annotated[
-        str | None,
-        typer.Option("--status", metavar="STATUS", help=f"One of {', '.join(STATUS_FILTERS)}."),
+    request_id: Annotated[
+        str | None, typer.Option(metavar="ID", help="Only the one started under this request id.")
     ] = None,
-    name: Annotated[
-        str | None, typer.Option("--name", metavar="NAME", help="With just this name.")
-    ] = None,
-    conversation: ConversationOption = None,
-    top_level: Annotated[
-        bool, typer.Option("--top-level", help="Only those that no other task owns.")
-    ] = False,
     limit: LimitOption = DEFAULT_LIMIT,
     after: AfterOption = None,
     json: JsonOption = False,
+    *,
+    filters: Filters,
 ) -> None:
     """List tasks, newest first."""
-    within = None if conversation is None else await find_conversation(harness, conversation)
-    wanted = TaskFilter(
-        status=None if status is None else choose(status, "--status", STATUS_FILTERS),
-        name=name,
-        search=search,
-        conversation_id=within.id if within else None,
-        top_level=top_level,
+    wanted = await filters.resolve(harness)
+    page = await gather(
+        partial(list_tasks, harness, evolve(wanted, search=search, request_id=request_id)),
+        after,
+        limit,
     )
-    page = await gather(partial(list_tasks, harness, wanted), after, limit)
     header = ["ID", "NAME", "STATUS", "CREATED", "TIME", "COST", ""]
     print_page(page, json, header, _row, "No tasks match.")
 
@@ -99,6 +95,7 @@ def _row(task: TaskSummary) -> list[Cell]:
     notes = [
         task.blocked and f"blocked: {task.blocked}",
         task.abort_requested and not ended and "aborting",
+        task.undo and f"undo {task.undo}",
         task.reused and "reused",
         task.forked_from and f"fork of {task.forked_from}",
     ]
@@ -143,6 +140,7 @@ def start(
     input_file: InputOption = None,
     conversation: ConversationOption = None,
     request_id: RequestIdOption = None,
+    label: LabelOption = None,
     wait: WaitOption = False,
     timeout: TimeoutOption = None,
     quiet: QuietOption = False,
@@ -155,7 +153,9 @@ def start(
 
     async def run(harness: Harness) -> None:
         owner = harness if conversation is None else await find_conversation(harness, conversation)
-        task = await owner.start(name, input, request_id=request_id, on_mismatch="raise")
+        task = await owner.start(
+            name, input, request_id=request_id, labels=parse_labels(label or ())
+        )
         try:
             if waits:
                 await task.wait(patience)
@@ -188,56 +188,6 @@ def _print_outcome(info: TaskInfo[Any]) -> None:
     elif info.outcome:
         why = shorten(explain(info.outcome), 1000)
         remark(f"Task {info.id} ended {info.outcome.status}: {why}")
-
-
-@app.command()
-@on_harness
-async def abort(
-    harness: Harness,
-    id: TaskArgument,
-    orphan: Annotated[
-        bool,
-        typer.Option("--orphan", help="End blocked tasks at once, without their abort handlers."),
-    ] = False,
-    force: Annotated[
-        bool, typer.Option("--force", help="Stop clean-up and abort handlers too.")
-    ] = False,
-    json: JsonOption = False,
-) -> None:
-    """Abort a task and all that it owns, without waiting. Exit with 1 if it has ended already."""
-    task = await find_task(harness, id)
-    result = await task.abort(orphan=orphan, force=force)
-    info = await task.info()
-    ending = info.outcome.status if info.outcome and info.status == "terminal" else None
-    if json:
-        print_json({"id": task.id, "result": result})
-    elif result == "terminal":
-        say(f"Task {task.id} had already ended {ending}.")
-    else:
-        say(f"Task {task.id} ended {ending}." if ending else f"Task {task.id} is being aborted.")
-        if info.blocked and not orphan:
-            remark("It waits for a worker that has its code. To end it without, add --orphan.")
-    if result == "terminal":
-        raise typer.Exit(1)
-
-
-@app.command()
-@on_harness
-async def retry(
-    harness: Harness,
-    id: TaskArgument,
-    on_stale: Annotated[
-        str, typer.Option(metavar="POLICY", help="If a call's input differs: block, or reuse it.")
-    ] = "block",
-    json: JsonOption = False,
-) -> None:
-    """Rerun a task that has diverged from its record."""
-    task = await find_task(harness, id)
-    await task.retry(on_stale=choose(on_stale, "--on-stale", ("block", "reuse")))
-    if json:
-        print_json(as_json(await task.info()))
-    else:
-        say(f"Task {task.id} will be run again.")
 
 
 @app.command()
@@ -286,8 +236,11 @@ def fork(
     target: Target,
     id: TaskArgument,
     before: Annotated[
-        str, typer.Option(metavar="CALL", help="The cut: a call's name, identity or path.")
-    ],
+        str | None,
+        typer.Option(
+            metavar="CALL", help="Force this call and all later ones: a name, identity or path."
+        ),
+    ] = None,
     input_file: InputOption = None,
     assignments: Annotated[
         list[str] | None,
@@ -298,6 +251,13 @@ def fork(
             " or else plain text. Repeatable.",
         ),
     ] = None,
+    result: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CALL=VALUE",
+            help="Replace the result of the call with this identity. Repeatable.",
+        ),
+    ] = None,
     preview: Annotated[
         bool, typer.Option("--preview", help="Say what would be reused and run, and make no fork.")
     ] = False,
@@ -306,17 +266,20 @@ def fork(
     ] = False,
     on_stale: Annotated[
         str,
-        typer.Option(metavar="POLICY", help="If a reused call's input differs: reuse or fault."),
-    ] = "reuse",
+        typer.Option(
+            metavar="POLICY", help="If a reused call's input differs: rerun, reuse or fault."
+        ),
+    ] = "rerun",
     request_id: RequestIdOption = None,
     quiet: QuietOption = False,
     json: JsonOption = False,
 ) -> None:
-    """Run a task that has ended again from one of its calls, reusing the calls before it."""
+    """Run a task that has ended again, reusing each call whose input is the same."""
     if input_file is not None and assignments:
         raise InvalidValue("--input replaces the input, and --set edits it. Give one of them.")
     from_file = ... if input_file is None else read_json_file(input_file)
-    stale = choose(on_stale, "--on-stale", ("reuse", "fault"))
+    stale = choose(on_stale, "--on-stale", ("rerun", "reuse", "fault"))
+    results = {call: Edited(value) for call, value in map(split_assignment, result or ())}
 
     async def run(harness: Harness) -> None:
         source = await find_task(harness, id)
@@ -336,10 +299,10 @@ def fork(
         forked = await source.fork(
             before=before,
             input=new if new is ... else Edited(new),
+            results=results,
             repeat_effects=repeat_effects,
             on_stale=stale,
             request_id=request_id,
-            on_mismatch="raise",
         )
         if json:
             print_json({"id": forked.id, "duplicate": forked.duplicate} | plan)
@@ -357,12 +320,14 @@ def fork(
 @on_harness
 async def compare(
     harness: Harness,
-    a: Annotated[str, typer.Argument(metavar="A", help="A task's id, or its start.")],
+    a: Annotated[
+        str, typer.Argument(metavar="A", help="A task's id or its start, or a conversation.")
+    ],
     b: Annotated[str, typer.Argument(metavar="B", help="Another's, such as a fork of A.")],
     json: JsonOption = False,
 ) -> None:
     """Align the calls of two tasks. Exit with 0 if they are the same, and with 1 if they differ."""
-    first, second = [await (await find_task(harness, id)).inspect() for id in (a, b)]
+    first, second = [await read_report(harness, text) for text in (a, b)]
     comparison = compare_runs(first, second)
     if json:
         print_json({"changed": comparison.changed} | as_json(comparison))

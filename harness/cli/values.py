@@ -106,3 +106,10 @@ def _parse(text: str, *, may_be_nested: bool) -> Json:
         if may_be_nested and text.lstrip().startswith(("{", "[")):
             raise InvalidValue(f"{error} If it is text, write it as a JSON string.") from None
         return text
+
+
+def split_assignment(assignment: str) -> tuple[str, Json]:
+    name, equals, text = assignment.partition("=")
+    if not equals:
+        raise InvalidValue(f"{assignment[:80]!r} has no `=`.", advice="Write CALL=VALUE.")
+    return name, _parse(text, may_be_nested=True)

@@ -3,6 +3,9 @@
 from perdure.storage.errors import Wording
 
 WORDING: Wording = {
+    "discard_cleanup": "If it may go on in spite of them, pass --discard-cleanup.",
+    "retry_effects": "If they may run again, pass --repeat-effects.",
+    "proceed": "Submit another input to start another run.",
     "give_cursor": (
         "Pass the `cursor` of one of its events, an entry's id, or now, or leave out --after to"
         " begin at its start."

@@ -10,9 +10,10 @@ from typing import Any
 from attrs import evolve, frozen
 
 from perdure._client.harness import Harness
+from perdure.operations.lookup import find_conversation, find_task
 from perdure.operations.timeline import Span, Timeline, read_info, read_timeline
 from perdure.storage.codec.json_text import differences
-from perdure.storage.errors import Refused, Wording, message_of
+from perdure.storage.errors import NotFound, Refused, Wording, message_of
 from perdure.storage.ids import TaskId, id_array
 from perdure.storage.internals import internals
 from perdure.storage.notes import shown
@@ -26,6 +27,7 @@ from perdure.tasks.forks.reports import (
     RunReport,
     compare_runs,
     list_calls,
+    report_by_id,
 )
 from perdure.tasks.forks.trees import load_tree
 from perdure.tasks.info import TaskInfo
@@ -48,14 +50,7 @@ class ForkPreview:
 
 
 async def read_cut(harness: Harness, task_id: str, before: str | None) -> Cut:
-    """None cuts before the first call."""
-
-    def read(sql: Sql) -> Cut:
-        root = load_tree(sql, task_id)
-        first = next((call.identity for call in root.calls), "")
-        return find_cut(sql, root, first if before is None else before)
-
-    return await internals(harness).read(read)
+    return await internals(harness).read(lambda sql: find_cut(sql, load_tree(sql, task_id), before))
 
 
 def preview_of(cut: Cut, wording: Wording) -> ForkPreview:
@@ -136,3 +131,16 @@ def with_payloads(sql: Sql, rows: Sequence[CallDiff], keys: Keys) -> list[CallDi
         paths = differences(a.input, b.input) if a and b else []
         full.append(evolve(row, a=a, b=b, input_paths=paths))
     return full
+
+
+async def read_report(harness: Harness, text: str) -> RunReport:
+    """The report of a task, or else of a conversation, that a person has named."""
+    try:
+        id: str = (await find_task(harness, text)).id
+    except NotFound as no_task:
+        try:
+            id = (await find_conversation(harness, text)).id
+        except NotFound:
+            raise no_task from None
+    keys = internals(harness).store.settings.secret_keys or ()
+    return await internals(harness).read(lambda sql: report_by_id(sql, id, keys))

@@ -43,12 +43,13 @@ _INVARIANTS = {
     "escaped_child": (
         "The task is not marked, though its owner is being aborted.",
         f"""SELECT t.id {_OWNED} WHERE t.status <> 'terminal' AND NOT t.marked
+        AND t.undoes IS NULL
         AND (owner.outcome_status <> 'completed' OR (owner.marked AND NOT {_CLEANS_UP}))""",
     ),
     "early_handler": (
         "The task's abort handler has started, and a child of it is live.",
         f"""SELECT DISTINCT owner.id {_OWNED} WHERE owner.unwinding AND t.status <> 'terminal'
-        AND NOT starts_with(coalesce(t.identity, ''), '{UNWINDING}')""",
+        AND t.undoes IS NULL AND NOT starts_with(coalesce(t.identity, ''), '{UNWINDING}')""",
     ),
     "stranded_waiter": (
         "The task waits for more tasks to end than are live.",
@@ -63,6 +64,7 @@ _INVARIANTS = {
             ) awaited GROUP BY 1, 2
         ) live ON live.waiter_id = t.id AND live.step = t.step
         WHERE t.status = 'waiting' AND NOT (t.marked OR t.parked) AND t.run_at IS NULL
+            AND t.undoes IS NULL
             AND (t.awaiting = 0 OR t.awaiting > coalesce(live.members, 0))""",
     ),
     "stranded_parked": (
@@ -84,6 +86,18 @@ _INVARIANTS = {
             WHEN marked THEN holds = 0 AND run_at IS NULL
             ELSE status = 'pending' AND run_at IS NULL
         END""",
+    ),
+    "stranded_undo": (
+        "The task's undo has begun, and is neither live nor accounted for.",
+        """SELECT t.id FROM $schema.tasks t
+        LEFT JOIN $schema.tasks undo ON undo.undoes = t.id AND undo.status <> 'terminal'
+        WHERE t.undo IN ('running', 'late') AND undo.id IS NULL""",
+    ),
+    "forgotten_undo": (
+        "The task has ended badly with no owner to act for it, and has work left to undo.",
+        """SELECT t.id FROM $schema.tasks t JOIN $schema.conversations c ON c.id = t.conversation_id
+        WHERE t.status = 'terminal' AND t.outcome_status <> 'completed' AND t.owner_id IS NULL
+            AND c.owner_id IS NULL AND (t.undos IS NOT NULL OR t.undo IN ('armed', 'unsure'))""",
     ),
     "outcome": (
         "The task's outcome does not agree with its status.",
@@ -172,7 +186,8 @@ _INVARIANTS = {
             FROM $schema.revisions GROUP BY 1
         ) r USING (id)
         WHERE r.last IS DISTINCT FROM d.number OR r.kept <> r.last - r.first + 1
-            OR r.first > CASE WHEN d.history = 'rewindable' THEN 1 ELSE d.base END""",
+            OR r.first > CASE WHEN d.history = 'rewindable' THEN coalesce(d.kept_from, 1)
+                ELSE d.base END""",
     ),
 }
 

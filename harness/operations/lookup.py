@@ -8,14 +8,13 @@ from perdure._client.conversation import Conversation, name_handle
 from perdure._client.handles import Submission, TaskHandle
 from perdure._client.harness import Harness
 from perdure.storage.errors import InvalidValue, NotFound
-from perdure.storage.ids import try_parse_id
+from perdure.storage.ids import id_range, try_parse_id
 from perdure.storage.internals import internals
 from perdure.storage.rows.sql import Sql
 
 Noun: TypeAlias = Literal["task", "conversation", "submission", "entry", "revision"]
 Payload: TypeAlias = Literal["input", "args", "outcome", "content"]
 
-_PREFIX = re.compile(r"[0-9a-f]{4,31}")
 _AS_PRINTED = re.compile(r"\s*[0-9a-fA-F]{8}-[0-9a-fA-F]")
 _SHOWN = 5
 _STARTING_WITH = f"""
@@ -23,14 +22,6 @@ SELECT id::text FROM $schema.{{table}} r
 WHERE id BETWEEN CAST(:first AS uuid) AND CAST(:last AS uuid) ORDER BY r.id LIMIT {_SHOWN + 1}
 """
 _NAMED = "SELECT id::text FROM $schema.families WHERE handle = :handle"
-
-
-def id_range(text: str) -> tuple[str, str] | None:
-    """The first and last ids that begin with this text, if any could."""
-    if whole := try_parse_id(text):
-        return whole, whole
-    digits = text[:80].strip().replace("-", "").lower()
-    return (digits.ljust(32, "0"), digits.ljust(32, "f")) if _PREFIX.fullmatch(digits) else None
 
 
 def ids_starting_with(sql: Sql, noun: Noun, text: str) -> list[str]:

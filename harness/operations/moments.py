@@ -8,8 +8,9 @@ from dateutil import parser
 
 from perdure._client.harness import Harness
 from perdure.docs_store.definition import Point
-from perdure.operations.lookup import id_range, ids_starting_with, only_id
+from perdure.operations.lookup import ids_starting_with, only_id
 from perdure.storage.errors import InvalidValue, NotFound
+from perdure.storage.ids import id_range
 from perdure.storage.internals import internals
 from perdure.storage.rows.sql import Sql
 

@@ -8,7 +8,6 @@ from attrs import field, frozen
 
 from perdure._client.harness import Harness
 from perdure.operations.moments import in_utc
-from perdure.operations.task_list import LIVE_STATUSES
 from perdure.operations.task_summaries import TaskSummary, summarize
 from perdure.storage.ids import id_array
 from perdure.storage.internals import internals
@@ -17,6 +16,7 @@ from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.info import find_blockages
 from perdure.tasks.queue.backlog import Backlog, read_backlog
 from perdure.tasks.queue.workers import ALIVE
+from perdure.tasks.search import LIVE_STATUSES
 
 _SHOWN_PER_GROUP = 5
 
@@ -36,6 +36,7 @@ _LIVE_GROUPS = f"""
 SELECT status, count(*), (array_agg(id ORDER BY created_at))[1:{_SHOWN_PER_GROUP}]::text[]
 FROM $schema.tasks WHERE status <> 'terminal' GROUP BY status, name, version, unfit_workers
 """
+_FAILED_UNDOS = "SELECT count(*) FROM $schema.tasks WHERE undo = 'failed'"
 
 
 @frozen
@@ -67,6 +68,7 @@ class StoreStatus:
     backlog: Sequence[Backlog]
     oldest_pending: TaskSummary | None  # the task that has been due longest
     blocked: Sequence[BlockedTasks]
+    failed_undos: int
 
 
 def _blocked(sql: Sql, groups: list[tuple[int, list[str]]]) -> list[BlockedTasks]:
@@ -94,6 +96,7 @@ def _status(sql: Sql) -> StoreStatus:
         workers=[WorkerInfo(*row) for row in sql.rows(_WORKERS)],
         live=live,
         backlog=backlog,
+        failed_undos=sql.value(_FAILED_UNDOS),
         oldest_pending=next(iter(summarize(sql, [b.oldest_id for b in backlog[:1]])), None),
         blocked=_blocked(sql, [(count, ids) for _, count, ids in groups]),
     )

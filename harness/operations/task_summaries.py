@@ -1,5 +1,6 @@
 """Tasks as a list shows them: status, duration, cost and lineage."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -9,7 +10,9 @@ from perdure.storage.ids import id_array
 from perdure.storage.rows.records import Status, TaskRow, select_list
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.info import find_blockages
+from perdure.tasks.rules.labels import load_labels
 from perdure.tasks.rules.origins import Origin
+from perdure.tasks.rules.undoing import undo_state
 
 _MOST_COSTED = 40_000  # tasks visited for the costs of one page
 
@@ -63,6 +66,9 @@ class TaskSummary:
     reused: bool
     forked_from: str | None
     cut: str | None
+    labels: Mapping[str, str]
+    request_id: str | None
+    undo: str | None
 
 
 def summarize(sql: Sql, ids: list[str]) -> list[TaskSummary]:
@@ -98,6 +104,9 @@ def summarize(sql: Sql, ids: list[str]) -> list[TaskSummary]:
                 reused=task.reuse is not None,
                 forked_from=source.source_id if source else None,
                 cut=source.cut if source else None,
+                labels=dict(load_labels(task.labels)),
+                request_id=task.request_id,
+                undo=undo_state(task),
             )
         )
     return summaries

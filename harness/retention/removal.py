@@ -26,6 +26,7 @@ _PLAN = [
     ("records", f"{_TASKS} AND recorded_in IS NOT NULL", "task_id = p.id"),
     ("memos", _TASKS, "task_id = p.id"),
     ("signals", _TASKS, "task_id = p.id"),
+    ("labels", _CONVERSATIONS, "family_id = p.id"),
     ("usages", _CONVERSATIONS, "family_id = p.id"),
     ("needs", _CONVERSATIONS, "family_id = p.id"),
     ("needs", _TASKS, "task_id = p.id"),

@@ -65,6 +65,9 @@ SELECT DISTINCT ON (family_id) family_id::text, task_id::text FROM needing WHERE
     SELECT ended_at IS NULL OR ended_at > :cutoff FROM $schema.tasks WHERE id = needing.task_id
 )
 """
+_FAILED_UNDOS = f"""
+SELECT family_id::text, id::text FROM $schema.tasks WHERE undo = 'failed' AND family_id = ANY({IDS})
+"""
 
 
 @define
@@ -80,6 +83,7 @@ class Verdict:
     is_recent: bool = False
     fork_ids: list[str] = Factory(list)
     needed_by: str | None = None
+    failed_undo_id: str | None = None
 
     @property
     def has_ended(self) -> bool:
@@ -91,6 +95,8 @@ class Verdict:
             return f"task {self.live_task_id} of it is live. Wait for that, or call abort()"
         if fork_id := next((id for id in self.fork_ids if id not in removed), None):
             return f"its fork {fork_id} shares its history. Delete that first"
+        if self.failed_undo_id is not None:
+            return f"the undo of its task {self.failed_undo_id} has failed. Retry that first"
         if self.needed_by is not None:
             return f"the live task {self.needed_by} needs it. Wait for that, or abort it"
         return None
@@ -124,4 +130,6 @@ def judge(
             verdict.fork_ids += fork_ids
     for family_id, task_id in sql.rows(_NEEDED, ids=ids, cutoff=cutoff):
         verdicts[family_id].needed_by = task_id
+    for family_id, task_id in sql.rows(_FAILED_UNDOS, ids=ids):
+        verdicts[family_id].failed_undo_id = task_id
     return list(verdicts.values())

@@ -1,6 +1,6 @@
 """The synchronous conversation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Literal, TypeVar, overload
 
@@ -22,6 +22,7 @@ class Conversation:
     def __init__(self, link: Link, conversation: perdure.Conversation) -> None:
         self.id = id = conversation.id
         self.name = conversation.name
+        self.labels = conversation.labels
         self.parent = conversation.parent
         self._link = link
         self._twin = Twin(link, conversation, lambda harness: harness.conversation(id=id))
@@ -47,7 +48,8 @@ class Conversation:
         *,
         request_id: str | None = None,
         background: bool = False,
-        on_mismatch: Mismatch = "return",
+        on_mismatch: Mismatch = "raise",
+        labels: Mapping[str, str] | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[R]: ...
 
@@ -59,7 +61,8 @@ class Conversation:
         *,
         request_id: str | None = None,
         background: bool = False,
-        on_mismatch: Mismatch = "return",
+        on_mismatch: Mismatch = "raise",
+        labels: Mapping[str, str] | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[Any]: ...
 
@@ -80,7 +83,8 @@ class Conversation:
         request_id: str | None = None,
         when_busy: Literal["follow_up", "steer", "reject"] = "follow_up",
         when_idle: Literal["start", "reject"] = "start",
-        on_mismatch: Mismatch = "return",
+        on_mismatch: Mismatch = "raise",
+        labels: Mapping[str, str] | None = None,
         connection: HostTransaction | None = None,
     ) -> Submission:
         caller = Caller(connection)
@@ -91,14 +95,24 @@ class Conversation:
                 when_busy=when_busy,
                 when_idle=when_idle,
                 on_mismatch=on_mismatch,
+                labels=labels,
                 connection=caller.host,
             ),
             caller,
         )
         return Submission(self._link, submission)
 
-    def write(self, kind: str, data: object = None, *, request_id: str | None = None) -> Submission:
-        written = self._call(lambda it: it.write(kind, data, request_id=request_id))
+    def write(
+        self,
+        kind: str,
+        data: object = None,
+        *,
+        request_id: str | None = None,
+        on_mismatch: Mismatch = "raise",
+    ) -> Submission:
+        written = self._call(
+            lambda it: it.write(kind, data, request_id=request_id, on_mismatch=on_mismatch)
+        )
         return Submission(self._link, written)
 
     def reset(self, handoff: str | None = None, *, request_id: str | None = None) -> Submission:
@@ -107,6 +121,12 @@ class Conversation:
 
     def proceed(self, *, request_id: str | None = None) -> Submission:
         return Submission(self._link, self._call(lambda it: it.proceed(request_id=request_id)))
+
+    def submission(self, *, request_id: str) -> Submission:
+        return Submission(self._link, self._call(lambda it: it.submission(request_id=request_id)))
+
+    def task(self, *, request_id: str) -> TaskHandle[Any]:
+        return TaskHandle(self._link, self._call(lambda it: it.task(request_id=request_id)))
 
     def queued(self) -> list[Submission]:
         return [Submission(self._link, each) for each in self._call(lambda it: it.queued())]

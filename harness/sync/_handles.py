@@ -1,5 +1,6 @@
 """The synchronous handles on a task and on a submission."""
 
+from collections.abc import Mapping
 from typing import Generic, Literal, TypeVar
 
 import perdure
@@ -37,6 +38,7 @@ class TaskHandle(Generic[R]):
     history = blocking(perdure.TaskHandle.history)
     abort = blocking(perdure.TaskHandle.abort)
     retry = blocking(perdure.TaskHandle.retry)
+    undo = blocking(perdure.TaskHandle.undo)
     inspect = blocking(perdure.TaskHandle.inspect)
     preview_fork = blocking(perdure.TaskHandle.preview_fork)
 
@@ -69,17 +71,19 @@ class TaskHandle(Generic[R]):
     def fork(
         self,
         *,
-        before: str,
+        before: str | None = None,
         input: object = ...,
+        results: Mapping[str, object] | None = None,
         repeat_effects: bool = False,
-        on_stale: Literal["reuse", "fault"] = "reuse",
+        on_stale: Literal["rerun", "reuse", "fault"] = "rerun",
         request_id: str | None = None,
-        on_mismatch: Mismatch = "return",
+        on_mismatch: Mismatch = "raise",
     ) -> "TaskHandle[R]":
         forked = self._call(
             lambda it: it.fork(
                 before=before,
                 input=input,
+                results=results,
                 repeat_effects=repeat_effects,
                 on_stale=on_stale,
                 request_id=request_id,

@@ -1,7 +1,8 @@
 """The synchronous harness."""
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
 from datetime import timedelta
+from functools import partial
 from typing import Any, Self, TypeVar, overload
 
 from sqlalchemy import URL, Engine
@@ -13,15 +14,13 @@ from perdure import (
     PruneReport,
     Revision,
     Settings,
-    Status,
     Task,
     TaskId,
-    TaskInfo,
 )
 from perdure.sync._conversation import Conversation
 from perdure.sync._handles import Submission, TaskHandle
 from perdure.sync._link import Link
-from perdure.sync._portal import Caller, HostTransaction, blocking, signed_as_overload
+from perdure.sync._portal import Caller, HostTransaction, blocking, iterating, signed_as_overload
 
 T = TypeVar("T")
 I = TypeVar("I")
@@ -65,6 +64,10 @@ class Harness:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _iterate(self, method: Callable[[perdure.Harness], AsyncIterator[T]]) -> Iterator[T]:
+        portal = self._link.portal
+        return portal.iterate(method(portal.harness))
+
     def _call(
         self, method: Callable[[perdure.Harness], Awaitable[T]], caller: Caller | None = None
     ) -> T:
@@ -73,6 +76,8 @@ class Harness:
 
     read = blocking(perdure.Harness.read)
     compare = blocking(perdure.Harness.compare)
+    evaluate = blocking(perdure.Harness.evaluate)
+    tasks = iterating(perdure.Harness.tasks)
 
     def conversation(
         self,
@@ -80,8 +85,14 @@ class Harness:
         *,
         id: str | None = None,
         responder: Task[Any, Any] | str | None = None,
+        labels: Mapping[str, str] | None = None,
+        request_id: str | None = None,
     ) -> Conversation:
-        found = self._call(lambda it: it.conversation(name, id=id, responder=responder))
+        found = self._call(
+            lambda it: it.conversation(
+                name, id=id, responder=responder, labels=labels, request_id=request_id
+            )
+        )
         return Conversation(self._link, found)
 
     def root(self, *, responder: Task[Any, Any] | str | None = None) -> Conversation:
@@ -94,7 +105,8 @@ class Harness:
         input: I,
         *,
         request_id: str | None = None,
-        on_mismatch: Mismatch = "return",
+        on_mismatch: Mismatch = "raise",
+        labels: Mapping[str, str] | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[R]: ...
 
@@ -105,7 +117,8 @@ class Harness:
         input: object,
         *,
         request_id: str | None = None,
-        on_mismatch: Mismatch = "return",
+        on_mismatch: Mismatch = "raise",
+        labels: Mapping[str, str] | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[Any]: ...
 
@@ -125,8 +138,12 @@ class Harness:
     @overload
     def task(self, id: str) -> TaskHandle[Any]: ...
 
-    def task(self, id: str) -> TaskHandle[Any]:
-        return TaskHandle(self._link, self._call(lambda it: it.task(id)))
+    @overload
+    def task(self, *, request_id: str) -> TaskHandle[Any]: ...
+
+    def task(self, id: Any = None, *, request_id: Any = None) -> TaskHandle[Any]:
+        find: Any = partial(perdure.Harness.task, id=id, request_id=request_id)
+        return TaskHandle(self._link, self._call(find))
 
     def run(self, function: Callable[[perdure.Harness], Awaitable[T]]) -> T:
         """Await a function of the asynchronous harness, such as one of `perdure.agent`."""
@@ -134,18 +151,6 @@ class Harness:
 
     def submission(self, id: str) -> Submission:
         return Submission(self._link, self._call(lambda it: it.submission(id)))
-
-    def tasks(
-        self,
-        *,
-        status: Status | None = None,
-        name: str | None = None,
-        conversation: str | None = None,
-    ) -> Iterator[TaskInfo[Any]]:
-        portal = self._link.portal
-        return portal.iterate(
-            portal.harness.tasks(status=status, name=name, conversation=conversation)
-        )
 
     def history(
         self, doc: Doc[T], *, key: str | None = None, of: str | None = None

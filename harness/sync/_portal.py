@@ -51,6 +51,19 @@ def blocking(
     return run
 
 
+def iterating(
+    method: Callable[Concatenate[Any, P], AsyncIterator[T]],
+) -> Callable[Concatenate[Any, P], Iterator[T]]:
+    """The same for an asynchronous iterator, which the class's `_iterate` runs."""
+
+    @wraps(method)
+    def run(self: Any, /, *arguments: P.args, **options: P.kwargs) -> Iterator[T]:
+        items: Iterator[T] = self._iterate(lambda it: method(it, *arguments, **options))
+        return items
+
+    return run
+
+
 def signed_as_overload(function: Callable[P, T]) -> Callable[P, T]:
     """Have `inspect` show the parameters that an overloaded function takes as `**options`."""
     vars(function)["__signature__"] = signature(get_overloads(function)[0])

@@ -1,4 +1,4 @@
-"""Add what lets a function record its path, park, and clean up after an abort."""
+"""Add records of functions' paths, parking, undo, labels, and what a worker says of itself."""
 
 from alembic import op
 
@@ -9,6 +9,19 @@ _STATEMENTS = """
 ALTER TABLE $schema.tasks
     ADD COLUMN cleanup TEXT,
     ADD COLUMN suspicion TEXT,
+    ADD COLUMN undo TEXT,
+    ADD COLUMN undo_order INTEGER,
+    ADD COLUMN undos TEXT,
+    ADD COLUMN undos_made BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN undos_failed INTEGER NOT NULL DEFAULT 0,
+    ADD COLUMN defers_undo BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN undoes UUID,
+    ADD COLUMN next_undo UUID,
+    ADD COLUMN last_undo UUID,
+    ADD COLUMN inherits BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN wrote BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN labels TEXT,
+    ADD COLUMN request_id TEXT,
     ADD COLUMN parked BOOLEAN NOT NULL DEFAULT false,
     ADD COLUMN recorded_in INTEGER,
     ADD COLUMN plain BOOLEAN NOT NULL DEFAULT false,
@@ -16,6 +29,19 @@ ALTER TABLE $schema.tasks
     ADD COLUMN records_order BOOLEAN NOT NULL DEFAULT false;
 CREATE INDEX tasks_queue_of_calls ON $schema.tasks (name, lane, run_at, ordinal)
     WHERE run_at IS NOT NULL AND (called OR conversation_id <> family_id);
+CREATE INDEX tasks_ended_late ON $schema.tasks (ended_at)
+    WHERE ended_at - created_at > interval '1 minute';
+CREATE INDEX tasks_undo_failed ON $schema.tasks (family_id) WHERE undo = 'failed';
+
+CREATE TABLE $schema.labels (
+    label UUID NOT NULL,
+    ordinal INTEGER NOT NULL,
+    id UUID NOT NULL,
+    family_id UUID NOT NULL,
+    created_at TIMESTAMP WITH TIME ZONE NOT NULL
+);
+CREATE INDEX labels_by_age ON $schema.labels (label, created_at, ordinal, id);
+CREATE INDEX labels_by_family ON $schema.labels (family_id);
 
 CREATE TABLE $schema.records (
     task_id UUID NOT NULL,
@@ -27,10 +53,19 @@ CREATE TABLE $schema.records (
     PRIMARY KEY (task_id, part, number)
 );
 
-ALTER TABLE $schema.signals ADD COLUMN position INTEGER, ADD COLUMN queued INTEGER;
-ALTER TABLE $schema.submissions ADD COLUMN has_waiters BOOLEAN NOT NULL DEFAULT false;
+ALTER TABLE $schema.signals
+    ADD COLUMN position INTEGER,
+    ADD COLUMN queued INTEGER,
+    ADD COLUMN expects TEXT;
+ALTER TABLE $schema.submissions
+    ADD COLUMN has_waiters BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN labels TEXT;
+ALTER TABLE $schema.documents ADD COLUMN born BIGINT, ADD COLUMN kept_from INTEGER;
 
-ALTER TABLE $schema.conversations ADD COLUMN inbox_rules TEXT;
+ALTER TABLE $schema.conversations
+    ADD COLUMN inbox_rules TEXT,
+    ADD COLUMN undos INTEGER NOT NULL DEFAULT 0,
+    ADD COLUMN labels TEXT;
 
 ALTER TABLE $schema.workers
     ADD COLUMN revision TEXT NOT NULL DEFAULT '0001',
@@ -47,7 +82,7 @@ DO $$ BEGIN LOOP
     BEGIN
         SET LOCAL lock_timeout = '200ms';
         LOCK $schema.tasks, $schema.signals, $schema.submissions, $schema.workers,
-            $schema.conversations;
+            $schema.conversations, $schema.documents;
         EXIT;
     EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
         PERFORM pg_sleep(0.1);

@@ -47,6 +47,8 @@ UNION ALL SELECT 'role', current_setting('role')
 
 
 def connector_for(where: Where) -> Connector:
+    if isinstance(where, partial) or inspect.ismethod(where):  # one that this has made before
+        return cast(Connector, where)
     if isinstance(where, AsyncEngine) and where.dialect.driver == "psycopg":
         return partial(_connect_as_async_engine, where)
     if isinstance(where, Engine) and where.dialect.driver in ("psycopg", "psycopg2"):

@@ -1,5 +1,6 @@
 """Rows as Python records. `tables.py` says what their columns mean."""
 
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -14,6 +15,8 @@ from perdure.storage.rows import tables
 
 R = TypeVar("R", bound="Record")
 Status: TypeAlias = Literal["pending", "running", "waiting", "sleeping", "completing", "terminal"]
+# "unsure" and "late" are "armed" and "running" for a task whose code may still be at work.
+Undo: TypeAlias = Literal["armed", "unsure", "running", "late", "done", "failed"]
 SubmissionStatus: TypeAlias = Literal["queued", "placed", "done", "unanswered"]
 
 # As a time to store, this stands for the database's clock at the moment of storing.
@@ -22,6 +25,8 @@ AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
 SET_ASIDE_LANE = -1  # some worker's code did not fit the task
 SUSPECT_AFTER = 2  # crashes, of which it may be the cause
 SUSPECT_LANE = -2
+AFTER_ALL_STEPS = 2**31 - 1  # as `made_in`: for an undo, and for a call that a retry has replaced
+_OWN_LANE = re.compile(r'[{,]"perdure\.lane":"(\d+)"')  # among the labels of an eval's task
 _CACHED_BODY_BYTES = 2048
 _ROW_BYTES = 250
 
@@ -114,6 +119,8 @@ class ConversationRow(KeyedRecord):
     run_stop: str | None = None
     queued: int = 0
     inbox_rules: str | None = None
+    undos: int = 0
+    labels: str | None = None
 
     def keep_cached(self) -> bool:
         return self.holds > 0
@@ -174,6 +181,19 @@ class TaskRow(KeyedRecord):
     plain: bool = False
     is_step: bool = False
     records_order: bool = False
+    undo: Undo | None = None
+    undo_order: int | None = None
+    undos: Literal["armed", "owed"] | None = None
+    undos_made: bool = False
+    undos_failed: int = 0
+    defers_undo: bool = False
+    undoes: str | None = None
+    next_undo: str | None = None
+    last_undo: str | None = None
+    inherits: bool = False
+    wrote: bool = False
+    labels: str | None = None
+    request_id: str | None = None
     outcome_status: str | None = None
     trace: str | None = None
     # The bulky columns are loaded only when needed, and sent only when changed: a child's end
@@ -216,7 +236,9 @@ class TaskRow(KeyedRecord):
             return None
         self.last_sent = row.copy() if self.status == "running" else None
         row["active"] = self.status != "terminal" or self.holds > 0
-        if self.unfit_workers:
+        if self.labels and (own_lane := _OWN_LANE.search(self.labels)):
+            row["lane"] = int(own_lane[1])
+        elif self.unfit_workers:
             row["lane"] = SET_ASIDE_LANE
         else:
             row["lane"] = SUSPECT_LANE if self.suspect else self.version or 0
@@ -259,6 +281,15 @@ class RecordRow(Record):
 
 
 @define(eq=False)
+class LabelRow(Record):
+    table = tables.labels
+    label: str
+    ordinal: int
+    id: str
+    family_id: str
+
+
+@define(eq=False)
 class MemoRow(KeyedRecord):
     table = tables.memos
     bulk = "value"
@@ -287,6 +318,7 @@ class SignalRow(KeyedRecord):
     deadline: datetime | None = None
     position: int | None = None
     queued: int | None = None
+    expects: str | None = None
 
 
 @define(eq=False)
@@ -361,6 +393,7 @@ class SubmissionRow(KeyedRecord):
     detail: str | None = None
     trace: str | None = None
     has_waiters: bool = False
+    labels: str | None = None
 
     def row(self, new: bool) -> dict[str, Any]:
         row = self._filled_columns()
@@ -395,6 +428,8 @@ class DocumentRow(KeyedRecord):
     chain_cost: int = 0
     version: int = 1
     retired: bool = True
+    born: int | None = None
+    kept_from: int | None = None
 
 
 @define(eq=False)

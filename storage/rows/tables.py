@@ -6,6 +6,7 @@
               │                 ├─ requests      request ids
               │                 └─ tasks ─┬─ task_events   its history
               │                           ├─ records       what its code saw, and in what order
+              │                           ├─ labels
               │                           ├─ memos
               │                           ├─ signals
               │                           ├─ usages
@@ -43,6 +44,7 @@ from sqlalchemy import (
 
 metadata = MetaData()
 Moment = DateTime(timezone=True)
+BRIEF_LIFE = "interval '1 minute'"
 _AGE = ("created_at", "ordinal", "id")  # the order in which tasks were made
 
 
@@ -53,6 +55,10 @@ def _required(name: str, type: Any) -> Column[Any]:
 def _flag(name: str) -> Column[Any]:
     """A boolean with a default, for the clients of older revisions that do not send it."""
     return Column(name, Boolean, nullable=False, server_default=text("false"))
+
+
+def _count(name: str) -> Column[Any]:
+    return Column(name, Integer, nullable=False, server_default=text("0"))
 
 
 def _key(name: str = "id", type: Any = Uuid) -> Column[Any]:
@@ -104,6 +110,8 @@ conversations = Table(
     Column("run_stop", Text),  # why the run was told to stop: aborted or reset
     _required("queued", Integer),
     Column("inbox_rules", Text),  # the settings of the worker that began its latest run
+    _count("undos"),  # in a family's own conversation, the counter that orders its undos
+    Column("labels", Text),
     _stamp("created_at"),
     _partial("conversations_by_owner", "owner_id", where="owner_id IS NOT NULL"),
     _partial("conversations_by_family", "family_id", where="id <> family_id"),
@@ -175,6 +183,20 @@ tasks = Table(
     _flag("plain"),  # a call that its owner made while doing nothing else, so no record names it
     _flag("is_step"),  # its code is a function that only its owner has
     _flag("records_order"),  # it has run under no release that kept no records
+    # `tasks/rules/undoing.py` explains these.
+    Column("undo", Text),  # how far the undoing of its own work has come
+    Column("undo_order", Integer),
+    Column("undos", Text),  # armed: some task below it has work to undo; owed: one has left it that
+    _flag("undos_made"),  # for it, or for a task below it
+    _count("undos_failed"),  # the same
+    _flag("defers_undo"),
+    Column("undoes", Uuid),
+    Column("next_undo", Uuid),
+    Column("last_undo", Uuid),
+    _flag("inherits"),  # a fork that has run no call yet, and so has its source's signals
+    _flag("wrote"),  # to its conversation
+    Column("labels", Text),  # a JSON object, with its keys in order
+    Column("request_id", Text),
     Column("outcome_status", Text),
     Column("trace", Text),  # see `observer.py`
     _bulky("input"),
@@ -202,6 +224,9 @@ tasks = Table(
     Index("tasks_by_name", text('name COLLATE "C"'), text("(owner_id IS NULL)"), *_AGE),
     _partial("tasks_live", "status", *_AGE, where="status <> 'terminal'"),
     _partial("tasks_gone_bad", "outcome_status", *_AGE, where="outcome_status <> 'completed'"),
+    # The others ended about when they were made, so the index by age finds them by their end too.
+    _partial("tasks_ended_late", "ended_at", where=f"ended_at - created_at > {BRIEF_LIFE}"),
+    _partial("tasks_undo_failed", "family_id", where="undo = 'failed'"),
 )
 
 # A task's creation and outcome are on its own row; this is all that came between.
@@ -231,6 +256,19 @@ records = Table(
     _required("is_value", Boolean),  # what a read gave; otherwise a list of entries
     _required("data", Text),
     info={"repeatable": True},
+)
+
+# One row for each label of each task, in the order of `tasks_by_age`.
+labels = Table(
+    "labels",
+    metadata,
+    _required("label", Uuid),  # the hash of its name and value
+    _required("ordinal", Integer),
+    _required("id", Uuid),  # the task's
+    _required("family_id", Uuid),
+    _stamp("created_at"),
+    Index("labels_by_age", "label", *_AGE),
+    Index("labels_by_family", "family_id"),
 )
 
 memos = Table(
@@ -264,6 +302,7 @@ signals = Table(
     # In a signal that queues: the value's place, or -1 for the note of a sender's request id.
     Column("position", Integer),
     Column("queued", Integer),  # in its first row, how many values have been sent
+    Column("expects", Text),  # a JSON Schema, from the task that waits for it
     _stamp("sent_at", "x.value IS NOT NULL"),
     Index("signals_by_task", "task_id"),
 )
@@ -354,6 +393,7 @@ submissions = Table(
     Column("detail", Text),
     Column("trace", Text),
     _flag("has_waiters"),
+    Column("labels", Text),
     _stamp("created_at"),
     _partial("submissions_queued", "conversation_id", "mode", "seq", where="status = 'queued'"),
     _partial("submissions_placed", "conversation_id", where="status = 'placed'"),
@@ -388,6 +428,8 @@ documents = Table(
     _required("chain_cost", BigInteger),
     _required("version", Integer),
     _required("retired", Boolean),
+    Column("born", BigInteger),  # the `since` of its first revision, which may have been dropped
+    Column("kept_from", Integer),  # its oldest revision, if it was made rewindable later
     Index("documents_by_scope", "scope_id"),
     Index("documents_by_kind", "kind"),
 )

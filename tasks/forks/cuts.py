@@ -1,14 +1,18 @@
 """Where a fork cuts a finished run, and so which calls it reuses."""
 
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from itertools import pairwise
+from types import MappingProxyType
 
 from attrs import frozen
 
-from perdure.docs_store.entries import segments
+from perdure.docs_store.entries import END, segments
 from perdure.storage.errors import Advice, InvalidValue, NotFound, Refused
 from perdure.storage.ids import id_array
-from perdure.storage.rows.records import ConversationRow
+from perdure.storage.rows.records import AFTER_ALL_STEPS, ConversationRow
 from perdure.storage.rows.sql import IDS, Sql
+from perdure.tasks.forks.reopening import how_it_ended
 from perdure.tasks.forks.trees import Node
 from perdure.tasks.rules.identities import UNWINDING, escape
 
@@ -21,23 +25,34 @@ UNION
 SELECT r.by_task_id::text FROM $schema.documents d, LATERAL (
     SELECT by_task_id FROM $schema.revisions
     WHERE document_id = d.id AND since BETWEEN :first AND :last OFFSET 0
-) r WHERE d.scope_id = ANY({IDS}) AND d.fork = 'as_of'
+) r WHERE d.scope_id = ANY({IDS})
+"""
+_FIRST_WRITE = """
+SELECT min(seq) FROM $schema.entries WHERE conversation_id = :conversation_id AND by_task_id = :id
 """
 
 
 @frozen
 class Level:
-    """One task on the path down to the cut. It restarts the phase that made `next_call`."""
+    """A task that restarts the phase which made `next_call`, or else restarts from its top."""
 
     node: Node
-    next_call: Node
-    reused: list[Node]
+    next_call: Node | None
+
+    @property
+    def step(self) -> int:
+        return self.next_call.task.made_in if self.next_call else 0
 
 
 @frozen
 class Cut:
+    """What a fork keeps of a run. `levels` lead down to the cut, or hold only the root."""
+
     levels: list[Level]
     reused: set[Node]  # at any depth
+    edited: dict[Node, str]  # with the results that they get instead
+    holders: set[Node]  # they run from their tops, and have calls that are kept
+    writers: set[Node]  # to the conversation
     position: int  # the last of the conversation's that the fork inherits
 
     @property
@@ -45,17 +60,27 @@ class Cut:
         return self.levels[0].node
 
     def rerun(self) -> list[tuple[str, Node]]:
-        return [item for item in self.root.walk(calls_only=False) if item[1] not in self.reused]
+        stands = self.reused | {node for top in self.edited for node in _subtree(top)}
+        repeatable = set(_subtree(self.root)) - stands
+        return [item for item in self.root.walk(calls_only=False) if item[1] in repeatable]
 
 
-def _listing(paths: list[str]) -> str:
+def _subtree(top: Node) -> Iterator[Node]:
+    """It and all below it in the order made, less undos and the calls that a retry replaced."""
+    stack = [top]
+    while stack:
+        yield (node := stack.pop())
+        stack += [each for each in reversed(node.made) if each.task.made_in != AFTER_ALL_STEPS]
+
+
+def listing(paths: list[str]) -> str:
     more = len(paths) - _MOST_LISTED
     return ", ".join(paths[:_MOST_LISTED]) + (f", and {more} more" if more > 0 else "")
 
 
 def _pick(node: Node, part: str) -> tuple[Node, bool] | None:
     """The call that one part of a path names, and whether it named it by identity."""
-    calls = node.calls
+    calls = [call for call in node.calls if call.task.made_in != AFTER_ALL_STEPS]
     if exact := next((call for call in calls if call.identity == part), None):
         return exact, True
     named = (call for call in calls if part in (call.task.name, escape(call.task.name)))
@@ -75,19 +100,21 @@ def _follow(root: Node, parts: list[str]) -> list[tuple[Node, bool]] | None:
 
 
 def _resolve(root: Node, before: str) -> list[tuple[Node, bool]]:
-    if picks := _follow(root, [before]) or _follow(root, before.split("/")):
-        return picks
+    for spelled in (before, before.strip()):  # a key may end in a space
+        if picks := _follow(root, [spelled]) or _follow(root, spelled.split("/")):
+            return picks
+    before = before.strip()
     for path, call in root.walk():
         if before in (call.task.name, escape(call.task.name)):
             return _follow(root, [*path.split("/")[:-1], before]) or []
     paths = [path for path, _ in root.walk()]
     if not paths:
-        raise NotFound(f"{root.task.label} made no calls, so it has no cut. Start it anew instead.")
+        raise NotFound(f"{root.task.label} made no calls, so it has no cut. Leave `before` out.")
     nearest = get_close_matches(before[:200], paths[:2000], n=1)
     raise NotFound(
         f"{root.task.label} made no call {before[:200]!r}. "
         + (f"Did you mean {nearest[0]}? " if nearest else "")
-        + f"Its calls are: {_listing(paths)}."
+        + f"Its calls are: {listing(paths)}."
     )
 
 
@@ -105,52 +132,122 @@ def _reused_at(node: Node, cut: Node, by_identity: bool) -> list[Node]:
     ]
 
 
-def _position(sql: Sql, levels: list[Level], reused: set[Node]) -> int:
-    """The last position that a fork inherits, which is before any write that it will repeat."""
-    root, on_path = levels[0].node, {level.node for level in levels}
-    rerun = (node for _, node in root.walk() if node not in reused and node not in on_path)
-    seq = min(node.task.position for node in rerun)
+def _writers(sql: Sql, root: Node, first: int, last: int) -> set[str]:
     conversation = sql.require(ConversationRow, root.task.conversation_id)
     ids = id_array(segment.conversation_id for segment in segments(conversation))
-    for level in levels[:-1]:
+    return {id for (id,) in sql.rows(_WRITERS, ids=ids, first=first, last=last)}
+
+
+def _position_at_cut(sql: Sql, levels: list[Level], reused: set[Node], rerun: list[Node]) -> int:
+    """The last position that a fork inherits, which is before any write that it will repeat."""
+    on_path, seq = {level.node for level in levels}, min(node.task.position for node in rerun)
+    for level, below in pairwise(levels):
         # This owner restarts its phase, and so repeats the commit that made the call.
-        made_at = level.next_call.task.position
-        writers = {id for (id,) in sql.rows(_WRITERS, ids=ids, first=made_at + 1, last=seq)}
+        made_at = below.node.task.position
+        writers = _writers(sql, levels[0].node, made_at + 1, seq)
         if level.node.task.id in writers:
             if any(node.task.id in writers for node in (*reused, *on_path - {level.node})):
                 raise Refused(
                     f"{level.node.task.name} wrote to the conversation as it made"
-                    f" {level.next_call.identity}, and so did calls before the cut. A fork would"
-                    f" repeat the one or lose the others. Cut before {level.next_call.identity}."
+                    f" {below.node.identity}, and so did calls before the cut. A fork would"
+                    f" repeat the one or lose the others. Cut before {below.node.identity}."
                 )
             return made_at
     return seq
 
 
-def find_cut(sql: Sql, root: Node, before: str) -> Cut:
-    """Work out what a fork at `before` reuses. Its preview uses this too, so both refuse alike."""
+def _position_at_top(sql: Sql, root: Node) -> int:
+    if root.task.position:
+        return root.task.position
+    # It began at 0, or under a release that kept the position of calls only.
+    own = sql.value(_FIRST_WRITE, id=root.task.id, conversation_id=root.task.conversation_id)
+    bounds = [node.task.position for node in root.made[:1]] + ([own - 1] if own else [])
+    return min(bounds, default=0)
+
+
+def _culprits(sql: Sql, root: Node) -> Iterator[Node]:
+    """The calls, at any depth, whose errors ended a run."""
+    stack = [root] if root.task.outcome_status != "completed" else []
+    while stack:
+        if (node := stack.pop()).made:
+            yield from (culprits := how_it_ended(sql, node).culprits)
+            stack += culprits
+
+
+def _levels_to(root: Node, before: str) -> tuple[list[Level], list[Node]]:
+    """The path down to a cut, and the calls that come before it at each level."""
     if not isinstance(before, str):
         raise InvalidValue(f"`before` is a {type(before).__name__}. Give a call's `identity`.")
-    if root.task.status != "terminal":
-        raise Refused(
-            f"{root.task.label} is {root.task.status}, and only a task that has ended can be"
-            " forked. Wait for it, or abort it."
-        )
-    levels, node = [], root
-    for call, by_identity in _resolve(root, before.strip()):
+    levels, earlier, node = [], [], root
+    for call, by_identity in _resolve(root, before):
         if call.identity.startswith(UNWINDING):
             raise Refused(
                 f"{call.identity} was called by an abort handler, which a fork does not run. Cut"
                 " before one of the task's own calls."
             )
-        levels.append(Level(node, call, _reused_at(node, call, by_identity)))
+        levels.append(Level(node, call))
+        earlier += _reused_at(node, call, by_identity)
         node = call
+    return levels, earlier
+
+
+def edited_call(root: Node, path: str) -> Node:
+    picks = _resolve(root, path)
+    if not all(by_identity for _, by_identity in picks):
+        whole = "/".join(node.identity for node, _ in picks)
+        raise NotFound(f"{path[:200]!r} is no call's identity.", advice=f"Did you mean {whole}?")
+    return picks[-1][0]
+
+
+def find_cut(
+    sql: Sql, root: Node, before: str | None, edited: Mapping[Node, str] = MappingProxyType({})
+) -> Cut:
+    """Work out what a fork at `before` reuses. Its preview uses this too, so both refuse alike."""
+    if root.task.status != "terminal":
+        raise Refused(
+            f"{root.task.label} is {root.task.status}, and only a task that has ended can be"
+            " forked. Wait for it, or abort it."
+        )
+    _, *nodes = _subtree(root)
+    levels, earlier = (
+        ([Level(root, None)], root.made) if before is None else _levels_to(root, before)
+    )
+    on_path = {level.node for level in levels}
+    if clash := on_path.intersection(edited):
+        raise InvalidValue(f"The cut is inside {clash.pop().identity}, whose result is edited.")
+    ids = _writers(sql, root, 0, END)
+    writers = {node for node in nodes if node.task.wrote or node.task.id in ids}
+    candidates = {node for top in earlier for node in _subtree(top)}.intersection(nodes)
+    must_run = {node for top in nodes if top.is_undone for node in _subtree(top)}
+    must_run |= {node for node in nodes if node.identity.startswith(UNWINDING)}
+    must_run.update(() if before is not None else _culprits(sql, root))
+    # What follows a write that is not inherited may have rested on it.
+    lost = (at for at, n in enumerate(nodes) if n in writers and (before is None or n in must_run))
+    must_run.update(nodes[next(lost, len(nodes)) :])
+    hidden = {node for top in edited for node in _subtree(top)}
     reused: set[Node] = set()
-    stack = [made for level in levels for made in level.reused]
-    while stack:
-        reused.add(node := stack.pop())
-        stack += [made for made in node.made if made.task.status == "terminal"]
-    return Cut(levels, reused, _position(sql, levels, reused))
+    holders: set[Node] = set()
+    for node in reversed(nodes):  # each after all that it made
+        below = [each for each in node.made if each.task.made_in != AFTER_ALL_STEPS]
+        is_whole = all(each in reused or each.task.status != "terminal" for each in below)
+        if node in hidden or node in on_path:
+            continue
+        if (
+            is_whole
+            and node in candidates
+            and node not in must_run
+            and node.task.status == "terminal"
+        ):
+            reused.add(node)
+        elif any(each in reused or each in holders or each in edited for each in below):
+            holders.add(node)
+    if (last := levels[-1].next_call) is None:
+        position = _position_at_top(sql, root)
+    else:
+        unkept = (n for n in nodes if n not in reused and n not in on_path and n.task.owner_id)
+        rerun = [last, *(n for n in unkept if n in writers or n not in candidates)]
+        position = _position_at_cut(sql, levels, reused, rerun)
+    return Cut(levels, reused, dict(edited), holders, writers, position)
 
 
 def refuse_repeated_effects(cut: Cut) -> None:
@@ -160,6 +257,6 @@ def refuse_repeated_effects(cut: Cut) -> None:
     if repeats:
         raise Refused(
             "A fork has new ids, so idempotency keys would not keep it from repeating the outside"
-            f" effects of: {_listing(repeats)}.",
+            f" effects of: {listing(repeats)}.",
             advice=Advice.named("repeat_effects", "Cut after those, or pass repeat_effects=True."),
         )

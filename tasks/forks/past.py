@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from perdure.storage.codec.json_text import load
 from perdure.storage.ids import id_array
-from perdure.storage.rows.records import TaskRow
+from perdure.storage.rows.records import AFTER_ALL_STEPS, TaskRow
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.forks.replay import Replay
 from perdure.tasks.rules.identities import UNWINDING, Earlier
@@ -24,14 +24,18 @@ _PAGE_BYTES = 1024 * 1024
 _MADE_IN_STEP = f"""
 SELECT identity, id::text, owner_id IS NOT NULL, called, plain, version, ordinal, batch, reuse,
     NOT (unsafe OR unwinding OR holds > 0) AND reuse IS NULL
-        AND cleanup IS DISTINCT FROM 'forced' AND (outcome_status = 'faulted' OR step = 0),
+        AND cleanup IS DISTINCT FROM 'forced' AND (outcome_status = 'faulted' OR step = 0)
+        AND (step = 0 OR NOT undos_made OR undo = 'done'),
     md5(input),
     CASE WHEN NOT called OR reuse IS NOT NULL OR octet_length(input) < {_SMALL} THEN input END,
     CASE WHEN status = 'terminal' THEN outcome_status END, extract(epoch FROM ended_at)::float,
     coalesce(octet_length(outcome), 0),
-    CASE WHEN status = 'terminal' AND octet_length(outcome) < {_SMALL} THEN outcome END
-FROM $schema.tasks WHERE maker_id = :id AND made_in = :step AND identity IS NOT NULL
-ORDER BY ordinal
+    CASE WHEN status = 'terminal' AND octet_length(outcome) < {_SMALL} THEN outcome END,
+    made_in, effects OR has_handler, wrote, coalesce(undo = 'done', false) OR unwinding, undos_made,
+    undos_failed > 0
+FROM $schema.tasks WHERE maker_id = :id AND made_in BETWEEN :step AND :last_step
+    AND identity IS NOT NULL
+ORDER BY made_in, ordinal
 """
 _BODIES = f"SELECT id::text, {{column}} FROM $schema.tasks WHERE id = ANY({IDS})"
 _OWN_MEMOS = """
@@ -57,8 +61,12 @@ class Past:
     replay: Replay | None = None
 
 
-def made_in_step(sql: Sql, task_id: str, step: int) -> dict[str, Earlier]:
-    rows = sql.rows(_MADE_IN_STEP, id=task_id, step=step)
+def made_in_step(
+    sql: Sql, task_id: str, step: int, *, or_later: bool = False
+) -> dict[str, Earlier]:
+    """A fork has copies of later steps' calls too, any of which it may come to in this one."""
+    last_step = AFTER_ALL_STEPS - 1 if or_later else step
+    rows = sql.rows(_MADE_IN_STEP, id=task_id, step=step, last_step=last_step)
     return {identity: Earlier(*fields) for identity, *fields in rows}
 
 
@@ -72,10 +80,13 @@ def plain_calls(earlier: dict[str, Earlier], *, handler: bool) -> list[tuple[str
 
 def load_past(sql: Sql, task: TaskRow) -> Past:
     past, part = Past(), part_of(task.step, handler=task.unwinding)
-    if task.last_made_in == task.step:
-        past.earlier = made_in_step(sql, task.id, task.step)
+    is_fork = task.replays_in is not None
+    if task.last_made_in >= task.step:
+        past.earlier = made_in_step(sql, task.id, task.step, or_later=is_fork)
     plain = plain_calls(past.earlier, handler=task.unwinding)
     script = past.script = load_script(sql, task.id, part, task.recorded_in == part, plain)
+    if any(past.earlier[each].undo_failed for each in script.again & past.earlier.keys()):
+        script.again.clear()  # what could not be taken back must not be done twice
     empty_maps = set()
     for name, value in sql.rows(_OWN_MEMOS, id=task.id, step=task.step) if task.has_memos else ():
         kind, _, rest = name.partition(" ")
@@ -92,8 +103,9 @@ def load_past(sql: Sql, task: TaskRow) -> Past:
             past.signals[id] = time, value
             if awaited and not task.records_order:
                 past.unrecorded.add(id)
-    if task.replays_in == task.step and not task.unwinding:
+    if is_fork and not task.unwinding:
         origin = Origin.load(sql.value(_ORIGIN, id=task.id))
+        origin = origin if task.replays_in == task.step else evolve(origin, next_call=None)
         past.replay = Replay(origin, past.earlier, empty_maps)
     return past
 

@@ -8,7 +8,10 @@ from perdure.tasks.rules.origins import Origin
 
 
 class Replay:
-    """Checks that a fork makes its source's plain calls in order. Keyed calls and maps may vary."""
+    """Checks that a fork makes its source's plain calls in order. Keyed calls and maps may vary.
+
+    A fork that reruns stale calls may take any path, unless it has inherited some call's writes.
+    """
 
     def __init__(
         self, origin: Origin, earlier: Mapping[str, Earlier], empty_maps: set[str]
@@ -16,8 +19,10 @@ class Replay:
         self._empty_maps = empty_maps
         self.origin = origin
         self._reused = {i: e for i, e in earlier.items() if e.reuse and i != origin.next_call}
+        if origin.on_stale == "rerun" and not any(call.wrote for call in self._reused.values()):
+            self._reused = {}
         # Stretches of the source's calls: the names that may come, then the one that must.
-        self._stretches: deque[tuple[set[str], str]] = deque()
+        self._stretches: deque[tuple[set[str], str | None]] = deque()
         optional: set[str] = set()
         for identity, call in self._reused.items():
             if not call.child:
@@ -27,7 +32,7 @@ class Replay:
             else:
                 self._stretches.append((optional, name_in(identity)))
                 optional = set()
-        self._stretches.append((optional, name_in(origin.next_call)))
+        self._stretches.append((optional, origin.next_call and name_in(origin.next_call)))
 
     def check(self, name: str, identity: str | None, *, in_batch: bool) -> None:
         """Raise if this call leaves the source's path. `identity` is None for an empty map."""
@@ -47,6 +52,9 @@ class Replay:
             self._stretches.popleft()
         elif in_batch and name in self._empty_maps:
             return
+        elif len(self._stretches) == 1:
+            if name not in optional and identity is not None:
+                self._stretches.clear()  # it makes another call at its cut
         elif name != expected and name not in optional and identity is not None:
             raise DivergedRerun(
                 f"Before its cut, this fork calls {name} where its source called {expected}, so"

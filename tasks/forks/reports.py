@@ -1,21 +1,35 @@
 """What a run did and cost, and how two runs differ."""
 
-from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from attrs import Factory, asdict, frozen
 
+from perdure.docs_store.entries import segments
 from perdure.storage.codec.json_text import Json, differences
-from perdure.storage.ids import TaskId
+from perdure.storage.ids import TaskId, parse_id
 from perdure.storage.notes import shown
-from perdure.storage.rows.records import Status
+from perdure.storage.rows.records import ConversationRow, Status, TaskRow
+from perdure.storage.rows.sql import Sql
 from perdure.storage.sealing import Keys, resealed
-from perdure.tasks.forks.trees import Node
+from perdure.tasks.forks.trees import Node, load_tree
 from perdure.tasks.outcomes import Completed, Outcome, StoredOutcome, shown_result
+from perdure.tasks.rules.identities import escape
 from perdure.tasks.rules.origins import Origin
+from perdure.tasks.rules.undoing import undo_state
 from perdure.tasks.rules.usage import Usage, total
+
+_TOP_LEVEL = """
+SELECT id::text FROM $schema.tasks t
+WHERE conversation_id = :id AND maker_id IS NULL AND position <= :last
+    AND NOT EXISTS (
+        SELECT FROM $schema.entries
+        WHERE conversation_id = :id AND seq > :last AND by_task_id = t.id
+    )
+ORDER BY created_at, ordinal, id
+"""
 
 
 @frozen(kw_only=True)
@@ -29,6 +43,9 @@ class Call:
     effects: bool
     reused: bool
     stale: bool  # reused, though the fork would have given it another input
+    edited: bool = False  # a fork was given its result
+    undo: str | None = None  # as in `TaskInfo`
+    undoes: TaskId[Any] | None = None  # if it is an undo
     status: Status = "terminal"
     usage: Usage = Factory(Usage)  # its own and its subtree's
     created_at: datetime | None = None
@@ -50,7 +67,7 @@ class CallDiff:
     identity: str
     a: Call | None
     b: Call | None
-    changed: bool  # one-sided, or the outcomes differ
+    changed: bool  # one-sided, or the outcomes differ, or it has effects and the inputs do
     input_paths: Sequence[str]  # JSON Pointers to what differs
     output_paths: Sequence[str]
 
@@ -89,6 +106,9 @@ def list_calls(
             effects=node.has_effects,
             reused=node.task.reuse is not None if would_reuse is None else node in would_reuse,
             stale=would_reuse is None and node.task.reuse == "stale",
+            edited=node.task.reuse == "edited",
+            undo=undo_state(node.task),
+            undoes=TaskId(node.task.undoes) if node.task.undoes else None,
             status=node.task.status,
             usage=usage[node],
             created_at=node.created_at.astimezone(UTC),
@@ -127,7 +147,7 @@ def _output_paths(a: Outcome[Json] | None, b: Outcome[Json] | None) -> list[str]
 def _diff(identity: str, a: Call | None, b: Call | None) -> CallDiff:
     inputs = differences(a.input, b.input) if a and b else []
     outputs = _output_paths(a.outcome, b.outcome) if a and b else []
-    changed = a is None or b is None or bool(outputs)
+    changed = a is None or b is None or bool(outputs or (inputs and (a.effects or b.effects)))
     return CallDiff(
         identity=identity, a=a, b=b, changed=changed, input_paths=inputs, output_paths=outputs
     )
@@ -149,3 +169,25 @@ def compare_runs(a: RunReport, b: RunReport) -> Comparison:
         calls=[_diff(identity, in_a.get(identity), in_b.get(identity)) for identity in order],
         output_paths=_output_paths(a.outcome, b.outcome),
     )
+
+
+def report_by_id(sql: Sql, id: str, keys: Keys) -> RunReport:
+    """A task's report, or one for a conversation, whose calls are its top-level tasks."""
+    id = parse_id(id, "task")
+    if (conversation := sql.record(ConversationRow, id)) is None:
+        return report_on(load_tree(sql, id), keys)
+    tasks = [load_tree(sql, task_id) for task_id in _top_level_tasks(sql, conversation)]
+    counts = Counter[str]()
+    for node in tasks:
+        node.task.owner_id, name = id, escape(node.task.name)
+        node.task.identity = f"{name}:{counts[name]}"
+        counts[name] += 1
+    root = TaskRow(id, conversation.family_id, id, "conversation", None)
+    return report_on(Node(root, datetime.min, None, "null", None, None, tasks), keys)
+
+
+def _top_level_tasks(sql: Sql, conversation: ConversationRow) -> Iterator[str]:
+    """With those that had ended in its ancestors when it was forked."""
+    for segment in segments(conversation):
+        rows = sql.rows(_TOP_LEVEL, id=segment.conversation_id, last=segment.seq)
+        yield from (id for (id,) in rows)

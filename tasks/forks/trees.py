@@ -1,14 +1,16 @@
 """A task and all that it made, loaded at once."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 from attrs import Factory, define
 
 from perdure.storage.ids import not_found
-from perdure.storage.rows.records import TaskRow, UsageRow, select_list
+from perdure.storage.rows.records import AFTER_ALL_STEPS, TaskRow, UsageRow, select_list
 from perdure.storage.rows.sql import Sql
+from perdure.tasks.rules.identities import UNWINDING
 from perdure.tasks.rules.usage import read_usage
 
 # `host_id` is set below a conversation that some task of the tree owns. Such tasks are no calls,
@@ -35,6 +37,12 @@ SELECT task.* FROM tree, LATERAL (
     FROM $schema.tasks r WHERE id = tree.id OFFSET 0
 ) task
 """
+_ID_AS_VALUE = re.compile(r'(?<![\\\w])"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"')
+
+
+def with_new_ids(text: str, new_ids: Mapping[str, str]) -> str:
+    """JSON text, with those of its strings replaced that are one of these ids and nothing more."""
+    return _ID_AS_VALUE.sub(lambda found: f'"{new_ids.get(found[1], found[1])}"', text)
 
 
 @define(eq=False)
@@ -56,6 +64,22 @@ class Node:
     @property
     def calls(self) -> list["Node"]:
         return [node for node in self.made if node.task.owner_id is not None]
+
+    @property
+    def own_calls(self) -> list["Node"]:
+        """Less its undos, the calls that a retry has replaced, and those of its abort handler."""
+        return [
+            call
+            for call in self.calls
+            if call.task.made_in != AFTER_ALL_STEPS and not call.identity.startswith(UNWINDING)
+        ]
+
+    @property
+    def is_undone(self) -> bool:
+        """Whether its own work has been taken back, by its undo or its abort handler."""
+        task = self.task
+        by_handler = task.unwinding and task.outcome_status != "completed"
+        return by_handler or task.undo not in (None, "armed", "unsure")
 
     @property
     def has_effects(self) -> bool:

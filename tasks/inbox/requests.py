@@ -7,15 +7,18 @@ from typing import Literal, TypeAlias
 from attrs import frozen
 
 from perdure.storage.checks import check_choice, check_name
-from perdure.storage.errors import InvalidValue, RequestConflict
+from perdure.storage.errors import InvalidValue, NotFound, RequestConflict
 from perdure.storage.ids import derived_id, hashed_id
 from perdure.storage.log import log
 from perdure.storage.notes import spellings
-from perdure.storage.rows.records import ConversationRow, RequestRow
+from perdure.storage.rows.records import ConversationRow, RequestRow, TaskRow
+from perdure.storage.rows.sql import Sql
 from perdure.storage.rows.work import Work
 from perdure.storage.sealing import Keys
 
 Mismatch: TypeAlias = Literal["return", "raise"]
+
+_FAMILY = "SELECT id::text FROM $schema.families WHERE handle = :handle"
 
 
 @frozen
@@ -43,7 +46,7 @@ class Request:
         id: str | None,
         purpose: str,
         *content: str,
-        on_mismatch: Mismatch = "return",
+        on_mismatch: Mismatch = "raise",
         keys: Keys | None = None,
     ) -> "Request | None":
         """The request for an id and its content, as JSON text. None if there is no id."""
@@ -102,3 +105,26 @@ def warn_if_different(accepted: Accepted, request: Request | None) -> None:
             request_id=request.id,
             id=accepted.id,
         )
+
+
+def find_request(sql: Sql, conversation_id: str, request_id: str, *, task: bool) -> RequestRow:
+    id = derived_id(conversation_id, "request", check_name(request_id, "a request id"))
+    row = sql.record(RequestRow, id)
+    if row is None or row.purpose.startswith(("starting ", "forking ")) != task:
+        raise _no_request("task" if task else "submission", request_id)
+    return row
+
+
+def find_task_by_request(conversation_id: str | None, request_id: str, sql: Sql) -> TaskRow:
+    """With no conversation, it is one that has a conversation of its own."""
+    handle = hashed_id("request", check_name(request_id, "a request id"))
+    if (home := conversation_id or sql.value(_FAMILY, handle=handle)) is None:
+        raise _no_request("task", request_id)
+    return sql.require(TaskRow, find_request(sql, home, request_id, task=True).target_id)
+
+
+def _no_request(noun: str, request_id: str) -> NotFound:
+    return NotFound(
+        f"No {noun} has the request id {request_id!r}.",
+        advice="A request that was made in a conversation is found through that conversation.",
+    )

@@ -1,5 +1,7 @@
 """The inbox: how submissions are queued, placed in the transcript, run and settled."""
 
+from collections.abc import Mapping
+from functools import reduce
 from typing import Literal, TypeAlias
 
 from attrs import frozen
@@ -18,6 +20,7 @@ from perdure.storage.rows.work import hint_for
 from perdure.storage.settings import DEFAULT_SETTINGS, Settings
 from perdure.tasks.inbox.requests import Accepted, Mismatch, Request
 from perdure.tasks.outcomes import StoredOutcome, explain
+from perdure.tasks.rules.labels import encode_labels, merged
 from perdure.tasks.rules.lifecycle import NewTask, create_task
 from perdure.tasks.rules.ownership import active_roots, mark
 from perdure.tasks.rules.waits import tell_waiters
@@ -58,6 +61,7 @@ class NewSubmission:
     reject_when_busy: bool = False
     reject_when_idle: bool = False
     trace: str | None = None
+    labels: str | None = None
 
 
 def new_input(
@@ -66,7 +70,8 @@ def new_input(
     request_id: str | None,
     when_busy: WhenBusy,
     when_idle: WhenIdle,
-    on_mismatch: Mismatch = "return",
+    on_mismatch: Mismatch = "raise",
+    labels: Mapping[str, str] | None = None,
 ) -> NewSubmission:
     check_choice(when_busy, "`when_busy`", ("follow_up", "steer", "reject"), InvalidValue)
     check_choice(when_idle, "`when_idle`", ("start", "reject"), InvalidValue)
@@ -87,16 +92,29 @@ def new_input(
         reject_when_busy=when_busy == "reject",
         reject_when_idle=when_idle == "reject",
         trace=observer.current.trace_here("submit"),
+        labels=encode_labels(labels),
     )
 
 
 def new_write(
-    settings: Settings, kind: str, data: object, head: str | None, request_id: str | None
+    settings: Settings,
+    kind: str,
+    data: object,
+    head: str | None,
+    request_id: str | None,
+    on_mismatch: Mismatch = "raise",
 ) -> NewSubmission:
     check_name(kind, "an entry's kind")
     text = untyped_text(data, f"the data of entry {kind}", settings)
     head = entries.parse_head(head)
-    request = Request.of(request_id, "a write", dump([kind, head]), text, keys=settings.secret_keys)
+    request = Request.of(
+        request_id,
+        "a write",
+        dump([kind, head]),
+        text,
+        on_mismatch=on_mismatch,
+        keys=settings.secret_keys,
+    )
     return NewSubmission("write", request, kind, text, head)
 
 
@@ -123,6 +141,7 @@ def submit(
         head=new.head,
         by_task_id=by_task_id,
         trace=new.trace,
+        labels=new.labels,
     )
     work.add(submission)
     conversation.queued += 1
@@ -261,6 +280,7 @@ def _start_run(work: TaskWork, conversation: ConversationRow, inputs: list[Submi
     contents = _join_run(work, conversation, inputs)
     trace = "\n".join([each.trace for each in inputs if each.trace][:_MOST_TRACES]) or None
     run = NewTask(run_id, conversation.responder, None, contents, trace=trace)
+    run.labels = reduce(merged, (each.labels for each in inputs))
     create_task(work, conversation, run)
 
 

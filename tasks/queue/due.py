@@ -49,6 +49,15 @@ WHERE (l.lane <= 0 OR l.lane = l.version OR (l.lane < l.version AND l.migrates))
     AND (l.lane <> {SET_ASIDE_LANE} OR :with_set_aside)
 """
 
+_HEADS_OF_LANE = """
+SELECT k.name, extract(epoch FROM head.run_at - $schema.now())::float
+FROM json_array_elements_text(CAST(:names AS json)) AS k(name), LATERAL (
+    SELECT run_at FROM $schema.tasks WHERE name = k.name AND lane = :lane AND run_at IS NOT NULL
+        AND (unfit_workers IS NULL OR CAST(:worker_id AS uuid) <> ALL(unfit_workers))
+    ORDER BY run_at LIMIT 1
+) head
+"""
+
 # One snapshot, so each family's version vouches for the rows that come with it.
 _DUE_FAMILIES = f"""
 SELECT row_to_json(due)::text, (SELECT version FROM $schema.families WHERE id = due.family_id), (
@@ -144,6 +153,13 @@ def queue_heads(
     """For each lane that this worker can serve, the seconds until its first task is due."""
     rows = sql.rows(_HEADS, known=code, worker_id=worker_id, with_set_aside=with_set_aside)
     return {(name, lane): seconds for name, lane, seconds in rows}
+
+
+def heads_of_lane(
+    sql: Sql, worker_id: str, names: list[str], lane: int
+) -> dict[tuple[str, int], float]:
+    rows = sql.rows(_HEADS_OF_LANE, names=json.dumps(names), worker_id=worker_id, lane=lane)
+    return {(name, lane): seconds for name, seconds in rows}
 
 
 def read_due_families(sql: Sql, worker_id: str, code: str, few: int) -> list[Family]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from attrs import Factory, define, evolve
@@ -23,12 +24,14 @@ from perdure.tasks.definition import Spec, StoredTask
 from perdure.tasks.inbox.runs import adopt_inbox_rules
 from perdure.tasks.outcomes import StoredOutcome, aborted
 from perdure.tasks.phases import FIRST_PHASE, Checkpoint
+from perdure.tasks.rules.evals import withheld_by_eval
+from perdure.tasks.rules.labels import load_labels
 from perdure.tasks.rules.lifecycle import NewTask, decide
 from perdure.tasks.rules.origins import Origin
 from perdure.tasks.rules.parking import unpark
 from perdure.tasks.rules.pinning import guarded, pin_input
 from perdure.tasks.rules.record import part_of
-from perdure.tasks.rules.signals import resume_sleeper
+from perdure.tasks.rules.signals import resume_sleeper, sleeps_on
 from perdure.tasks.rules.suspicion import Suspicion
 from perdure.tasks.rules.transitions import (
     Fence,
@@ -37,6 +40,7 @@ from perdure.tasks.rules.transitions import (
     cut_off,
     set_aside,
 )
+from perdure.tasks.rules.undoing import undo_subtrees
 from perdure.tasks.rules.waits import resume_waiter
 from perdure.tasks.rules.work import DIVERGED, MISSING_KEY, STARTING_COLUMNS, TaskWork
 
@@ -99,6 +103,8 @@ class Claim:
     made_before: bool  # an earlier phase has made tasks, whose keys are then used up
     rerun_of: TaskRow | None  # its row as it was claimed, if an earlier run has left it anything
     trace: str | None
+    labels: str | None = None
+    undoes: str | None = None
     is_run: bool = False  # of its conversation
     opens_run: bool = False  # it counts toward `Settings.held_runs`
     called: bool = False
@@ -115,6 +121,7 @@ def log_for(claim: Claim) -> FilteringBoundLogger:
         task_id=claim.fence.task_id,
         phase=claim.at.phase,
         conversation_id=claim.conversation_id,
+        **({"labels": dict(load_labels(claim.labels))} if claim.labels else {}),
     )
 
 
@@ -184,7 +191,7 @@ def opens_run(task: TaskRow) -> bool:
 
 def _has_past(task: TaskRow) -> bool:
     return (
-        task.last_made_in == task.step
+        task.last_made_in >= task.step
         or task.recorded_in == part_of(task.step, handler=task.unwinding)
         or not task.records_order
     )
@@ -210,6 +217,8 @@ def start_step(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> Cla
     if task.status != "pending" or task.marked:
         return None
     work.load_bodies([task], STARTING_COLUMNS)
+    if withheld_by_eval(work, task, spec):
+        return None
     begin_running(work, task, spec, worker_id)
     return claim_of(work, task, spec, task.body["input"], None)
 
@@ -238,6 +247,16 @@ def _migrate(task: TaskRow, input: str, spec: Spec, settings: Settings) -> tuple
             f"The migration from version {task.version} did not return a StoredTask."
             f" {error_type}: {message}"
         ) from None
+
+
+def input_as_of_today(sql: Sql, id: str, spec: Spec, settings: Settings) -> str:
+    """The input of a task that has ended, migrated if this code can do that."""
+    task = sql.require(TaskRow, id)
+    TaskWork(sql, settings, FamilyCache()).load_bodies([task], STARTING_COLUMNS)
+    with suppress(_Unfit):
+        if (task.version or 0) < spec.version:
+            return _migrate(task, task.body["input"], spec, settings)[0]
+    return task.body["input"]
 
 
 def _decode_checkpoint(
@@ -313,6 +332,15 @@ def start(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> Claim | 
         if task.marked and spec.code.abort_handler is None:
             decide(work, task, aborted())
             return None
+        if task.marked and task.undos and not task.unwinding:
+            undo_subtrees(work, task, [task], spare_roots=True)  # children come before its handler
+            if task.holds:
+                task.status, task.run_at, task.cleanup = "waiting", None, "done"
+                return None
+        if withheld_by_eval(work, task, spec):
+            return None
+        if task.status == "sleeping" and not task.marked and sleeps_on(work, task):
+            return None
         _resume(work, task)
     begin_running(work, task, spec, worker_id)
     adopt_inbox_rules(work, task)
@@ -353,6 +381,8 @@ def claim_of(
         aborting=aborting,
         records_order=task.records_order,
         trace=task.trace,
+        labels=task.labels,
+        undoes=task.undoes,
     )
 
 
@@ -400,6 +430,7 @@ def claim_eager(
         made_before=False,
         rerun_of=None,
         trace=new.trace,
+        labels=owner.labels,
         called=True,
         owner_id=owner.fence.task_id,
         inherits_slot=inherits_slot,

@@ -11,6 +11,7 @@ from perdure.storage.codec.json_text import load
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.sql import Sql
 from perdure.tasks.definition import Spec
+from perdure.tasks.rules.labels import eval_lane
 from perdure.tasks.rules.work import CHORES_HINT
 
 BEAT_SECONDS = 0.5
@@ -189,7 +190,7 @@ def capabilities(
 
 def blockage(task: TaskRow, known: list[Capability]) -> Blockage | None:
     """Why no live worker can run a task, if none can."""
-    if task.outcome_status is not None or task.is_step:
+    if task.outcome_status is not None or task.is_step or eval_lane(task.labels):
         return None
     live = [worker for worker in known if worker.alive]
     if any(worker.fits(task) for worker in live):

@@ -18,6 +18,7 @@ from perdure.tasks.definition import Spec
 CHILD = ""
 DETACHED = "%loose:"  # a task that its conversation owns
 UNWINDING = "%undo:"  # one that an abort handler made or called
+REPLACED = "%was:"  # one that a retry has made anew
 
 
 class DivergedRerun(Refused):
@@ -46,6 +47,12 @@ class Earlier:
     ended_at: float | None
     size: int  # of its outcome
     outcome: str | None
+    made_in: int
+    effects: bool
+    wrote: bool  # to its conversation; in a fork's copy, it or its subtree
+    undone: bool  # its own work has been taken back
+    holds_undone: bool  # it, or a task below it
+    undo_failed: bool
 
     def input_differs_at(
         self, spec: Spec | None, version: int | None, input: str, settings: Settings
@@ -142,7 +149,7 @@ class Identities:
     def counts(self) -> str:
         """The counts to store with a checkpoint: past every number that any run has used."""
         counts = dict(self._counts)
-        for identity in self.not_reached():
+        for identity in (each for each in self.not_reached() if not self.earlier[each].reuse):
             counter, _, number = identity.rpartition(":")
             if ":" not in counter.removeprefix(DETACHED).removeprefix(UNWINDING):
                 counts[counter] = max(counts.get(counter, 0), int(number) + 1)

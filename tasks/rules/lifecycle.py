@@ -5,6 +5,8 @@ from attrs import define
 from perdure.storage.errors import Refused
 from perdure.storage.rows.records import ConversationRow, TaskRow
 from perdure.tasks.outcomes import StoredOutcome
+from perdure.tasks.rules.inheriting import leave_source
+from perdure.tasks.rules.labels import index_labels, merged
 from perdure.tasks.rules.ownership import count_activity, is_under_abort, mark_subtrees
 from perdure.tasks.rules.waits import member_went_bad
 from perdure.tasks.rules.work import TaskWork
@@ -33,6 +35,10 @@ class NewTask:
     any_input: bool = False  # a rerun may give it another than it had
     effects: bool = False  # whatever its definition says
     trace: str | None = None
+    labels: str | None = None  # its own, beside those that it inherits
+    request_id: str | None = None
+    defers_undo: bool = False
+    replaces: str | None = None  # the id of the earlier call that had its identity
 
 
 def refuse_if_closed(owner: TaskRow, what: str) -> None:
@@ -50,7 +56,12 @@ def create_task(
     task = TaskRow(new.id, conversation.family_id, conversation.id, new.name, new.version)
     task.background, task.identity, task.trace = new.background, new.identity, new.trace
     task.effects = new.effects
+    task.labels = merged(conversation.labels, merged(maker.labels if maker else None, new.labels))
+    task.request_id, task.position = new.request_id, conversation.last_seq
     if maker is not None:
+        if maker.inherits:
+            leave_source(work, maker, new.ordinal)
+        task.defers_undo = new.defers_undo
         if new.child:
             if not new.called:
                 refuse_if_closed(maker, "child")
@@ -69,6 +80,8 @@ def create_task(
     task.body = dict(task.unsent)
     task.marked = not new.child and is_under_abort(work, task)
     work.add(task)
+    if task.labels:
+        index_labels(work, task)
     work.enqueue(task)
     count_activity(work, task, +1)
     return task
@@ -82,5 +95,7 @@ def decide(work: TaskWork, task: TaskRow, outcome: StoredOutcome) -> None:
     work.save(task)
     work.unsettled.append(task)
     if outcome.status != "completed":
+        if task.unwinding:
+            task.undo = None  # its abort handler has taken the undo's place
         mark_subtrees(work, [task])
         member_went_bad(work, task)

@@ -1,5 +1,7 @@
 """What a fork remembers of the run that it was taken from."""
 
+from collections.abc import Sequence
+
 from attrs import asdict, frozen
 
 from perdure.storage.codec.json_text import dump, load
@@ -7,15 +9,17 @@ from perdure.storage.codec.json_text import dump, load
 
 @frozen(kw_only=True)
 class Origin:
-    """Where a fork comes from. Each task on the path down to the cut has one."""
+    """Where a fork comes from. Each of its tasks that reruns among reused calls has one."""
 
     source_id: str
-    cut: str  # as the user named it
-    next_call: str  # the identity of its own first call to run anew
+    cut: str | None  # as the user named it
+    next_call: str | None  # the identity of the call with which it reaches the cut
     on_stale: str
     # Where the input is replaced: the one that a migration of the checkpoint is to be given.
     source_input: str | None = None
     input_digest: str | None = None  # of the source's input
+    repeat_effects: bool = False
+    woke_in: Sequence[int] = ()  # the steps in which its source's sleep came to an end
 
     def dump(self) -> str:
         return dump(asdict(self))

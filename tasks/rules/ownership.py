@@ -67,9 +67,17 @@ def active_children(work: TaskWork, owners: list[TaskRow]) -> list[TaskRow]:
     return work.select(TaskRow, _ACTIVE_CHILDREN, ids=id_array(owner.id for owner in owners))
 
 
+def holders(work: TaskWork, task: TaskRow) -> Iterator[TaskRow]:
+    """The tasks whose subtrees this one is in, nearest first."""
+    holder = _holder(work, task)
+    while holder is not None:
+        yield holder
+        holder = _holder(work, holder)
+
+
 def _levels_below(work: TaskWork, level: list[TaskRow], force: bool) -> Iterator[list[TaskRow]]:
     while owners := [task for task in level if task.holds and (force or not task.cleans_up)]:
-        level = active_children(work, owners)
+        level = [child for child in active_children(work, owners) if force or not child.undoes]
         busy = work.select(ConversationRow, _BUSY_CONVERSATIONS, ids=id_array(t.id for t in owners))
         if busy:
             level += [task for task in active_roots(work, busy) if not task.background]
@@ -95,7 +103,7 @@ def _mark(work: TaskWork, task: TaskRow, force: bool) -> None:
 def mark_subtrees(work: TaskWork, tasks: list[TaskRow], *, force: bool = False) -> list[TaskRow]:
     """Mark all that is under these tasks, and return what is live there.
 
-    The calls of a clean-up or an abort handler are spared, unless by `force`.
+    Undos, and the calls of a clean-up or an abort handler, are spared, unless by `force`.
     """
     below = [task for level in _levels_below(work, tasks, force) for task in level]
     for task in below:

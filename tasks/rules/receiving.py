@@ -1,14 +1,17 @@
 """Taking a signal inside running code, with a deadline that outlives its process."""
 
 from datetime import datetime, timedelta
+from typing import Any
 
 from attrs import frozen
 
+from perdure.storage.codec import Codec
 from perdure.storage.errors import Refused
 from perdure.storage.ids import id_array
 from perdure.storage.rows.records import SignalRow, TaskRow
 from perdure.storage.rows.sql import IDS, Sql
-from perdure.tasks.rules.signals import SignalKey, signal_row
+from perdure.tasks.rules.inheriting import leave_source
+from perdure.tasks.rules.signals import SignalKey, expect, signal_row, take_recorded
 from perdure.tasks.rules.transitions import set_dozing
 from perdure.tasks.rules.work import Progress, TaskWork
 
@@ -27,9 +30,16 @@ def try_receive(
     key: SignalKey,
     timeout: float | None,
     position: int | None,
+    codec: Codec[Any],
 ) -> str | Pending | None:
     """Take a signal's value as text, or say how long to wait. None if the key has expired."""
     row = signal_row(work, task, key, position or 0)
+    if task.inherits and row.state == "awaited":  # its source never came this far
+        leave_source(work, task, progress.made + 1)
+        row = signal_row(work, task, key, position or 0)
+    if row.state == "awaited" and take_recorded(work, task, row):
+        timeout = 0
+    expect(work, task, row, codec)
     if position == 0 and row.queued is None:  # so that a sender who has only its name can tell
         row.queued = int(row.value is not None)
         work.put(row)

@@ -17,6 +17,11 @@ These hold wherever they stand:
     ["timer", number, time, length, wait]     a timeout of asyncio or anyio around that wait
     ["value", name, row]                      the row of `records` that holds what a read gave
     ["changed", name, count]                  `ctx.changed(name)` is True from this time of asking
+    ["ending", position, culprits, clean-ups] what the error that ended a run had come from
+    ["afresh", length, times]                 forget the reads after `length` entries, and the
+                                              deadlines after `times`
+    ["retry", identities, ids, loose, terms]  run these again, make these anew, and make
+                                              the `loose` ones anew if their inputs differ
     ["rewind", length, identities]            keep `length` ordered entries; run these calls again
     ["reran", identities]                     they have been run again
 
@@ -71,6 +76,12 @@ class Script:
     values: dict[str, int] = Factory(dict)
     changes: dict[str, int] = Factory(dict)
     again: set[str] = Factory(set)
+    forced: set[str] = Factory(set)  # those of `again` that run again however they ended
+    anew: set[str] = Factory(set)
+    loose: dict[str, str | None] = Factory(dict)  # with what forbids it, if anything does
+    terms: list[bool] = Factory(list)  # of the last retry, which its calls pass on
+    ending: RecordEntry | None = None
+    _read_at: dict[str, int] = Factory(dict)
 
     def append(self, entry: RecordEntry) -> None:
         self.entries.append(entry)
@@ -80,7 +91,7 @@ class Script:
             case ["timer", number, time, length, wait]:
                 self.timers.setdefault(wait, []).append((number, time, length))
             case ["value", name, row]:
-                self.values[name] = row
+                self.values[name], self._read_at[name] = row, len(self.order)
             case ["changed", name, count]:
                 self.changes[name] = count
             case ["rewind", length, identities]:
@@ -90,6 +101,16 @@ class Script:
                 self.again.update(identities)
             case ["reran", identities]:
                 self.again.difference_update(identities)
+                self.forced.difference_update(identities)
+            case ["ending", *_]:
+                self.ending = entry
+            case ["afresh", length, times]:
+                self._start_afresh(length, times)
+            case ["retry", identities, ids, loose, terms]:
+                self.terms = terms
+                self.again, self.forced = set(identities), set(identities)
+                self.anew.update(ids)
+                self.loose, self.ending = loose, None
             case _:
                 self.order.append(entry)
 
@@ -101,6 +122,14 @@ class Script:
             self.timers.pop(name, None)
         for timers in self.timers.values():
             timers[:] = [timer for timer in timers if f"timer {timer[0]}" not in fired]
+
+    def _start_afresh(self, length: int, times: int) -> None:
+        for name in [name for name in self.values if self._read_at[name] > length]:
+            del self.values[name]
+        self._forget_times(self.order[times:])
+        fired = {entry[1] for entry in self.order[:times] if entry[0] == "end"}
+        for timers in self.timers.values():
+            timers[:] = [timer for timer in timers if f"timer {timer[0]}" in fired]
 
     def index(self) -> dict[str, None]:
         """Fill `begun` and `reads` from `order`, and return the waits that are still open."""
@@ -148,13 +177,14 @@ def read_value(sql: Sql, task_id: str, part: int, row: int) -> Json:
     return load(sql.value(_VALUE, id=task_id, part=part, row=row))
 
 
-def inherited_entries(script: Script, cut_ordinal: int) -> list[RecordEntry]:
+def inherited_entries(script: Script, cut_ordinal: float) -> list[RecordEntry]:
     """What a fork keeps of a record: all before its cut, less the deadlines still to come."""
     kept = Script()
     for entry in script.entries:
         if entry[0] == "abort" or (entry[0] in BEGINS and entry[2] >= cut_ordinal):
             break
-        kept.append(["rewind", entry[1], []] if entry[0] == "rewind" else entry)
+        if entry[0] not in ("ending", "retry", "reran"):
+            kept.append(["rewind", entry[1], []] if entry[0] == "rewind" else entry)
     ended = {entry[1] for entry in kept.order if entry[0] == "end"}
     return [
         entry

@@ -1,6 +1,7 @@
 """Sleeping, and the signals that end a sleep."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
@@ -9,17 +10,30 @@ from attrs import Factory, frozen
 from perdure.storage.checks import check_name
 from perdure.storage.codec import Codec, codec_for, untyped_text
 from perdure.storage.codec.json_text import Json, dump, load
+from perdure.storage.codec.shapes import mismatch, shape_of
 from perdure.storage.errors import InvalidValue, Refused
-from perdure.storage.ids import TaskId, derived_id
+from perdure.storage.ids import TaskId, derived_id, new_id
 from perdure.storage.internals import internals
-from perdure.storage.notes import from_outside, sealed_whole
-from perdure.storage.rows.records import SignalRow, TaskRow
+from perdure.storage.notes import from_outside, sealed_whole, shown
+from perdure.storage.rows.records import AT_ONCE, SignalRow, TaskRow
 from perdure.storage.rows.work import hint_for
+from perdure.storage.sealing import MissingKey
 from perdure.storage.settings import Settings
+from perdure.tasks.rules.labels import eval_source
 from perdure.tasks.rules.work import TaskWork
 
 T = TypeVar("T")
 REQUEST_NOTE = -1  # the `position` of a row that only notes a sender's request id
+HELD_BACK = -2  # that of a value for a fork, which may yet use the one that it inherited
+
+_IN_SOURCE = """
+SELECT s.value FROM $schema.tasks t JOIN $schema.signals s ON s.task_id = t.id
+WHERE t.conversation_id = (SELECT conversation_id FROM $schema.tasks WHERE id = :source)
+    AND CASE WHEN :is_root THEN t.id = :source ELSE t.identity = :identity END
+    AND s.name = :name AND s.key = :key AND coalesce(s.position, 0) = :position
+    AND s.value IS NOT NULL
+LIMIT 1
+"""
 
 Delivery: TypeAlias = Literal["delivered", "duplicate", "closed"]
 
@@ -36,6 +50,10 @@ class SignalKey:
         check_name(self.key, "a signal's key")
 
 
+# The types that this process has given to each signal's name, with their shapes.
+_types_by_name: dict[str, dict[Codec[Any], str]] = defaultdict(dict)
+
+
 class Signal(Generic[T]):
     """A kind of value that can be sent to a task. With `many`, each key queues its values."""
 
@@ -43,6 +61,8 @@ class Signal(Generic[T]):
         self.name = check_name(name, "a signal's name")
         self.many = bool(many)
         self._internals: Codec[T] = codec_for(type)
+        if type not in (object, Any):
+            _types_by_name[self.name][self._internals] = dump(shape_of(type))
 
     def __repr__(self) -> str:
         return f"Signal({self.name!r})"
@@ -146,6 +166,80 @@ def signal_row(work: TaskWork, task: TaskRow, key: SignalKey, position: int = 0)
     )
 
 
+def expect(work: TaskWork, task: TaskRow, row: SignalRow, codec: Codec[Any] | None = None) -> None:
+    """Get a key ready to be waited on: drop what does not fit it, and tell senders what would.
+
+    A sleep names no type, so any that this process knows for the name will do.
+    """
+    known = _types_by_name.get(row.name, {})
+    types = known if codec is None else {codec: known[codec]} if codec in known else {}
+    while types and row.state == "sent" and (problem := _pin(work, row, list(types))):
+        work.record_event(task, "dropped", {"signal": [row.name, row.key], "message": problem})
+        _drop_value(work, task, row)
+    if types and row.state == "awaited" and row.expects is None:
+        row.expects = next(iter(types.values())) if len(types) == 1 else _any_of(types.values())
+        work.put(row)
+
+
+def _any_of(shapes: Iterable[str]) -> str:
+    return dump({"anyOf": [load(shape) for shape in shapes]})
+
+
+def _pin(work: TaskWork, row: SignalRow, codecs: list[Codec[Any]]) -> str | None:
+    """Validate a row's value, once and for all. Returns the problem, if it fits no type."""
+    problem = None
+    for codec in codecs:
+        try:
+            _, pinned = codec.pin(str(row.value), f"signal {row.name}", work.settings)
+        except MissingKey:
+            return None  # the value is not at fault
+        except InvalidValue as error:
+            problem = error.problem
+        else:
+            if pinned is not None and len(codecs) == 1:
+                row.value = pinned
+                work.put(row)
+            return None
+    return problem
+
+
+def _drop_value(work: TaskWork, task: TaskRow, row: SignalRow) -> None:
+    """Empty a key. In a queue, the values behind move up."""
+    key = SignalKey(name=row.name, key=row.key)
+    first = signal_row(work, task, key)
+    for position in range((row.position or 0) + 1, first.queued or 0):
+        behind = signal_row(work, task, key, position)
+        row.value = behind.value
+        work.put(row)
+        row = behind
+    row.state, row.value = "awaited", None
+    first.queued = first.queued and first.queued - 1
+    work.put(row)
+    work.put(first)
+
+
+def _refuse_wrong_type(row: SignalRow, value: str) -> None:
+    if row.expects and (problem := mismatch(load(row.expects), shown(value))):
+        raise InvalidValue(
+            f"The value does not fit signal {row.name}: {problem}. Nothing was sent.",
+            advice="Send a value of the signal's type.",
+        )
+
+
+def take_recorded(work: TaskWork, task: TaskRow, row: SignalRow) -> bool:
+    """In an eval, give an awaited key the value that it got in the source. False if it is none."""
+    if not (task.labels and (source := eval_source(task.labels))):
+        return False
+    where = {"name": row.name, "key": row.key, "position": row.position or 0}
+    value = work.sql.value(
+        _IN_SOURCE, source=source, is_root=not task.maker_id, identity=task.identity, **where
+    )
+    if value is not None and row.state == "awaited":
+        row.state, row.value = "sent", value
+        work.put(row)
+    return True
+
+
 def sleep_terms(sleep: Json) -> tuple[list[SignalKey], datetime | None]:
     """The keys and the deadline in a sleeping task's `wake` column."""
     keys = [SignalKey(name=name, key=key) for name, key in sleep["signals"]]
@@ -166,7 +260,10 @@ def begin_sleep(
     task.status = "sleeping"
     task.write("wake", dump(sleep))
     work.save(task)
-    ready = any(row.state == "sent" for row in rows.values())
+    for row in rows.values():
+        expect(work, task, row)
+    in_eval = [take_recorded(work, task, row) for row in rows.values()]
+    ready = any(in_eval) or any(row.state == "sent" for row in rows.values())
     if ready or (until is not None and until <= work.now()):
         work.enqueue(task)
     elif until is not None:
@@ -182,11 +279,19 @@ def send_signal(work: TaskWork, task_id: str, sending: Sending) -> Delivery:
     if task.outcome_status is not None or (task.marked and task.cleanup != "running"):
         return "closed"
     row = first = signal_row(work, task, key)
+    if task.inherits and first.step >= 0:
+        held = SignalRow(
+            new_id(), task.family_id, task.id, key.name, key.key, "sent", sending.value
+        )
+        held.position, held.queued = HELD_BACK, int(sending.many)
+        work.add(held)
+        return _delivered(work, task, sending, receipt_id)
     if queues := sending.many or first.queued is not None:
         position = first.queued or int(first.value is not None)
         row = signal_row(work, task, key, position) if position else first
     if row.state != "awaited":
         return "closed" if row.state == "expired" else "duplicate"
+    _refuse_wrong_type(row, sending.value)
     if row.step == task.step:
         if row.deadline is not None and row.deadline <= work.now():
             return "closed"
@@ -202,10 +307,24 @@ def send_signal(work: TaskWork, task_id: str, sending: Sending) -> Delivery:
     if queues:
         first.queued = position + 1
         work.put(first)
+    return _delivered(work, task, sending, receipt_id)
+
+
+def _delivered(work: TaskWork, task: TaskRow, sending: Sending, receipt_id: str) -> Delivery:
     if sending.request_id:
-        home = (receipt_id, task.family_id, task.id, key.name, key.key)
+        home = (receipt_id, task.family_id, task.id, sending.key.name, sending.key.key)
         work.add(SignalRow(*home, state="used", position=REQUEST_NOTE))
     return "delivered"
+
+
+def sleeps_on(work: TaskWork, task: TaskRow) -> bool:
+    """Put a task back to sleep if all that woke it was a value that does not fit."""
+    keys, until = sleep_terms(load(task.body["wake"]))
+    if not keys:
+        return False
+    task.run_at = None
+    begin_sleep(work, task, until, keys)
+    return task.run_at != AT_ONCE
 
 
 def resume_sleeper(work: TaskWork, task: TaskRow) -> None:

@@ -10,10 +10,13 @@ from perdure.storage.errors import Refused
 from perdure.storage.rows.records import TaskRow
 from perdure.tasks.definition import Spec
 from perdure.tasks.outcomes import Failed, Faulted, StoredOutcome
+from perdure.tasks.rules.labels import eval_source
 from perdure.tasks.rules.lifecycle import decide
+from perdure.tasks.rules.origins import Origin
 from perdure.tasks.rules.ownership import active_children, mark, mark_subtrees
 from perdure.tasks.rules.signals import SignalKey, begin_sleep
 from perdure.tasks.rules.suspicion import Crash, note_crash, note_start
+from perdure.tasks.rules.undoing import arm
 from perdure.tasks.rules.waits import begin_wait
 from perdure.tasks.rules.work import CHORES_HINT, TaskWork
 
@@ -100,7 +103,15 @@ def sleep(
 ) -> None:
     _advance(work, task, then)
     task.worker_id = None
+    if until is not None and _has_slept_in_source(work, task):
+        until = min(until, work.now())
     work.record_event(task, "sleep", begin_sleep(work, task, until, keys), with_checkpoint=True)
+
+
+def _has_slept_in_source(work: TaskWork, task: TaskRow) -> bool:
+    if eval_source(task.labels):
+        return True
+    return task.inherits and task.step in Origin.load(work.body(task, "origin")).woke_in
 
 
 def release(work: TaskWork, task: TaskRow, delay: float = 0) -> None:
@@ -127,7 +138,8 @@ def retry(work: TaskWork, task: TaskRow, delay: float, error: Json) -> None:
 def begin_cleanup(work: TaskWork, task: TaskRow) -> bool:
     """Abort a task's subtree, and once that has ended let the task's own code make calls again."""
     if task.holds and task.cleanup != "running":
-        mark(work, active_children(work, [task]))  # a timeout has marked nothing yet
+        children = [child for child in active_children(work, [task]) if not child.undoes]
+        mark(work, children)  # a timeout has marked nothing yet
         mark_subtrees(work, [task])
         return False
     task.cleanup = "running"
@@ -194,7 +206,9 @@ def recover(work: TaskWork, family_id: str, abandoned: list[Abandoned]) -> None:
 
 
 def begin_running(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> None:
-    task.unsafe, task.effects = spec.unsafe, task.effects or spec.effects or spec.unsafe
+    task.unsafe, task.effects = spec.unsafe, task.effects or spec.has_effects
+    if spec.code.undo is not None and task.undo is None:
+        arm(work, task)
     task.has_handler = spec.code.abort_handler is not None
     task.status, task.worker_id, task.run_at, task.dozing = "running", worker_id, None, False
     task.records_order = task.records_order or task.epoch == 0

@@ -10,6 +10,7 @@ from perdure.storage.ids import id_array
 from perdure.storage.rows.records import SubmissionRow, TaskRow, WaitRow
 from perdure.storage.rows.sql import IDS
 from perdure.tasks.rules.ownership import active_children, mark
+from perdure.tasks.rules.undoing import undo_owed
 from perdure.tasks.rules.work import CHORES_HINT, TaskWork
 
 # Two waits in different families can close one ring between them, so they are checked in turn.
@@ -119,6 +120,9 @@ def _fail_fast(work: TaskWork, waiter: TaskRow) -> None:
     waiter.policy = "all_settled"  # the siblings end badly too, and need not fire it again
     work.save(waiter)
     members = [c for c in active_children(work, [waiter]) if c.awaited_in == waiter.step]
+    for member in members:
+        member.defers_undo = True
+        work.save(member)
     mark(
         work, [member for member in members if member.status != "terminal" and not _is_bad(member)]
     )
@@ -141,7 +145,13 @@ def _count_down(work: TaskWork, waiter: TaskRow) -> None:
     waiter.awaiting -= 1
     work.save(waiter)
     if waiter.awaiting == 0:
-        work.enqueue(waiter)
+        undo_owed(work, waiter)
+        if waiter.last_undo is None:
+            work.enqueue(waiter)
+        else:  # its next phase hears of an error only when that is undone
+            last = work.get(TaskRow, waiter.last_undo, waiter.family_id)
+            waiter.awaiting, last.awaited_in = 1, waiter.step
+            work.save(last)
 
 
 def _deliver(work: TaskWork, family_id: str, statement: str, /, **parameters: str) -> None:

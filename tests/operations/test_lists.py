@@ -9,7 +9,8 @@ from perdure.operations import task_list, task_summaries
 from perdure.operations.conversations import list_conversations, list_documents, list_submissions
 from perdure.operations.lookup import find_conversation, find_task
 from perdure.operations.status import read_status
-from perdure.operations.task_list import TaskFilter, list_forks, list_tasks
+from perdure.operations.task_list import list_forks, list_tasks
+from perdure.tasks.search import TaskFilter
 from tests.support.harness_fixtures import until_status
 
 go = Signal("lists.go", str)

@@ -1,6 +1,7 @@
 """Making, listing, reading and forking conversations."""
 
 from typing import Annotated
+from urllib.parse import unquote
 
 from fastapi import Query, Response
 from pydantic import Field
@@ -9,11 +10,12 @@ from perdure.docs_store.entries import Entry
 from perdure.operations.conversations import ConversationSummary, describe_conversation
 from perdure.operations.conversations import list_conversations as read_conversations
 from perdure.operations.conversations import list_entries as read_entries
-from perdure.operations.lookup import resolve_id
+from perdure.operations.lookup import find_conversation, resolve_id
 from perdure.operations.moments import resolve_point
 from perdure.web.api.openapi import model_of, page_model
-from perdure.web.api.parameters import NamedConversation, Opened, Paging
+from perdure.web.api.parameters import NamedConversation, Opened, Paging, RequestId
 from perdure.web.api.routing import Body, new_router, reply
+from perdure.web.api.tasks import TaskComparison
 
 router = new_router("conversations")
 
@@ -21,6 +23,7 @@ router = new_router("conversations")
 class NewConversation(Body):
     name: str | None = None
     responder: str | None = Field(None, description="The name of the task that answers.")
+    labels: dict[str, str] | None = None
 
 
 class ConversationChange(Body):
@@ -34,9 +37,13 @@ class NewConversationFork(Body):
 
 
 @router.post("/conversations", response_model=model_of(ConversationSummary))
-async def open_conversation(harness: Opened, body: NewConversation) -> Response:
-    """With a name it is found or created, and with none it is new. A responder is stored."""
-    conversation = await harness.conversation(body.name, responder=body.responder)
+async def open_conversation(
+    harness: Opened, body: NewConversation, request_id: RequestId
+) -> Response:
+    """With a name it is found or created, and with none it is new for each Idempotency-Key."""
+    conversation = await harness.conversation(
+        body.name, responder=body.responder, labels=body.labels, request_id=request_id
+    )
     return reply(await describe_conversation(harness, conversation.id))
 
 
@@ -54,6 +61,17 @@ async def list_conversations(
 @router.get("/conversations/{c}", response_model=model_of(ConversationSummary))
 async def show_conversation(harness: Opened, conversation: NamedConversation) -> Response:
     return reply(await describe_conversation(harness, conversation.id))
+
+
+@router.get("/conversations/{c}/compare/{other}", response_model=model_of(TaskComparison))
+async def compare_conversations(
+    harness: Opened, conversation: NamedConversation, other: str
+) -> Response:
+    """Align the runs of two conversations and their calls, and say what differs."""
+    found = await harness.compare(
+        conversation.id, (await find_conversation(harness, unquote(other))).id
+    )
+    return reply(TaskComparison(found.changed, found.calls, found.output_paths))
 
 
 @router.patch("/conversations/{c}", response_model=model_of(ConversationSummary))

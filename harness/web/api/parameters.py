@@ -91,9 +91,13 @@ Paging = Annotated[tuple[str | None, int], Depends(_paging)]
 RequestId = Annotated[str | None, Depends(_request_id)]
 
 
-async def point_in_query(harness: Harness, text: str) -> Point:
+def with_its_plus(moment: str) -> str:
     """A + that was not escaped, as in a pasted `at`, arrives as a space."""
-    return await resolve_point(harness, _OFFSET_WITHOUT_ITS_PLUS.sub(r"\1+\2", text))
+    return _OFFSET_WITHOUT_ITS_PLUS.sub(r"\1+\2", moment)
+
+
+async def point_in_query(harness: Harness, text: str) -> Point:
+    return await resolve_point(harness, with_its_plus(text))
 
 
 async def wait_a_while(

@@ -34,6 +34,9 @@ _PLACES = {"body": "the body", "query": "the query", "header": "the headers", "p
 
 # The library's advice is in Python, and the caller may have none.
 WORDING: Wording = {
+    "discard_cleanup": 'If it may go on in spite of them, pass "discard_cleanup": true.',
+    "retry_effects": 'If they may run again, pass "repeat_effects": true.',
+    "proceed": "Submit another input to start another run.",
     "give_cursor": (
         "Pass the `cursor` of one of its events, an entry's id,"
         ' "now", or nothing to begin at its start.'

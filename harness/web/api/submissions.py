@@ -31,6 +31,7 @@ class NewSubmission(Body):
     content: Json
     when_busy: WhenBusy = "follow_up"
     when_idle: WhenIdle = "start"
+    labels: dict[str, str] | None = None
 
 
 @frozen
@@ -48,7 +49,7 @@ async def submit(
         request_id=request_id,
         when_busy=body.when_busy,
         when_idle=body.when_idle,
-        on_mismatch="raise",
+        labels=body.labels,
     )
     return reply(await submission.info(), replayed=submission.duplicate)
 

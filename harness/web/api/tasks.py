@@ -14,7 +14,7 @@ from perdure._client.handles import TaskHandle
 from perdure._client.harness import Harness
 from perdure.operations.forks import ForkPreview, preview_of, read_cut
 from perdure.operations.lookup import find_conversation, find_task
-from perdure.operations.task_list import StatusFilter, TaskFilter
+from perdure.operations.task_filters import complete_filter, parse_labels
 from perdure.operations.task_list import list_tasks as search_tasks
 from perdure.operations.task_summaries import TaskSummary
 from perdure.operations.timeline import read_info
@@ -24,6 +24,7 @@ from perdure.storage.internals import internals
 from perdure.tasks.forks.reports import CallDiff, RunReport
 from perdure.tasks.info import TaskEvent, TaskInfo
 from perdure.tasks.rules.signals import Delivery, Signal
+from perdure.tasks.search import OutcomeStatus, StatusFilter, TaskFilter
 from perdure.web.api.openapi import model_of, page_model
 from perdure.web.api.parameters import (
     IN_ANY_CASE,
@@ -34,6 +35,7 @@ from perdure.web.api.parameters import (
     RequestId,
     Wait,
     wait_a_while,
+    with_its_plus,
 )
 from perdure.web.api.routing import WORDING, Body, new_router, reply
 
@@ -47,6 +49,7 @@ class NewTask(Body):
     input: Json = None
     conversation: str | None = Field(None, description="A name or an id. By default, a new one.")
     background: bool = Field(False, description="It does not keep `conversation` busy.")
+    labels: dict[str, str] | None = None
 
 
 class AbortOptions(Body):
@@ -55,9 +58,11 @@ class AbortOptions(Body):
 
 
 class RetryOptions(Body):
-    on_stale: Literal["block", "reuse"] = Field(
-        "block", description="`reuse` keeps the recorded results of calls whose inputs differ."
+    on_stale: Literal["rerun", "reuse"] = Field(
+        "rerun", description="`reuse` keeps the recorded results of calls whose inputs differ."
     )
+    repeat_effects: bool = Field(False, description="Calls may have their outside effects again.")
+    discard_cleanup: bool = Field(False, description="Go on in spite of calls made to clean up.")
 
 
 class NewSignal(Body):
@@ -68,10 +73,11 @@ class NewSignal(Body):
 
 
 class NewTaskFork(Body):
-    before: str = Field(description=_CUT)
+    before: str | None = Field(None, description=_CUT)
+    results: dict[str, Json] = Field({}, description="New results for calls, by identity.")
     input: Json = Field(None, description="Leave it out to keep the source's.")
     repeat_effects: bool = False
-    on_stale: Literal["reuse", "fault"] = "reuse"
+    on_stale: Literal["rerun", "reuse", "fault"] = "rerun"
 
 
 @frozen
@@ -111,7 +117,7 @@ async def start_task(harness: Opened, body: NewTask, request_id: RequestId) -> R
         start = partial(owner.start, background=body.background)
     elif body.background:
         raise InvalidValue("Only a conversation has a background. Give `conversation` too.")
-    task = await start(body.name, body.input, request_id=request_id, on_mismatch="raise")
+    task = await start(body.name, body.input, request_id=request_id, labels=body.labels)
     return await _reply_with(harness, task)
 
 
@@ -127,6 +133,15 @@ async def list_tasks(
     ] = None,
     conversation: Annotated[str | None, Query(description="A name or an id.")] = None,
     top_level: Annotated[bool, Query(description="Only those that no task owns.")] = False,
+    outcome: Annotated[OutcomeStatus | None, IN_ANY_CASE] = None,
+    label: Annotated[list[str] | None, Query(description="As NAME=VALUE. Repeatable.")] = None,
+    request_id: Annotated[
+        str | None, Query(description="The one that it was started with.")
+    ] = None,
+    since: Annotated[str | None, Query(description="Of its end, or its start while live.")] = None,
+    until: str | None = None,
+    blocked: bool | None = None,
+    undo_failed: bool = False,
     *,
     page: Paging,
 ) -> Response:
@@ -135,9 +150,15 @@ async def list_tasks(
         status=status,
         name=name,
         search=search,
-        conversation_id=conversation and (await find_conversation(harness, conversation)).id,
         top_level=top_level,
+        outcome=outcome,
+        labels=parse_labels(label or ()),
+        request_id=request_id,
+        blocked=blocked,
+        undo_failed=undo_failed,
     )
+    moments = (text and with_its_plus(text) for text in (since, until))
+    wanted = await complete_filter(harness, wanted, conversation, *moments)
     return reply(await search_tasks(harness, wanted, *page))
 
 
@@ -168,10 +189,19 @@ async def abort_task(task: NamedTask, body: AbortOptions | None = None) -> Respo
 
 
 @router.post("/tasks/{id}/retry", response_model=model_of(TaskInfo))
-async def retry_task(task: NamedTask, body: RetryOptions | None = None) -> Response:
-    """Rerun a task that has diverged from its record."""
+async def retry_task(
+    harness: Opened, task: NamedTask, body: RetryOptions | None = None
+) -> Response:
+    """Reopen a run that has failed, faulted or diverged. If an undo of it failed, rerun that."""
     await task.retry(**(body.model_dump() if body else {}))
-    return reply(await task.info())
+    return await _reply_with(harness, task)
+
+
+@router.post("/tasks/{id}/undo", response_model=model_of(TaskInfo))
+async def undo_task(harness: Opened, task: NamedTask) -> Response:
+    """Take back the work of a run that has completed, without waiting."""
+    await task.undo()
+    return await _reply_with(harness, task)
 
 
 @router.post("/tasks/{id}/signals", response_model=model_of(SignalDelivery))
@@ -185,7 +215,7 @@ async def signal_task(task: NamedTask, body: NewSignal, request_id: RequestId) -
 
 @router.get("/tasks/{id}/fork-preview", response_model=model_of(ForkPreview))
 async def preview_fork(
-    harness: Opened, task: NamedTask, before: Annotated[str, Query(description=_CUT)]
+    harness: Opened, task: NamedTask, before: Annotated[str | None, Query(description=_CUT)] = None
 ) -> Response:
     """Which calls a fork would reuse, and the refusal that it gets without `repeat_effects`."""
     return reply(preview_of(await read_cut(harness, task.id, before), WORDING))
@@ -195,15 +225,15 @@ async def preview_fork(
 async def fork_task(
     harness: Opened, task: NamedTask, body: NewTaskFork, request_id: RequestId
 ) -> Response:
-    """Run a task that has ended again from one of its calls, reusing the calls before it."""
+    """Run a task that has ended again, reusing each call whose input is the same."""
     input = Edited(body.input) if "input" in body.model_fields_set else ...
     fork = await task.fork(
         before=body.before,
         input=input,
+        results={identity: Edited(value) for identity, value in body.results.items()},
         repeat_effects=body.repeat_effects,
         on_stale=body.on_stale,
         request_id=request_id,
-        on_mismatch="raise",
     )
     return await _reply_with(harness, fork)
 

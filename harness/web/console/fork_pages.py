@@ -36,9 +36,9 @@ async def show_fork(visit: Visit) -> Response:
     cut = await read_cut(visit.harness, id, before or None)
     root, preview = cut.root, preview_of(cut, WORDING)
     calls = preview.calls
-    path = "/".join(level.next_call.identity for level in cut.levels)
+    path = "/".join(level.next_call.identity for level in cut.levels if level.next_call)
     nodes = [root, *(node for _, node in root.walk())]
-    at = next(index for index, call in enumerate(calls) if call.identity == path)
+    at = next((index for index, call in enumerate(calls) if call.identity == path), 0)
     return visit.page(
         "fork",
         task=root.task,
@@ -66,10 +66,10 @@ async def _new_input(visit: Visit, source: TaskHandle[Any]) -> object:
 async def fork(visit: Visit) -> Response:
     source = await find_task(visit.harness, visit.path("id"))
     new = await source.fork(
-        before=visit.field("before"),
+        before=visit.field("before") or None,
         input=await _new_input(visit, source),
         repeat_effects=bool(visit.field("repeat_effects")),
-        on_stale="fault" if visit.field("fault_if_stale") else "reuse",
+        on_stale="fault" if visit.field("fault_if_stale") else "rerun",
         request_id=visit.request_id(),
     )
     return visit.redirect("compare", source.id, new.id)

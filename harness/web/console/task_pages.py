@@ -8,15 +8,10 @@ from starlette.responses import Response
 from perdure.operations.conversations import list_documents
 from perdure.operations.lookup import find_conversation, find_task
 from perdure.operations.status import read_status
-from perdure.operations.task_list import (
-    STATUS_FILTERS,
-    StatusFilter,
-    TaskFilter,
-    list_forks,
-    list_tasks,
-)
+from perdure.operations.task_list import list_forks, list_tasks
 from perdure.operations.timeline import cut_in_run, read_input_starts, read_overview
 from perdure.storage.internals import internals
+from perdure.tasks.search import STATUS_FILTERS, StatusFilter, TaskFilter
 from perdure.web.console.texts import slice_of
 from perdure.web.console.visits import Visit, action, view
 

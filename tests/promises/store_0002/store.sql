@@ -1,5 +1,5 @@
 -- 0001_create_tables.py 7c3d6b76914834bc5199b0bd39608dce685aad18aa71f21e1691da3edbd99773
--- 0002_record_and_park.py 27041dedc63d635128b3448869fd54dfc7fbeaeed30ecb47220f97f83b8dbed4
+-- 0002_record_and_park.py 9652375f96f4b3329a1be25888a139fff9f42c335a2cdf1d7d2470b1bdcd00c2
 
 BEGIN;
 
@@ -377,7 +377,7 @@ DO $$ BEGIN LOOP
     BEGIN
         SET LOCAL lock_timeout = '200ms';
         LOCK "perdure".tasks, "perdure".signals, "perdure".submissions, "perdure".workers,
-            "perdure".conversations;
+            "perdure".conversations, "perdure".documents;
         EXIT;
     EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
         PERFORM pg_sleep(0.1);
@@ -387,6 +387,19 @@ END LOOP; SET LOCAL lock_timeout = 0; END $$;
 ALTER TABLE "perdure".tasks
     ADD COLUMN cleanup TEXT,
     ADD COLUMN suspicion TEXT,
+    ADD COLUMN undo TEXT,
+    ADD COLUMN undo_order INTEGER,
+    ADD COLUMN undos TEXT,
+    ADD COLUMN undos_made BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN undos_failed INTEGER NOT NULL DEFAULT 0,
+    ADD COLUMN defers_undo BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN undoes UUID,
+    ADD COLUMN next_undo UUID,
+    ADD COLUMN last_undo UUID,
+    ADD COLUMN inherits BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN wrote BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN labels TEXT,
+    ADD COLUMN request_id TEXT,
     ADD COLUMN parked BOOLEAN NOT NULL DEFAULT false,
     ADD COLUMN recorded_in INTEGER,
     ADD COLUMN plain BOOLEAN NOT NULL DEFAULT false,
@@ -395,6 +408,23 @@ ALTER TABLE "perdure".tasks
 
 CREATE INDEX tasks_queue_of_calls ON "perdure".tasks (name, lane, run_at, ordinal)
     WHERE run_at IS NOT NULL AND (called OR conversation_id <> family_id);
+
+CREATE INDEX tasks_ended_late ON "perdure".tasks (ended_at)
+    WHERE ended_at - created_at > interval '1 minute';
+
+CREATE INDEX tasks_undo_failed ON "perdure".tasks (family_id) WHERE undo = 'failed';
+
+CREATE TABLE "perdure".labels (
+    label UUID NOT NULL,
+    ordinal INTEGER NOT NULL,
+    id UUID NOT NULL,
+    family_id UUID NOT NULL,
+    created_at TIMESTAMP WITH TIME ZONE NOT NULL
+);
+
+CREATE INDEX labels_by_age ON "perdure".labels (label, created_at, ordinal, id);
+
+CREATE INDEX labels_by_family ON "perdure".labels (family_id);
 
 CREATE TABLE "perdure".records (
     task_id UUID NOT NULL,
@@ -406,11 +436,21 @@ CREATE TABLE "perdure".records (
     PRIMARY KEY (task_id, part, number)
 );
 
-ALTER TABLE "perdure".signals ADD COLUMN position INTEGER, ADD COLUMN queued INTEGER;
+ALTER TABLE "perdure".signals
+    ADD COLUMN position INTEGER,
+    ADD COLUMN queued INTEGER,
+    ADD COLUMN expects TEXT;
 
-ALTER TABLE "perdure".submissions ADD COLUMN has_waiters BOOLEAN NOT NULL DEFAULT false;
+ALTER TABLE "perdure".submissions
+    ADD COLUMN has_waiters BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN labels TEXT;
 
-ALTER TABLE "perdure".conversations ADD COLUMN inbox_rules TEXT;
+ALTER TABLE "perdure".documents ADD COLUMN born BIGINT, ADD COLUMN kept_from INTEGER;
+
+ALTER TABLE "perdure".conversations
+    ADD COLUMN inbox_rules TEXT,
+    ADD COLUMN undos INTEGER NOT NULL DEFAULT 0,
+    ADD COLUMN labels TEXT;
 
 ALTER TABLE "perdure".workers
     ADD COLUMN revision TEXT NOT NULL DEFAULT '0001',
@@ -426,69 +466,70 @@ UPDATE perdure.perdure_version SET version_num='0002' WHERE perdure.perdure_vers
 COMMIT;
 
 
-INSERT INTO perdure.conversations (id, family_id, name, owner_id, responder, parent_id, fork_point, lineage, last_seq, holds, run_id, run_answer_id, run_stop, queued, created_at, inbox_rules) VALUES
-('01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12',NULL,NULL,NULL,NULL,NULL,'[]','1','1',NULL,NULL,NULL,'0','2026-12-29 17:24:39.391953+00',NULL),
-('01a2c2d5-2a80-76a0-8662-01552eebcba2','01a2c2d5-2a80-76a0-8662-01552eebcba2',NULL,NULL,NULL,NULL,NULL,'[]','0','1',NULL,NULL,NULL,'0','2026-12-29 17:24:39.681528+00',NULL);
+INSERT INTO perdure.conversations (id, family_id, name, owner_id, responder, parent_id, fork_point, lineage, last_seq, holds, run_id, run_answer_id, run_stop, queued, created_at, inbox_rules, undos, labels) VALUES
+('01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22',NULL,NULL,NULL,NULL,NULL,'[]','1','1',NULL,NULL,NULL,'0','2026-12-29 17:58:11.218169+00',NULL,'0',NULL),
+('01a2c2f3-ddc5-70fd-9dda-465381ca88e2','01a2c2f3-ddc5-70fd-9dda-465381ca88e2',NULL,NULL,NULL,NULL,NULL,'[]','0','1',NULL,NULL,NULL,'0','2026-12-29 17:58:11.653936+00',NULL,'0',NULL);
 
-INSERT INTO perdure.documents (id, family_id, scope, scope_id, kind, key, history, fork, number, base, chain_cost, version, retired) VALUES
-('01a2c2d5-2943-82d8-81f1-6b11bb4be94a','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','conversation','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','stock',NULL,'latest','initial','1','1','7','1','false');
+INSERT INTO perdure.documents (id, family_id, scope, scope_id, kind, key, history, fork, number, base, chain_cost, version, retired, born, kept_from) VALUES
+('01a2c2f3-dbd1-866c-a31e-d9f6c6ceef63','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','conversation','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','stock',NULL,'latest','initial','1','1','7','1','false','1',NULL);
 
 INSERT INTO perdure.events (conversation_id, seq, family_id, type, data, task_id, step, epoch) VALUES
-('01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','1','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','doc','{"kind":"stock","key":null,"of":"01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12","revision_id":"01a2c2d5-29a6-7279-8dd9-5a72c8358016","retired":false}',NULL,NULL,NULL);
+('01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','1','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','doc','{"kind":"stock","key":null,"of":"01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22","revision_id":"01a2c2f3-dc78-79ab-95d8-c26b9ded0158","retired":false}',NULL,NULL,NULL);
 
 INSERT INTO perdure.families (id, version, handle) VALUES
-('01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','84173119','4c2ee58f-ecaa-8284-8215-329caad739be'),
-('01a2c2d5-2a80-76a0-8662-01552eebcba2','80439690','556d09ca-639d-8f2f-86f0-c68464bf245d');
+('01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','81768907','4c2ee58f-ecaa-8284-8215-329caad739be'),
+('01a2c2f3-ddc5-70fd-9dda-465381ca88e2','95335334','556d09ca-639d-8f2f-86f0-c68464bf245d');
 
 INSERT INTO perdure.receipts (id, number, skipped, closed, at) VALUES
-('01a2c2d5-2955-7cb0-8918-89803e8d9d20','10','{}','false','2026-12-29 17:24:40.067261+00'),
-('01a2c2d5-297c-72c1-83be-cb32b17e41d3','6','{}','false','2026-12-29 17:24:40.067255+00'),
-('01a2c2d5-29a6-7a7a-8b1e-bddc91c5ec09','9','{}','false','2026-12-29 17:24:40.067262+00');
+('01a2c2f3-dbfc-7a25-959c-db993d07b861','10','{}','false','2026-12-29 17:58:12.164447+00'),
+('01a2c2f3-dc38-7cbb-a10e-ef12b5d3661e','1','{}','false','2026-12-29 17:58:12.164443+00'),
+('01a2c2f3-dc52-71e6-8198-47056d36d21a','8','{}','false','2026-12-29 17:58:12.164448+00'),
+('01a2c2f3-dc78-7fff-bdce-45158a752313','6','{}','false','2026-12-29 17:58:12.164449+00');
 
 INSERT INTO perdure.records (task_id, part, number, family_id, is_value, data) VALUES
-('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','0','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','true','null'),
-('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','1','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','false','[["value","read stock  #1",0],["changed","new",1],["begin","signal remark, key default #1",0]]'),
-('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','2','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','false','[["end","signal remark, key default #1",0]]'),
-('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','3','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','false','[["begin","call take:0",1],["end","call take:0",null],["branch","signal go, key late #1",1],["timer",0,1798565079.4908705,0.01,"signal go, key late #1"]]'),
-('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','4','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','false','[["end","timer 0",null],["cancel","signal go, key late #1"]]'),
-('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','5','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','false','[["end","signal go, key late #1",null]]'),
-('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','6','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','false','[["branch","call append:0",2],["branch","map of act #1",3]]'),
-('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','0','7','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','false','[["end","map of act #1",null],["end","call append:0",null],["begin","signal go, key default #1",3],["timer",1,4952165079.551762,3153600000.0,"signal go, key default #1"]]'),
-('01a2c2d5-2a80-7537-96e2-30dc606f50c7','0','0','01a2c2d5-2a80-76a0-8662-01552eebcba2','false','[["begin","signal go, key never #1",0]]'),
-('01a2c2d5-2a80-7537-96e2-30dc606f50c7','0','1','01a2c2d5-2a80-76a0-8662-01552eebcba2','false','[["abort","abort"],["cancel","signal go, key never #1"]]'),
-('01a2c2d5-2a80-7537-96e2-30dc606f50c7','0','2','01a2c2d5-2a80-76a0-8662-01552eebcba2','false','[["end","signal go, key never #1",null],["begin","call act:0",1]]'),
-('01a2c2d5-2a80-7537-96e2-30dc606f50c7','0','3','01a2c2d5-2a80-76a0-8662-01552eebcba2','false','[["end","call act:0",null],["begin","signal go, key default #1",1]]');
+('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','0','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','true','null'),
+('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','1','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','false','[["value","read stock  #1",0],["changed","new",1],["begin","signal remark, key default #1",0]]'),
+('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','2','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','false','[["end","signal remark, key default #1",0]]'),
+('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','3','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','false','[["begin","call take:0",1],["end","call take:0",null],["branch","signal go, key late #1",1],["timer",0,1798567091.3681521,0.01,"signal go, key late #1"]]'),
+('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','4','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','false','[["end","timer 0",null],["cancel","signal go, key late #1"]]'),
+('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','5','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','false','[["end","signal go, key late #1",null]]'),
+('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','6','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','false','[["branch","call append:0",2],["branch","map of act #1",3]]'),
+('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','7','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','false','[["end","map of act #1",null],["end","call append:0",null],["begin","signal go, key default #1",3],["timer",1,4952167091.491502,3153600000.0,"signal go, key default #1"]]'),
+('01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','0','0','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','false','[["begin","signal go, key never #1",0]]'),
+('01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','0','1','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','false','[["abort","abort"],["cancel","signal go, key never #1"]]'),
+('01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','0','2','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','false','[["end","signal go, key never #1",null],["begin","call act:0",1]]'),
+('01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','0','3','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','false','[["end","call act:0",null],["begin","signal go, key default #1",1]]');
 
 INSERT INTO perdure.requests (id, family_id, purpose, target_id, fingerprint) VALUES
-('01a2c2d5-2943-811c-9fbc-ae2e68d0f077','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','starting deciding','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','941dffce-4e43-88ce-b33e-87326003257d'),
-('01a2c2d5-2a80-82c3-9144-64d6599af7e7','01a2c2d5-2a80-76a0-8662-01552eebcba2','starting cleaning','01a2c2d5-2a80-7537-96e2-30dc606f50c7','941dffce-4e43-88ce-b33e-87326003257d');
+('01a2c2f3-dbd1-8b31-9886-8821d967058d','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','starting deciding','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','941dffce-4e43-88ce-b33e-87326003257d'),
+('01a2c2f3-ddc5-8a08-9b25-333c664517b1','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','starting cleaning','01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','941dffce-4e43-88ce-b33e-87326003257d');
 
 INSERT INTO perdure.revisions (document_id, number, id, family_id, base, body, checksum, version, seq, since, by_task_id, at) VALUES
-('01a2c2d5-2943-82d8-81f1-6b11bb4be94a','1','01a2c2d5-29a6-7279-8dd9-5a72c8358016','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','1','["tea"]','218975566','1','1','1','01a2c2d5-2943-82e1-a21a-cc44df444347','2026-12-29 17:24:39.47523+00');
+('01a2c2f3-dbd1-866c-a31e-d9f6c6ceef63','1','01a2c2f3-dc78-79ab-95d8-c26b9ded0158','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','1','["tea"]','218975566','1','1','1','01a2c2f3-dbd1-8427-9e31-1bf4eda9faba','2026-12-29 17:58:11.345388+00');
 
-INSERT INTO perdure.signals (id, family_id, task_id, name, key, state, value, step, after, deadline, sent_at, "position", queued) VALUES
-('01a2c2d5-2943-8162-a7be-1711aa2a3363','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL),
-('01a2c2d5-2943-840a-8c79-9a83f52f04cc','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','remark','default','used','"first"','0','0',NULL,'2026-12-29 17:24:39.424565+00',NULL,'2'),
-('01a2c2d5-2943-8425-8971-16b168683043','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','go','default','awaited',NULL,'0','3',NULL,NULL,NULL,NULL),
-('01a2c2d5-2943-843d-a1c9-964cec872438','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','remark','default','sent','"second"','-1','-1',NULL,'2026-12-29 17:24:39.445711+00','1',NULL),
-('01a2c2d5-2943-8796-9293-288b59e26967','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL),
-('01a2c2d5-2943-89bf-81fb-b022368e5377','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','go','late','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL),
-('01a2c2d5-2a80-8035-9fa5-53b31f9dd98e','01a2c2d5-2a80-76a0-8662-01552eebcba2','01a2c2d5-2a80-7537-96e2-30dc606f50c7','go','never','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL),
-('01a2c2d5-2a80-8821-9b0c-3a66f42c57c9','01a2c2d5-2a80-76a0-8662-01552eebcba2','01a2c2d5-2a80-7537-96e2-30dc606f50c7','go','default','awaited',NULL,'0','1',NULL,NULL,NULL,NULL);
+INSERT INTO perdure.signals (id, family_id, task_id, name, key, state, value, step, after, deadline, sent_at, "position", queued, expects) VALUES
+('01a2c2f3-dbd1-8027-aa10-0b3846dc9842','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL,NULL),
+('01a2c2f3-dbd1-807d-b35b-98a79ea21afb','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','remark','default','sent','"second"','-1','-1',NULL,'2026-12-29 17:58:11.29188+00','1',NULL,NULL),
+('01a2c2f3-dbd1-8321-b6ed-94a96ac06f45','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','remark','default','used','"first"','0','0',NULL,'2026-12-29 17:58:11.261135+00',NULL,'2',NULL),
+('01a2c2f3-dbd1-8460-9fdc-dd6a5ab21570','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL,NULL),
+('01a2c2f3-dbd1-880d-ae38-ef78889805d3','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','go','default','awaited',NULL,'0','3',NULL,NULL,NULL,NULL,'{"type":"string"}'),
+('01a2c2f3-dbd1-8fae-9dbf-bfb0b693f0a4','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','go','late','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL,'{"type":"string"}'),
+('01a2c2f3-ddc4-812a-8cbd-a62e114298e7','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','go','never','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL,'{"type":"string"}'),
+('01a2c2f3-ddc4-8645-9eb1-4c5f4d02a9ea','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','go','default','awaited',NULL,'0','1',NULL,NULL,NULL,NULL,'{"type":"string"}');
 
-INSERT INTO perdure.tasks (id, family_id, conversation_id, owner_id, background, name, version, maker_id, identity, made_in, ordinal, batch, called, "position", reuse, replays_in, status, phase, step, events, first_made_in, last_made_in, active, holds, marked, unwinding, orphan_reason, policy, awaiting, awaited_in, has_waiters, has_memos, has_documents, run_at, lane, unfit_workers, unfit_reason, unfit_detail, worker_id, epoch, output_pieces, attempt, restarts, unsafe, effects, has_handler, dozing, outcome_status, trace, input, args, counts, wake, outcome, origin, created_at, decided_at, ended_at, cleanup, suspicion, parked, recorded_in, plain, is_step, records_order) VALUES
-('01a2c2d5-2943-77ad-b349-3ed8c0b722c7','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12',NULL,'false','deciding','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','false','false',NULL,NULL,'0',NULL,'false','false','false','2126-12-05 17:24:39.551762+00','1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":"2126-12-05T17:24:39.551762+00:00","signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 17:24:39.391953+00',NULL,NULL,NULL,NULL,'true','0','false','false','true'),
-('01a2c2d5-2943-816f-a1bf-5a009dfc52b0','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','false','append','1','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','append:0','0','2',NULL,'true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'["step"]','{}','{}','null','null',NULL,'2026-12-29 17:24:39.540927+00','2026-12-29 17:24:39.548318+00','2026-12-29 17:24:39.548318+00',NULL,NULL,'false',NULL,'false','true','true'),
-('01a2c2d5-2943-82e1-a21a-cc44df444347','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','false','take','1','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','take:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"tea"','{}','{}','null','null',NULL,'2026-12-29 17:24:39.47523+00','2026-12-29 17:24:39.47523+00','2026-12-29 17:24:39.47523+00',NULL,NULL,'false',NULL,'true','false','true'),
-('01a2c2d5-2943-8683-a852-b6bc021cc27a','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-7a17-b9f8-f3e5aaf30a12','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','false','act','1','01a2c2d5-2943-77ad-b349-3ed8c0b722c7','act:0','0','3','act:0','true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"a"','{}','{}','null','"a"',NULL,'2026-12-29 17:24:39.540927+00','2026-12-29 17:24:39.540927+00','2026-12-29 17:24:39.540927+00',NULL,NULL,'false',NULL,'false','false','true'),
-('01a2c2d5-2a80-7537-96e2-30dc606f50c7','01a2c2d5-2a80-76a0-8662-01552eebcba2','01a2c2d5-2a80-76a0-8662-01552eebcba2',NULL,'false','cleaning','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','true','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'2','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":null,"signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 17:24:39.681528+00',NULL,NULL,'running',NULL,'true','0','false','false','true'),
-('01a2c2d5-2a80-887d-9b99-f8f80aa23192','01a2c2d5-2a80-76a0-8662-01552eebcba2','01a2c2d5-2a80-76a0-8662-01552eebcba2','01a2c2d5-2a80-7537-96e2-30dc606f50c7','false','act','1','01a2c2d5-2a80-7537-96e2-30dc606f50c7','act:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"refund"','{}','{}','null','"refund"',NULL,'2026-12-29 17:24:39.88719+00','2026-12-29 17:24:39.889145+00','2026-12-29 17:24:39.889145+00',NULL,NULL,'false',NULL,'false','false','true');
+INSERT INTO perdure.tasks (id, family_id, conversation_id, owner_id, background, name, version, maker_id, identity, made_in, ordinal, batch, called, "position", reuse, replays_in, status, phase, step, events, first_made_in, last_made_in, active, holds, marked, unwinding, orphan_reason, policy, awaiting, awaited_in, has_waiters, has_memos, has_documents, run_at, lane, unfit_workers, unfit_reason, unfit_detail, worker_id, epoch, output_pieces, attempt, restarts, unsafe, effects, has_handler, dozing, outcome_status, trace, input, args, counts, wake, outcome, origin, created_at, decided_at, ended_at, cleanup, suspicion, undo, undo_order, undos, undos_made, undos_failed, defers_undo, undoes, next_undo, last_undo, inherits, wrote, labels, request_id, parked, recorded_in, plain, is_step, records_order) VALUES
+('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22',NULL,'false','deciding','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','false','false',NULL,NULL,'0',NULL,'false','false','false','2126-12-05 17:58:11.491502+00','1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":"2126-12-05T17:58:11.491502+00:00","signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 17:58:11.218169+00',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,'deciding','true','0','false','false','true'),
+('01a2c2f3-dbd1-8427-9e31-1bf4eda9faba','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','false','take','1','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','take:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"tea"','{}','{}','null','null',NULL,'2026-12-29 17:58:11.345388+00','2026-12-29 17:58:11.345388+00','2026-12-29 17:58:11.345388+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','true',NULL,NULL,'false',NULL,'true','false','true'),
+('01a2c2f3-dbd1-8957-972d-c8fb197a1a33','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','false','append','1','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','append:0','0','2',NULL,'true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'["step"]','{}','{}','null','null',NULL,'2026-12-29 17:58:11.462029+00','2026-12-29 17:58:11.482066+00','2026-12-29 17:58:11.482066+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','true','true'),
+('01a2c2f3-dbd1-8eed-87c7-2c9633c480b7','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','false','act','1','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','act:0','0','3','act:0','true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"a"','{}','{}','null','"a"',NULL,'2026-12-29 17:58:11.462029+00','2026-12-29 17:58:11.462029+00','2026-12-29 17:58:11.462029+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','false','true'),
+('01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','01a2c2f3-ddc5-70fd-9dda-465381ca88e2',NULL,'false','cleaning','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','true','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'2','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":null,"signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 17:58:11.653936+00',NULL,NULL,'running',NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,'cleaning','true','0','false','false','true'),
+('01a2c2f3-ddc4-8226-851a-136ba0a4a838','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','false','act','1','01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','act:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"refund"','{}','{}','null','"refund"',NULL,'2026-12-29 17:58:11.889649+00','2026-12-29 17:58:11.895097+00','2026-12-29 17:58:11.895097+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','false','true');
 
 INSERT INTO perdure.worker_tasks (worker_id, name, version, migrates) VALUES
-('01a2c2d5-2922-7d30-a545-7a2b3bb7cf26','act','1','false'),
-('01a2c2d5-2922-7d30-a545-7a2b3bb7cf26','cleaning','1','false'),
-('01a2c2d5-2922-7d30-a545-7a2b3bb7cf26','deciding','1','false'),
-('01a2c2d5-2922-7d30-a545-7a2b3bb7cf26','take','1','false');
+('01a2c2f3-dba1-760f-877f-e5e240a7c4e7','act','1','false'),
+('01a2c2f3-dba1-760f-877f-e5e240a7c4e7','cleaning','1','false'),
+('01a2c2f3-dba1-760f-877f-e5e240a7c4e7','deciding','1','false'),
+('01a2c2f3-dba1-760f-877f-e5e240a7c4e7','take','1','false');
 
 INSERT INTO perdure.workers (id, host, pid, state, lease, lock_key, started_at, beat_at, revision, stalled, runs) VALUES
-('01a2c2d5-2922-7d30-a545-7a2b3bb7cf26','gone','1','live','30','8791332917428265227','2026-12-29 17:24:40.073836+00','2026-12-29 17:24:40.073838+00','0002','false','');
+('01a2c2f3-dba1-760f-877f-e5e240a7c4e7','gone','1','live','30','6790397089968580909','2026-12-29 17:58:12.190336+00','2026-12-29 17:58:12.190339+00','0002','false','f066b3d0');
