@@ -12,6 +12,7 @@ from perdure._runtime.decorators import Task as Task
 from perdure._runtime.decorators import durable as durable
 from perdure._runtime.decorators import task as task
 from perdure._runtime.decorators import transaction as transaction
+from perdure._runtime.middleware import Middleware as Middleware
 from perdure._runtime.runtime import Runtime as Runtime
 from perdure._runtime.task_tx import Policy as Policy
 from perdure._runtime.task_tx import TaskTx as TaskTx

@@ -22,6 +22,7 @@ from perdure._commit.committer import Committer
 from perdure._commit.store import Store
 from perdure._runtime.arguments import responder_name
 from perdure._runtime.decorators import Task, collect_definitions
+from perdure._runtime.middleware import Middleware, check_middleware
 from perdure._watch.reading import Reader, document_history, once_stored
 from perdure._worker.worker import Worker
 from perdure.docs_store.addresses import Home
@@ -98,17 +99,21 @@ class Harness:
         tasks: Iterable[Task[Any, Any]] = (),
         settings: Settings | None = None,
         migrate: bool = True,
+        deps: object = None,
+        middleware: Iterable[Middleware] = (),
     ) -> AsyncIterator["Harness"]:
         """Open the store at a URL or on an engine.
 
         With neither, it is at $PERDURE_DATABASE_URL, or else on a local server in ./.perdure.
+        Task code gets `deps` as `ctx.deps`, and each run of it is inside every `middleware`.
         """
-        definitions = collect_definitions(tasks)
+        definitions, wrappers = collect_definitions(tasks), check_middleware(middleware)
         specs = {name: internals(task) for name, task in definitions.items()}
         async with AsyncExitStack() as stack:
             opened = await stack.enter_async_context(open_database(database, settings))
             await ensure_schema(opened, migrate=migrate)
             store = cls._store_class(opened, specs)
+            store.deps, store.middleware = deps, wrappers
             await store.loops.open()
             stack.push_async_callback(lambda: finish_despite_cancellation(store.loops.close()))
             harness = cls(store)
@@ -380,7 +385,11 @@ class Harness:
         """
         store = self._store
         opening = Harness.open(
-            cast(Any, store.database.connector), tasks=self._definitions, settings=store.settings
+            cast(Any, store.database.connector),
+            tasks=self._definitions,
+            settings=store.settings,
+            deps=store.deps,
+            middleware=store.middleware,
         )
         async with opening as own:
             own._store.lane = lane = new_eval_lane()  # noqa: SLF001 (another of this class)

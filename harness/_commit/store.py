@@ -42,6 +42,8 @@ class Store(Lookout):
         super().__init__(database)
         self.settings = database.settings
         self.specs = specs
+        self.deps: Any = None
+        self.middleware: tuple[Callable[[Any], Any], ...] = ()
         self.runner: Runner | None = None
         self.cache = FamilyCache()
         database.history.on_break.append(self._forget_cache)

@@ -80,6 +80,15 @@ class Context:
         """That of the task whose code is running here, for a library that is handed none."""
         return RUNNING.get()
 
+    @property
+    def task_name(self) -> str:
+        return self._run.claim.spec.name
+
+    @property
+    def deps(self) -> Any:
+        """What this process gave `Harness.open` as `deps`, or None. It is never stored."""
+        return self._store.deps
+
     @cached_property
     def log(self) -> FilteringBoundLogger:
         """A structlog logger, bound to the task, the phase and the conversation."""

@@ -8,6 +8,7 @@ from perdure._runtime.attempt import Attempt
 from perdure._runtime.branches import CURRENT
 from perdure._runtime.context import RUNNING, Context
 from perdure._runtime.exits import as_fault
+from perdure._runtime.middleware import run_wrapped
 from perdure._runtime.runtime import Runtime
 from perdure._runtime.threads import call_in_thread
 
@@ -37,6 +38,8 @@ async def _run_in_context(attempt: Attempt) -> object:
     is_function = claim.spec.form in ("durable", "step") and not is_handler
     token = RUNNING.set(context := Context(attempt) if is_function else Runtime(attempt))
     try:
+        if (middleware := attempt.committer.store.middleware) and not attempt.is_trial:
+            return await run_wrapped(middleware, context, partial(_run_code, attempt, context))
         return await _run_code(attempt, context)
     finally:
         with suppress(ValueError):  # the coroutine is being closed, from another context

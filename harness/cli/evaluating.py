@@ -11,7 +11,13 @@ from perdure._client.evaluating import Evaluation, Trial
 from perdure._client.harness import Harness
 from perdure.cli import cells
 from perdure.cli.filters import Filters, with_filters
-from perdure.cli.loading import TasksArgument, load_attribute, load_tasks
+from perdure.cli.loading import (
+    LifespanOption,
+    TasksArgument,
+    load_attribute,
+    load_lifespan,
+    load_tasks,
+)
 from perdure.cli.options import JsonOption, Target, seconds, with_target
 from perdure.cli.output import print_json, remark, say
 from perdure.cli.values import assign
@@ -48,6 +54,7 @@ def eval(
     strict: Annotated[bool, typer.Option("--strict", help="Fail if any run changes.")] = False,
     concurrency: Annotated[int, typer.Option(metavar="N", min=1, help="Forks at once.")] = 8,
     timeout: Annotated[str, typer.Option(metavar="TIME", help="For each fork.")] = "10m",
+    lifespan: LifespanOption = None,
     json: JsonOption = False,
     *,
     filters: Filters,
@@ -56,8 +63,12 @@ def eval(
     tried: list[Trial] = []
 
     async def run() -> Evaluation:
-        opening = Harness.open(target.url, tasks=tasks, settings=target.settings(), migrate=False)
-        async with opening as harness:
+        async with (
+            load_lifespan(lifespan) as deps,
+            Harness.open(
+                target.url, tasks=tasks, settings=target.settings(), migrate=False, deps=deps
+            ) as harness,
+        ):
             wanted = await filters.resolve(harness)
             wanted = evolve(wanted, top_level=True, status=wanted.status or "terminal")
             ids = await matching_ids(harness, wanted, limit)

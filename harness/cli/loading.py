@@ -5,6 +5,7 @@ import shlex
 import sys
 import traceback
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import reduce
 from pathlib import Path
 from types import ModuleType
@@ -60,6 +61,21 @@ def load_tasks(spec: str) -> list[Task[Any, Any]]:
     return list(collect_definitions(tasks).values())
 
 
+def load_lifespan(spec: str | None) -> AbstractAsyncContextManager[object]:
+    """ATTR is an async context manager, or a function of no arguments that makes one."""
+    if spec is None:
+        return nullcontext()
+    found = load_attribute(spec)
+    if callable(found) and (isinstance(found, type) or not hasattr(found, "__aenter__")):
+        found = found()
+    if not isinstance(found, AbstractAsyncContextManager):
+        raise DefinitionError(
+            f"--lifespan {spec} gives a {type(found).__name__}, and not an async context manager.",
+            advice="Decorate it with @contextlib.asynccontextmanager, and yield the deps.",
+        )
+    return found
+
+
 def _import(name: str) -> ModuleType:
     sys.path.insert(0, str(Path.cwd()))
     try:
@@ -92,4 +108,8 @@ def _choices(module: ModuleType) -> str:
 
 TasksArgument = Annotated[
     str, typer.Argument(metavar="MODULE:ATTR", help="A task or a list of them, as in jobs:TASKS.")
+]
+LifespanOption = Annotated[
+    str | None,
+    typer.Option(metavar="MODULE:ATTR", help="An async context manager that yields ctx.deps."),
 ]

@@ -5,7 +5,7 @@ import asyncio
 import typer
 
 from perdure._client.harness import Harness
-from perdure.cli.loading import TasksArgument, load_tasks
+from perdure.cli.loading import LifespanOption, TasksArgument, load_lifespan, load_tasks
 from perdure.cli.options import JsonOption, Target, with_target
 from perdure.cli.output import print_json, say
 from perdure.operations.json_form import as_json
@@ -13,12 +13,18 @@ from perdure.operations.replaying import ReplayReport, replay_live_runs
 
 
 @with_target
-def replay(target: Target, spec: TasksArgument, json: JsonOption = False) -> None:
+def replay(
+    target: Target, spec: TasksArgument, lifespan: LifespanOption = None, json: JsonOption = False
+) -> None:
     tasks = load_tasks(spec)
 
     async def run() -> ReplayReport:
-        opening = Harness.open(target.url, tasks=tasks, settings=target.settings(), migrate=False)
-        async with opening as harness:
+        async with (
+            load_lifespan(lifespan) as deps,
+            Harness.open(
+                target.url, tasks=tasks, settings=target.settings(), migrate=False, deps=deps
+            ) as harness,
+        ):
             return await replay_live_runs(harness)
 
     report = asyncio.run(run())

@@ -7,14 +7,22 @@ import secrets
 import signal
 import threading
 import time
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from functools import partial
 from typing import Annotated, Any, get_args
 
 import typer
 
 from perdure._client.harness import Harness
-from perdure._runtime.decorators import Task
 from perdure._worker.worker import Worker
-from perdure.cli.loading import TasksArgument, load_tasks
+from perdure.cli.loading import (
+    LifespanOption,
+    TasksArgument,
+    load_attribute,
+    load_lifespan,
+    load_tasks,
+)
 from perdure.cli.options import Target, choose, seconds, with_target
 from perdure.cli.output import log_to_stderr, say
 from perdure.storage.internals import internals
@@ -36,6 +44,10 @@ def _setting(metavar: str, help: str) -> Any:
 def worker(
     target: Target,
     spec: TasksArgument,
+    lifespan: LifespanOption = None,
+    middleware: Annotated[
+        str | None, typer.Option(metavar="MODULE:ATTR", help="A middleware, or a list of them.")
+    ] = None,
     migrate: Annotated[bool, typer.Option(help="Bring the schema up to date first.")] = True,
     log_level: Annotated[
         str, typer.Option(metavar="LEVEL", help="debug, info, warning or error.")
@@ -94,7 +106,16 @@ def worker(
     )
     level = logging.getLevelNamesMapping()[choose(log_level, "--log-level", _LEVELS).upper()]
     log_to_stderr(level, json=log_json)  # first, so that the module may configure its own
-    asyncio.run(_work(target.url, load_tasks(spec), settings, migrate))
+    tasks, wrappers = load_tasks(spec), load_attribute(middleware) if middleware else []
+    opening = partial(
+        Harness.open,
+        target.url,
+        tasks=tasks,
+        settings=settings,
+        migrate=migrate,
+        middleware=[wrappers] if callable(wrappers) else wrappers,
+    )
+    asyncio.run(_work(opening, lifespan, settings))
 
 
 class _Exit:
@@ -135,11 +156,13 @@ class _Exit:
 
 
 async def _work(
-    url: str | None, tasks: list[Task[Any, Any]], settings: Settings, migrate: bool
+    opening: Callable[..., AbstractAsyncContextManager[Harness]],
+    lifespan: str | None,
+    settings: Settings,
 ) -> None:
     exit, status = _Exit(settings.drain), 1
     try:
-        async with Harness.open(url, tasks=tasks, settings=settings, migrate=migrate) as harness:
+        async with load_lifespan(lifespan) as deps, opening(deps=deps) as harness:
             if not exit.stop.is_set():
                 await _serve_tasks(harness, exit)
         log.info("worker stopped")

@@ -8,13 +8,14 @@ from typing import Any
 
 from attrs import frozen
 
-from perdure._runtime.decorators import Task, collect_definitions
+from perdure._runtime.decorators import Task
+from perdure._runtime.middleware import Middleware
 from perdure.storage.errors import DefinitionError
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.settings import DEFAULT_SETTINGS, Settings
 from perdure.tasks.rules.work import TaskWork
 from perdure.testing._harness import TestHarness, fresh_schema, open_emptied
-from perdure.testing._worker import Mishap, When
+from perdure.testing._worker import Host, Mishap, When
 
 
 @frozen(kw_only=True)
@@ -70,6 +71,8 @@ async def crash_at_every_commit(
     tasks: Iterable[Task[Any, Any]],
     settings: Settings = DEFAULT_SETTINGS,
     timeout: float | None = 60,
+    deps: object = None,
+    middleware: Iterable[Middleware] = (),
 ) -> list[CrashPoint]:
     """Run `scenario` once undisturbed, and then with one crash before or after each commit.
 
@@ -77,13 +80,13 @@ async def crash_at_every_commit(
     Each run has an empty store and `timeout` seconds. What the scenario raises comes out, with a
     note of where the crash was. Returns the crashes that it came through.
     """
-    definitions = list(collect_definitions(tasks).values())
+    host = Host(tasks, deps, middleware)
 
     async def run_once(
         settings: Settings, target: CrashPoint | None, mishap: Mishap = "crash"
     ) -> _Run:
         run = _Run(target, mishap)
-        async with open_emptied(database, definitions, settings, run.trips) as harness:
+        async with open_emptied(database, host, settings, run.trips) as harness:
             try:
                 async with asyncio.timeout(timeout):
                     await scenario(harness)

@@ -11,7 +11,8 @@ from attrs import evolve
 from perdure._client.harness import Harness
 from perdure._client.opening import open_database
 from perdure._commit.block import finish_despite_cancellation
-from perdure._runtime.decorators import Task, collect_definitions
+from perdure._runtime.decorators import Task
+from perdure._runtime.middleware import Middleware
 from perdure.storage.checks import check_seconds
 from perdure.storage.errors import DefinitionError
 from perdure.storage.internals import internals
@@ -19,7 +20,7 @@ from perdure.storage.rows.tables import metadata
 from perdure.storage.settings import DEFAULT_SETTINGS, Settings
 from perdure.tasks.rules.work import CHORES_HINT
 from perdure.testing._idleness import until_idle
-from perdure.testing._worker import Supervisor, Tripwire
+from perdure.testing._worker import Host, Supervisor, Tripwire
 
 _LONGEST_WAIT = 30  # so that a test which forgot to move the clock fails, and does not hang
 _DROP = "DROP SCHEMA IF EXISTS $schema CASCADE"
@@ -67,13 +68,18 @@ class TestHarness(Harness):
 
 @asynccontextmanager
 async def fresh_harness(
-    database: str, *, tasks: Iterable[Task[Any, Any]] = (), settings: Settings = DEFAULT_SETTINGS
+    database: str,
+    *,
+    tasks: Iterable[Task[Any, Any]] = (),
+    settings: Settings = DEFAULT_SETTINGS,
+    deps: object = None,
+    middleware: Iterable[Middleware] = (),
 ) -> AsyncIterator[TestHarness]:
     """A harness on a new schema, which is dropped at the end. Its worker never drains."""
-    definitions = list(collect_definitions(tasks).values())
+    host = Host(tasks, deps, middleware)
     async with (
         fresh_schema(database, settings) as on_schema,
-        open_emptied(database, definitions, on_schema, None) as harness,
+        open_emptied(database, host, on_schema, None) as harness,
     ):
         yield harness
 
@@ -92,16 +98,16 @@ async def fresh_schema(url: str, settings: Settings) -> AsyncIterator[Settings]:
 
 @asynccontextmanager
 async def open_emptied(
-    url: str, tasks: list[Task[Any, Any]], settings: Settings, tripwire: Tripwire | None
+    url: str, host: Host, settings: Settings, tripwire: Tripwire | None
 ) -> AsyncIterator[TestHarness]:
-    async with TestHarness.open(url, tasks=tasks, settings=settings) as harness:
+    async with host.open(TestHarness, url, settings) as harness:
         assert isinstance(harness, TestHarness)
         await internals(harness).read(
             lambda sql: sql.run(f"{_EMPTY}; {_SET_CLOCK.format(seconds=0)}")
         )
         harness.url, harness.settings = url, settings
         internals(harness).store.longest_wait = _LONGEST_WAIT
-        supervisor = harness._supervisor = Supervisor(url, tasks, settings, tripwire)  # noqa: SLF001
+        supervisor = harness._supervisor = Supervisor(url, host, settings, tripwire)  # noqa: SLF001
         try:
             await supervisor.current()
             yield harness

@@ -10,8 +10,13 @@ from perdure.storage.settings import DEFAULT_SETTINGS, Settings
 
 
 async def replay(
-    database: str, *, tasks: Iterable[Task[Any, Any]], settings: Settings = DEFAULT_SETTINGS
+    database: str,
+    *,
+    tasks: Iterable[Task[Any, Any]],
+    settings: Settings = DEFAULT_SETTINGS,
+    deps: object = None,
 ) -> ReplayReport:
     """Check a store's live functions against these tasks. It runs no call and stores nothing."""
-    async with Harness.open(database, tasks=tasks, settings=settings, migrate=False) as harness:
+    opening = Harness.open(database, tasks=tasks, settings=settings, migrate=False, deps=deps)
+    async with opening as harness:
         return await replay_live_runs(harness)

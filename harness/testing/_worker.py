@@ -1,13 +1,17 @@
 """A worker in the test's own process, which can be crashed or stopped at a commit and replaced."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractAsyncContextManager
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
+from attrs import field, frozen
+
 from perdure._client.harness import Harness, Parts
 from perdure._commit.store import Store
-from perdure._runtime.decorators import Task
+from perdure._runtime.decorators import Task, collect_definitions
+from perdure._runtime.middleware import Middleware, check_middleware
 from perdure._worker.worker import Worker
 from perdure.storage.internals import internals
 from perdure.storage.settings import Settings
@@ -18,6 +22,26 @@ When: TypeAlias = Literal["before", "after"]
 Mishap: TypeAlias = Literal["crash", "deploy"]
 # Hears of each commit of tasks, and says what is to befall the worker there, if anything.
 Tripwire: TypeAlias = Callable[[When, TaskWork], Mishap | None]
+
+
+def _definitions(tasks: Iterable[Task[Any, Any]]) -> list[Task[Any, Any]]:
+    return list(collect_definitions(tasks).values())
+
+
+@frozen
+class Host:
+    """What a test gives its worker."""
+
+    tasks: list[Task[Any, Any]] = field(converter=_definitions)
+    deps: object
+    middleware: tuple[Middleware, ...] = field(converter=check_middleware)
+
+    def open(
+        self, kind: type[Harness], url: str, settings: Settings
+    ) -> AbstractAsyncContextManager[Harness]:
+        return kind.open(
+            url, tasks=self.tasks, settings=settings, deps=self.deps, middleware=self.middleware
+        )
 
 
 class _Crashed(Exception):
@@ -58,10 +82,8 @@ def worker_of(parts: Parts) -> Worker:
 class Supervisor:
     """Keeps one worker running, until `stop`."""
 
-    def __init__(
-        self, url: str, tasks: list[Task[Any, Any]], settings: Settings, tripwire: Tripwire | None
-    ) -> None:
-        self._opening = partial(_MortalHarness.open, url, tasks=tasks, settings=settings)
+    def __init__(self, url: str, host: Host, settings: Settings, tripwire: Tripwire | None) -> None:
+        self._opening = partial(host.open, _MortalHarness, url, settings)
         self._tripwire = tripwire
         self._leave = asyncio.Event()
         self._stopping = False

@@ -29,6 +29,25 @@ bot = Agent("bot", model=ScriptedModel([]))
 TASKS, EMPTY, NAMES, COUNT = (slow, bot), [], ["slow"], 3
 """
 
+HOSTED = """
+from contextlib import asynccontextmanager, contextmanager
+from perdure import durable
+
+@durable("greet")
+async def greet(ctx, name):
+    return f"{ctx.deps}, {name}"
+
+@asynccontextmanager
+async def lifespan():
+    yield "Hello"
+    print("closed")
+
+@contextmanager
+def announce(ctx):
+    print(ctx.task_name)
+    yield
+"""
+
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
@@ -116,3 +135,17 @@ async def test_every_setting_has_a_flag(perdure, monkeypatch):
     flags = (await perdure("worker", "--help")).out.split()
 
     assert {f"--{name.replace('_', '-')}" for name in attrs.fields_dict(Settings)} < set(flags)
+
+
+async def test_a_lifespan_gives_the_deps_and_outlasts_the_worker(perdure, project, open_client):
+    (project / "hosted.py").write_text(HOSTED)
+    options = "--lifespan=hosted:lifespan", "--middleware=hosted:announce"
+    async with python_process(PERDURE, "worker", "hosted:greet", *options) as process:
+        task = await (await open_client()).start("greet", "Ada")
+        assert await task.result(30) == "Hello, Ada"
+        process.terminate()
+
+        assert (await process.stdout.read()).split() == [b"greet", b"closed"]
+
+    refusal = await perdure("worker", "shop.jobs:TASKS", "--lifespan=shop.jobs:COUNT")
+    assert "not an async context manager" in refusal.error
