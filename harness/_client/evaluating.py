@@ -16,6 +16,7 @@ from perdure.storage.checks import check_number
 from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue, NotFound, Refused
 from perdure.storage.ids import TaskId
+from perdure.storage.shielding import shield
 from perdure.tasks.forks.reports import Comparison, RunReport, compare_runs
 from perdure.tasks.info import TaskInfo
 from perdure.tasks.outcomes import Completed, Faulted
@@ -115,7 +116,7 @@ async def _try(source: TaskHandle[Any], change: Change) -> Trial:
     except TimeoutError:
         trial = evolve(trial, problem=f"Its fork did not end within {change.timeout} s.")
     finally:
-        await asyncio.shield(fork.abort(force=True))  # no other worker would ever run it
+        await shield(fork.abort(force=True))  # no other worker would ever run it
     before, after = await source.inspect(), await fork.inspect()
     score = change.score and change.score(before, after)
     outcomes = {"the task itself": after.outcome} | {c.identity: c.outcome for c in after.calls}

@@ -20,6 +20,7 @@ from perdure.storage.errors import CommitConflict, Refused, Unavailable
 from perdure.storage.postgres.pool import RETRY_PAUSE
 from perdure.storage.postgres.savepoints import HostTransaction
 from perdure.storage.rows.records import TaskRow
+from perdure.storage.shielding import shield
 from perdure.tasks.rules.transitions import Fence
 from perdure.tasks.rules.work import TaskWork
 from perdure.tasks.settling import settle
@@ -149,7 +150,7 @@ class Block:
                 return await locked.run(_keeping_clear_of(self._held_by_callers, catch_up_and_run))
 
         try:
-            return await asyncio.shield(self.store.database.spawn(run()))
+            return await shield(self.store.database.spawn(run()))
         except BaseException as error:
             if not harmless:
                 self._failure = self._failure or error
@@ -262,7 +263,7 @@ class Block:
     async def outcome_of(self, commit: asyncio.Future[T]) -> T:
         if self.connection is not None:
             return await finish_despite_cancellation(commit)
-        return await (asyncio.shield(commit) if self._fence else commit)
+        return await (shield(commit) if self._fence else commit)
 
 
 async def finish_despite_cancellation(future: Awaitable[T]) -> T:

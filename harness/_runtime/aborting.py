@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from perdure._runtime.branches import is_handling
 from perdure._runtime.waits import Wait
+from perdure.storage.shielding import shield
 from perdure.tasks.rules.transitions import Marked, begin_cleanup
 
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ class Aborting:
         """Wait until all that the task began before the abort has ended."""
         if self._subtree is None:
             self._subtree = self._attempt.committer.store.database.spawn(self._end_subtree())
-        await asyncio.shield(self._subtree)
+        await shield(self._subtree)
 
     async def _end_subtree(self) -> None:
         attempt = self._attempt

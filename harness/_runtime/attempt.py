@@ -20,6 +20,7 @@ from perdure.storage.internals import internals
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.sql import Sql
 from perdure.storage.sealing import resealed
+from perdure.storage.shielding import shield
 from perdure.tasks.forks.past import Past
 from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.phases import Checkpoint
@@ -323,11 +324,11 @@ class Attempt:
 
     def commit_for_code(self, operation: Callable[[TaskWork, TaskRow], T]) -> asyncio.Future[T]:
         """Store what starts work. Under an abort, only code that cleans up may."""
-        return asyncio.shield(self.commit(operation, despite_abort=self.branches.aborted))
+        return shield(self.commit(operation, despite_abort=self.branches.aborted))
 
     def commit_aside(self, operation: Callable[[TaskWork, TaskRow], T]) -> asyncio.Future[T]:
         """Store what starts no work, and so need not heed an abort."""
-        return asyncio.shield(self.commit(operation, despite_abort=True))
+        return shield(self.commit(operation, despite_abort=True))
 
     def commit(
         self,

@@ -21,6 +21,7 @@ from perdure.storage.codec.json_text import Json, dump
 from perdure.storage.errors import DefinitionError, InvalidValue
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.settings import Settings
+from perdure.storage.shielding import shield
 from perdure.tasks.definition import Spec
 from perdure.tasks.queue.starting import Claim, start_step
 from perdure.tasks.rules.lifecycle import NewTask
@@ -164,4 +165,4 @@ class Step(Calls):
 
         commit = attempt.commit(claim, despite_abort=attempt.branches.aborted or not to_make)
         commit.add_done_callback(launch)
-        await asyncio.shield(commit)
+        await shield(commit)

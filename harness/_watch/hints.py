@@ -15,6 +15,7 @@ from perdure.storage.postgres.pool import RETRY_PAUSE, Database
 from perdure.storage.postgres.racing import DriverConnection
 from perdure.storage.postgres.translating import our_errors
 from perdure.storage.postgres.watchdog import line_of
+from perdure.storage.shielding import shield
 
 T = TypeVar("T")
 
@@ -63,7 +64,7 @@ class Hints:
             await asyncio.sleep(RETRY_PAUSE)
 
     def _ask(self, question: Coroutine[Any, Any, T]) -> Awaitable[T]:
-        return asyncio.shield(self.database.spawn(question))
+        return shield(self.database.spawn(question))
 
     async def _listen_on(self, connection: DriverConnection) -> None:
         """Hear notices, and in between make sure that the server is there and still the primary."""

@@ -10,6 +10,7 @@ from anyio.abc import TaskGroup
 
 from perdure.storage.errors import PerdureError
 from perdure.storage.log import log
+from perdure.storage.shielding import shield
 
 
 class Loops:
@@ -33,7 +34,7 @@ class Loops:
         self._holder = asyncio.create_task(
             hold_group(), name="perdure supervisor", context=contextvars.Context()
         )
-        self._group = await asyncio.shield(ready)
+        self._group = await shield(ready)
 
     @property
     def cancelled(self) -> bool:

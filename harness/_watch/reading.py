@@ -19,6 +19,7 @@ from perdure.storage.ids import is_derived
 from perdure.storage.rows.records import ConversationRow
 from perdure.storage.rows.sql import Sql
 from perdure.storage.settings import Settings
+from perdure.storage.shielding import shield
 
 T = TypeVar("T")
 
@@ -118,7 +119,7 @@ class _Watcher:
             page = partial(read_events, id=self._id, after=self._position)
             reads[key] = database.spawn(database.read(page))
             reads[key].add_done_callback(lambda _: reads.pop(key))
-        return asyncio.shield(reads[key])
+        return shield(reads[key])
 
 
 async def open_watcher(store: Lookout, id: str, after: str | None) -> AsyncIterator[Event]:

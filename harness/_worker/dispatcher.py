@@ -26,6 +26,7 @@ from perdure.storage.errors import CommitConflict, Unavailable
 from perdure.storage.postgres.pool import RETRY_PAUSE
 from perdure.storage.rows.records import AT_ONCE, SET_ASIDE_LANE, SUSPECT_LANE, TaskRow
 from perdure.storage.rows.sql import Sql
+from perdure.storage.shielding import shield
 from perdure.tasks.queue.due import heads_of_lane, queue_heads, read_due_families
 from perdure.tasks.queue.starting import (
     Budget,
@@ -195,7 +196,7 @@ class Dispatcher:
                     if self._next_batch_fills_slots():
                         await asyncio.sleep(0)
                     elif self.may_start():
-                        await asyncio.shield(self._store.database.spawn(self._claim()))
+                        await shield(self._store.database.spawn(self._claim()))
                     continue
             except (Unavailable, CommitConflict):
                 self._store.database.check_open()

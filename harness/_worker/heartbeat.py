@@ -22,6 +22,7 @@ from perdure.storage.log import log
 from perdure.storage.postgres.pool import RETRY_PAUSE, Database
 from perdure.storage.rows.receipts import sweep_receipts
 from perdure.storage.rows.sql import Sql
+from perdure.storage.shielding import shield
 from perdure.tasks.queue import workers
 
 _LOCK = "SELECT pg_advisory_lock(:key)"
@@ -70,7 +71,7 @@ class Heartbeat:
     async def start(self) -> None:
         """Returns once other processes can see the worker."""
         self._thread.start()
-        self.worker_id = await asyncio.shield(asyncio.wrap_future(self._started))
+        self.worker_id = await shield(asyncio.wrap_future(self._started))
 
     def _rejoin(self, id: str) -> None:
         self.worker_id = id

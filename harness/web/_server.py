@@ -13,6 +13,7 @@ from fastapi import FastAPI
 from starlette.requests import Request
 
 from perdure.storage.errors import DefinitionError
+from perdure.storage.shielding import shield
 
 _GRACE = 5  # seconds for requests that are under way
 
@@ -87,7 +88,7 @@ class Stopping:
         watching = self._watching
         if not watching or watching.done() or watching.get_loop() is not asyncio.get_running_loop():
             self._watching = watching = asyncio.create_task(self._watch())
-        await asyncio.shield(watching)
+        await shield(watching)
 
     async def _watch(self) -> None:
         server = self.server or getattr(signal.getsignal(signal.SIGTERM), "__self__", None)

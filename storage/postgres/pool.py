@@ -30,6 +30,7 @@ from perdure.storage.postgres.translating import ReadOnly, first_line, harness_c
 from perdure.storage.postgres.watchdog import Watchdog, hang_up, line_of
 from perdure.storage.rows.sql import Sql
 from perdure.storage.settings import Settings, lock_timeout, stall_timeout
+from perdure.storage.shielding import shield
 
 T = TypeVar("T")
 
@@ -234,7 +235,7 @@ class Database:
                     return await self.run_on(connection, function)
             return await self.run_once(function)
 
-        return await asyncio.shield(self.spawn(with_one_retry()))
+        return await shield(self.spawn(with_one_retry()))
 
     async def read_patiently(self, function: Callable[[Sql], T]) -> T:
         """Like `read`, but it sits out an outage."""
