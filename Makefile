@@ -3,8 +3,9 @@
 #   make demo      take the tour
 #   make console   open the web console on the tour's data; ARGS="--port 8001"
 #   make test      run the quick tests; ARGS="-k abort -n0" goes to pytest
-#   make test-slow run all the others, which also use PgBouncer, Chromium and Node; ARGS= too
+#   make test-slow run all the others, which also use PgBouncer, Patroni, Chromium and Node; ARGS= too
 #   make chaos     run under faults, then audit; SEED=, and the minimums SECONDS=, FAULTS=, TASKS=
+#                  CLUSTER=synchronous or asynchronous runs it under Patroni, with FAILOVERS=
 #   make mutants   remove each safeguard from a copy of the source, and see the tests notice
 #   make bench     measure perdure beside its peers; ARGS=--help lists the options
 #   make surface   record additions to the public API; ARGS=--break records breaks too
@@ -19,6 +20,8 @@ SEED ?= 1
 SECONDS ?= 60
 FAULTS ?= 0
 TASKS ?= 0
+CLUSTER ?=
+FAILOVERS ?= 0
 
 # Tests and examples start many processes, which would each compile SQLAlchemy anew.
 unexport PYTHONDONTWRITEBYTECODE
@@ -53,7 +56,8 @@ test-slow: install $(CHAT_CLIENTS)
 
 chaos: install
 	@$(BIN)/python -m tests.chaos --seed $(SEED) --seconds $(SECONDS) \
-		--min-faults $(FAULTS) --min-tasks $(TASKS)
+		--min-faults $(FAULTS) --min-tasks $(TASKS) \
+		--min-failovers $(FAILOVERS) $(if $(CLUSTER),--cluster $(CLUSTER))
 
 mutants: install
 	@$(BIN)/python -m tests.chaos.mutants $(ARGS)

@@ -7,19 +7,17 @@ from pathlib import Path
 
 from perdure import Harness, NotFound
 from tests.chaos.jobs import JOBS, TASKS
-from tests.chaos.journal import read_journal
 from tests.chaos.ledger import read_ledger
 
 
 class Evidence:
-    def __init__(self, harness, tasks, ledger, folder):
+    def __init__(self, harness, tasks, ledger, records):
         self.harness = harness
         self.tasks = {info.id: info for info in tasks}
         self.ledger = ledger
         self.records = defaultdict(list)  # of all journals, by type
-        for path in folder.glob("*.journal"):
-            for record in read_journal(path):
-                self.records[record["type"]].append(record)
+        for record in records:
+            self.records[record["type"]].append(record)
         self.orders = [record["order"] for record in self.records["order"]]
 
         self._replies = defaultdict(set)
@@ -52,12 +50,12 @@ class Evidence:
             yield f"{order['id']}: it should end {ending}; it is {status}, and clients saw {seen}"
 
 
-async def audit(url, folder):
+async def audit(url, records):
     """Returns the evidence, and a sentence for each thing that is wrong."""
     problems = _run_perdure_check(url)
     async with Harness.open(url, tasks=TASKS) as harness:
         tasks = [info async for info in harness.tasks()]
-        evidence = Evidence(harness, tasks, read_ledger(url), folder)
+        evidence = Evidence(harness, tasks, read_ledger(url), records)
         for info in tasks:
             if info.status != "terminal":
                 problems.append(f"{info.name} {info.id} is still {info.status}")

@@ -3,12 +3,21 @@
 import asyncio
 import itertools
 import random
+import time
+from contextvars import ContextVar
 
-from perdure import CommitConflict, CommitUnknown, Unavailable
+from perdure import CommitConflict, CommitUnknown, NotFound, Unavailable
 from tests.chaos import journal
 from tests.chaos.jobs import JOBS
 
 _REPEATED_SHARE = 0.1
+# When this sending made its latest request. What it is told was true at some time since.
+_asked_at = ContextVar("asked_at")
+
+
+def failover_notice(folder):
+    """A file that is there if the database may lose commits, and grows each time that it has."""
+    return folder / "failovers"
 
 
 async def persist(call):
@@ -25,20 +34,25 @@ class Client:
         self.harness = harness
         self._name, self._folder, self._seed = name, folder, seed
         self._conversations = {}
+        self._notice = failover_notice(folder)
 
     # ---- For jobs ----
 
     def saw(self, order, what, value):
-        journal.own.write("reply", order=order["id"], what=what, value=value)
+        self._write("reply", order, what, value)
+
+    def _write(self, type, order, what, value, **more):
+        journal.own.write(
+            type, order=order["id"], what=what, value=value, since=_asked_at.get(), **more
+        )
 
     async def request(self, order, what, call):
         """Make a request until it is acknowledged. A handle is written down as its id."""
+        _asked_at.set(time.time())
         reply = await persist(call)
         value = getattr(reply, "id", reply)
         duplicate = getattr(reply, "duplicate", False)
-        journal.own.write(
-            "acknowledged", order=order["id"], what=what, value=value, duplicate=duplicate
-        )
+        self._write("acknowledged", order, what, value, duplicate=duplicate)
         return reply
 
     async def start(self, task, order):
@@ -83,11 +97,31 @@ class Client:
                 group.create_task(self._send(order))
                 if chance.random() < _REPEATED_SHARE:
                     for repeat in self._newest_orders():
-                        group.create_task(JOBS[repeat["job"]].send(self, repeat))
+                        group.create_task(self.carry_out(repeat))
 
     async def _send(self, order):
-        await JOBS[order["job"]].send(self, order)
+        await self.carry_out(order)
         journal.own.write("finished", order=order["id"])
+
+    async def carry_out(self, order):
+        if not self._notice.exists():
+            await JOBS[order["job"]].send(self, order)
+            return
+        # Its task may be waiting for a signal that was lost, so each failover adds a sending. The
+        # earlier ones are not cancelled: a wait that never ends must show.
+        async with asyncio.TaskGroup() as group:
+            sendings, seen = set(), None
+            while seen is None or sendings:
+                if seen != (seen := self._notice.stat().st_size):
+                    sendings.add(group.create_task(self._send_until_it_stays(order)))
+                _, sendings = await asyncio.wait(sendings, timeout=1)
+
+    async def _send_until_it_stays(self, order):
+        while True:
+            try:
+                return await JOBS[order["job"]].send(self, order)
+            except NotFound:
+                self._conversations.clear()
 
     def _newest_orders(self):
         """One of each client. Its first sending is likely still under way, so the two race."""

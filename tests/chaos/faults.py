@@ -11,17 +11,17 @@ from tests.support.proxy import Proxy
 
 MEAN_PAUSE = 0.45
 _TRAP_PATIENCE = 2
+_CALM = 4, 10  # seconds from a cluster's being whole to its next upheaval
 
 _COMMIT = b"COMMIT"
 _WRITE = b'"family_id"'  # in the rows of any write; outside a transaction, that is its commit too
 
 
 class Faults:
-    def __init__(self, seed, postgres, workers, clients):
+    def __init__(self, seed, site, workers, clients):
         self.counts = Counter()  # only those that struck
         self._random = random.Random(seed)
-        self._postgres = postgres
-        self._crashing = asyncio.Lock()
+        self._site = site
         self._roles = workers, clients
         everyone = [*workers, *clients]
         # Each kind: its cards in the deck, what it does, and to whom. The first worker is never
@@ -36,13 +36,14 @@ class Faults:
             "cut after a write": (7, partial(self._trap, Proxy.cut_after_reply, _WRITE), everyone),
             "cut before COMMIT": (3, partial(self._trap, Proxy.cut_before, _COMMIT), everyone),
             "cut after COMMIT": (5, partial(self._trap, Proxy.cut_after_reply, _COMMIT), everyone),
-            "Postgres crashed": (1, self._crash, everyone),
+            **{kind: (cards, fault, everyone) for kind, (cards, fault) in site.faults.items()},
         }
 
     async def deal(self, stop):
         """Cause faults until `stop` is set, and return when the last has passed."""
         deck = []
         async with asyncio.TaskGroup() as group:
+            group.create_task(self._deal_upheavals(stop, random.Random(self._random.random())))
             while not stop.is_set():
                 if not deck:
                     deck = [kind for kind, (cards, *_) in self.kinds.items() for _ in range(cards)]
@@ -50,6 +51,17 @@ class Faults:
                 await self._wait_for_recovery()
                 group.create_task(self._cause(deck.pop(), random.Random(self._random.random())))
                 await asyncio.sleep(self._random.uniform(0, 2 * MEAN_PAUSE))
+
+    async def _deal_upheavals(self, stop, chance):
+        """The first round goes in the site's order, so that a short run knows what it gets."""
+        deck = list(self._site.upheavals)
+        while deck:
+            for kind in deck:
+                await asyncio.sleep(chance.uniform(*_CALM))
+                if stop.is_set():
+                    return
+                self.counts.update([kind] * await self._site.cause(kind))
+            chance.shuffle(deck)
 
     async def _wait_for_recovery(self):
         """On a slow machine, faults would otherwise leave nobody at work, and so test nothing."""
@@ -78,21 +90,16 @@ class Faults:
         return True
 
     async def _cut_all(self, victim, chance):
-        victim.proxy.cut_all()
-        return not self._crashing.locked()
+        return sum(proxy.cut_all() for proxy in victim.seat.proxies) > 0
 
     async def _trap(self, cut, needle, victim, chance):
         armed = True
-        sprung = cut(victim.proxy, lambda request: armed and needle in request)
+        traps = [
+            cut(proxy, lambda request: armed and needle in request) for proxy in victim.seat.proxies
+        ]
         for _ in range(_TRAP_PATIENCE * 10):
             await asyncio.sleep(0.1)
-            if sprung.is_set():
-                return True
+            if sprung := any(trap.is_set() for trap in traps):
+                break
         armed = False
-        return False
-
-    async def _crash(self, victim, chance):
-        async with self._crashing:
-            await asyncio.to_thread(self._postgres.crash)
-            await asyncio.to_thread(self._postgres.start)
-        return True
+        return sprung

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 _TAIL_BYTES = 4096
 
@@ -12,7 +13,8 @@ class Journal:
 
     def write(self, type, **fields):
         # A kill can tear a line, so each begins with its own newline.
-        os.write(self._descriptor, b"\n" + json.dumps({"type": type, **fields}).encode())
+        record = {"type": type, "written": time.time(), **fields}
+        os.write(self._descriptor, b"\n" + json.dumps(record).encode())
 
 
 def read_journal(path, *, tail_only=False):
@@ -26,6 +28,10 @@ def read_journal(path, *, tail_only=False):
                 continue
             if record:
                 yield record
+
+
+def read_journals(folder):
+    return [record for path in folder.glob("*.journal") for record in read_journal(path)]
 
 
 # The journal of this process, for task code. `process.py` opens it.

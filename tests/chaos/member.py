@@ -1,4 +1,4 @@
-"""A worker or client as the run sees it: a process, its successors, and their proxy."""
+"""A worker or client as the run sees it: a process, its successors, and their seat."""
 
 import asyncio
 import os
@@ -6,25 +6,21 @@ import subprocess
 from contextlib import AsyncExitStack, suppress
 
 from tests.support.processes import python_process, read_until
-from tests.support.proxy import Proxy
 
 
 class Member:
-    def __init__(self, name, database_url, folder, seed):
-        self.name = name
-        self.available = False  # it is at work, and neither frozen nor being replaced
-        self.proxy = Proxy(database_url)
-        self._arguments = ["-m", "tests.chaos.process", name, self.proxy.url, folder, str(seed)]
+    def __init__(self, name, seat, folder, seed):
+        self.name, self.seat = name, seat
+        self.available = False  # it is at work, and not frozen, partitioned or being replaced
+        self._arguments = ["-m", "tests.chaos.process", name, seat.url, folder, str(seed)]
         self._log = folder / f"{name}.log"
         self._life = AsyncExitStack()
 
     async def __aenter__(self):
-        self.proxy.__enter__()
         return self
 
     async def __aexit__(self, *exc_info):
         await self._life.aclose()
-        self.proxy.__exit__()
 
     async def start(self):
         """Start the process, after killing the one before it."""
@@ -32,9 +28,10 @@ class Member:
         await self._life.aclose()
         # Without cached bytecode, restarts would take most of the processor.
         environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+        launcher = self.seat.host.launcher if self.seat.host else ()
         with self._log.open("ab") as log:
             self.process = await self._life.enter_async_context(
-                python_process(*self._arguments, stderr=log, env=environment)
+                python_process(*self._arguments, launcher=launcher, stderr=log, env=environment)
             )
         with suppress(AssertionError):  # `died` reports it
             await read_until(self.process, "ready")

@@ -1,11 +1,18 @@
 """What a run did and found."""
 
 from collections import Counter
+from statistics import median
 
 from attrs import frozen
 
+from tests.chaos.losses import Losses
+
 _MEMORY_ROWS = 10
 _PROBLEMS_SHOWN = 20
+
+
+def spread(seconds):
+    return f"median {median(seconds):.2f} s, longest {max(seconds):.2f} s"
 
 
 @frozen
@@ -25,6 +32,8 @@ class Report:
     requests: int
     repeats: int
     samples: list[Sample]
+    resumptions: list[float]  # seconds from each new primary's first write to work on it
+    losses: Losses | None
     problems: list[str]
 
     def __str__(self):
@@ -40,14 +49,24 @@ class Report:
             "",
             "Endings: " + ", ".join(f"{n:,} {end}" for end, n in self.endings.most_common()),
             f"Requests acknowledged: {self.requests:,}, of which {self.repeats:,} as repeats",
-            "",
-            "Resident memory of the worker that is never killed:",
         ]
+        if self.resumptions:
+            lines.append(
+                f"New primaries: {len(self.resumptions)}. From the first write that each accepted"
+                f" to the first task completed: {spread(self.resumptions)}"
+            )
+        if self.losses:
+            lines.append(
+                f"Orders sent again, since Postgres may have lost a part: {self.losses.doubted:,}."
+                f" Acknowledged tasks that it did lose: {self.losses.tasks:,}"
+            )
+        lines += ["", "Resident memory of the worker that is never killed:"]
         last = len(self.samples) - 1
         for index in sorted({last * row // _MEMORY_ROWS for row in range(_MEMORY_ROWS + 1)}):
             at = self.samples[index]
             lines.append(f"{at.seconds:>7.0f} s {at.tasks:>9,} tasks {at.megabytes:>7.1f} MiB")
         if not self.problems:
-            return "\n".join([*lines, "", "Nothing was lost, doubled or stuck."])
+            verdict = f"Nothing {'else ' if self.losses else ''}was lost, doubled or stuck."
+            return "\n".join([*lines, "", verdict])
         lines += ["", f"Problems: {len(self.problems):,}"]
         return "\n".join(lines + [f"  {problem}" for problem in self.problems[:_PROBLEMS_SHOWN]])

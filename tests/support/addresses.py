@@ -25,9 +25,9 @@ def connection_parts(url):
     return {"dbname": parts["user"], **parts}
 
 
-def through_port(url, port):
+def through_port(url, port, host=LOOPBACK):
     """The same user and database, reached in plain text through a loopback port."""
     parts = connection_parts(url)
     login = ":".join(quote(parts[key], safe="") for key in ("user", "password") if key in parts)
     database = quote(parts["dbname"], safe="")
-    return f"postgresql://{login}@{LOOPBACK}:{port}/{database}?sslmode=disable&gssencmode=disable"
+    return f"postgresql://{login}@{host}:{port}/{database}?sslmode=disable&gssencmode=disable"

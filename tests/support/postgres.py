@@ -15,6 +15,11 @@ from perdure._local.cluster import SUPERUSER, Cluster
 from tests.support.addresses import LOOPBACK, free_port
 
 
+def server_binaries():
+    chosen = os.environ.get("PERDURE_TEST_PG_BIN")
+    return Path(chosen).absolute() if chosen else find_binaries()
+
+
 class ThrowawayPostgres:
     """Runs inside `with`, and keeps its `url` and its data across restarts.
 
@@ -22,8 +27,7 @@ class ThrowawayPostgres:
     """
 
     def __init__(self, **settings):
-        chosen = os.environ.get("PERDURE_TEST_PG_BIN")
-        self.binaries = Path(chosen).absolute() if chosen else find_binaries()
+        self.binaries = server_binaries()
         self.port = free_port()
         self.url = f"postgresql://{SUPERUSER}@{LOOPBACK}:{self.port}/postgres"
         self._settings = {

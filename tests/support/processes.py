@@ -13,9 +13,10 @@ from perdure import Harness, Settings
 
 
 @asynccontextmanager
-async def python_process(*arguments, **options):
+async def python_process(*arguments, launcher=(), **options):
     """Runs Python with these arguments, and kills it on exit if it is still there."""
     process = await asyncio.create_subprocess_exec(
+        *launcher,
         sys.executable,
         *arguments,
         stdin=asyncio.subprocess.PIPE,
@@ -39,10 +40,11 @@ async def read_until(process, text):
 
 
 @asynccontextmanager
-async def worker_process(tasks, url, schema, **settings):
+async def worker_process(tasks, url, schema, *, launcher=(), **settings):
     """A resumed worker, which drains on SIGTERM. `tasks` is "module:NAME" of a list of tasks."""
     settings = json.dumps({"schema": schema, **settings})
-    async with python_process("-u", "-m", __name__, tasks, url, settings) as process:
+    arguments = "-u", "-m", __name__, tasks, url, settings
+    async with python_process(*arguments, launcher=launcher) as process:
         await read_until(process, "worker ready")
         yield process
 

@@ -34,14 +34,15 @@ class Proxy:
     it. A statement that the driver has prepared is sent by name, without its text.
     """
 
-    def __init__(self, upstream_url):
+    def __init__(self, upstream_url, address=LOOPBACK):
+        self.address = address
         self.delay = 0.0
         self.most_bytes = math.inf  # in one request; it hangs up on a larger one
         self.refused = threading.Event()
         self._upstream = connection_parts(upstream_url)
-        self._listener = socket.create_server((LOOPBACK, 0))
+        self._listener = socket.create_server((address, 0))
         self.port = self._listener.getsockname()[1]
-        self.url = through_port(upstream_url, self.port)
+        self.url = through_port(upstream_url, self.port, address)
         self._lock = threading.Lock()
         self._links = set()
         self._traps = []
@@ -56,7 +57,7 @@ class Proxy:
 
     def __exit__(self, *exc_info):
         self._closing = True
-        socket.create_connection((LOOPBACK, self.port)).close()  # Wakes the acceptor.
+        socket.create_connection((self.address, self.port)).close()  # Wakes the acceptor.
         self._acceptor.join()
         self._listener.close()
         self.cut_all()
@@ -64,10 +65,11 @@ class Proxy:
             trap.released.set()
 
     def cut_all(self):
-        """Cut every open connection."""
+        """Cut every open connection. Returns how many there were."""
         with self._lock:
             for link in self._links:
                 link.cut()
+            return len(self._links)
 
     def silence_all(self):
         """Pass nothing more on the open connections, and leave them open. New ones work."""
