@@ -6,6 +6,7 @@
 #   make test-slow run all the others, which also use PgBouncer, Patroni, Chromium and Node; ARGS= too
 #   make chaos     run under faults, then audit; SEED=, and the minimums SECONDS=, FAULTS=, TASKS=
 #                  CLUSTER=synchronous or asynchronous runs it under Patroni, with FAILOVERS=
+#   make recovery  time how soon work goes on after a fault; ARGS=--help lists the options
 #   make mutants   remove each safeguard from a copy of the source, and see the tests notice
 #   make bench     measure perdure beside its peers; ARGS=--help lists the options
 #   make surface   record additions to the public API; ARGS=--break records breaks too
@@ -36,7 +37,7 @@ CHAT_CLIENTS := examples/chat/node_modules/.package-lock.json
 PACKAGE_FOLDERS := harness tasks docs_store migrations storage
 LIST_PACKAGE_FILES := find $(PACKAGE_FOLDERS) -name __pycache__ -prune -o -type f ! -name '.*' -print | sort
 
-.PHONY: install demo console test test-slow chaos mutants bench surface store check format always
+.PHONY: install demo console test test-slow chaos recovery mutants bench surface store check format always
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -58,6 +59,9 @@ chaos: install
 	@$(BIN)/python -m tests.chaos --seed $(SEED) --seconds $(SECONDS) \
 		--min-faults $(FAULTS) --min-tasks $(TASKS) \
 		--min-failovers $(FAILOVERS) $(if $(CLUSTER),--cluster $(CLUSTER))
+
+recovery: install
+	@$(BIN)/python -m tests.chaos.recovery $(ARGS)
 
 mutants: install
 	@$(BIN)/python -m tests.chaos.mutants $(ARGS)

@@ -28,10 +28,11 @@ class Member:
         await self._life.aclose()
         # Without cached bytecode, restarts would take most of the processor.
         environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
-        launcher = self.seat.host.launcher if self.seat.host else ()
         with self._log.open("ab") as log:
             self.process = await self._life.enter_async_context(
-                python_process(*self._arguments, launcher=launcher, stderr=log, env=environment)
+                python_process(
+                    *self._arguments, launcher=self.seat.launcher, stderr=log, env=environment
+                )
             )
         with suppress(AssertionError):  # `died` reports it
             await read_until(self.process, "ready")

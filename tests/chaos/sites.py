@@ -24,6 +24,10 @@ class Seat:
     proxies: list[Proxy]
     host: Host | None = None
 
+    @property
+    def launcher(self):
+        return self.host.launcher if self.host else ()
+
 
 @asynccontextmanager
 async def open_site(folder, replication):
@@ -51,7 +55,9 @@ class OneServer:
         self._crashing = asyncio.Lock()
         self.faults = {"Postgres crashed": (1, self._crash)}
 
-    def add_seat(self):
+    def add_seat(self, *, proxied=True):
+        if not proxied:
+            return Seat(self.url, [])
         proxy = self._stack.enter_context(Proxy(self.url))
         return Seat(proxy.url, [proxy])
 

@@ -40,11 +40,10 @@ async def read_until(process, text):
 
 
 @asynccontextmanager
-async def worker_process(tasks, url, schema, *, launcher=(), **settings):
+async def worker_process(tasks, url, schema, **settings):
     """A resumed worker, which drains on SIGTERM. `tasks` is "module:NAME" of a list of tasks."""
     settings = json.dumps({"schema": schema, **settings})
-    arguments = "-u", "-m", __name__, tasks, url, settings
-    async with python_process(*arguments, launcher=launcher) as process:
+    async with python_process("-u", "-m", __name__, tasks, url, settings) as process:
         await read_until(process, "worker ready")
         yield process
 
