@@ -81,6 +81,7 @@ class StallWatch:
         self._executions, self._idle_for = executions, idle_for
         self.is_stalled = False
         self._released: set[Execution] = set()
+        self._spared_until: dict[Execution, float] = {}
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._watch, name="perdure stall watch", daemon=True)
 
@@ -110,8 +111,25 @@ class StallWatch:
                     seconds=round(lately, 1),
                 )
             has_warned = is_long
+            self._spare(culprit if is_long else None)
             idle = max(lately, self._idle_for() - settings.poll)
             self._note(idle > settings.lease and loop.is_running(), culprit)
+
+    def _spare(self, culprit: Execution | None) -> None:
+        """A stall outlasts the blocking call, whose result would go if its task went then."""
+        now = time.monotonic()
+        spared = {each: until for each, until in self._spared_until.items() if until > now}
+        until = now + self._store.settings.lease
+        self._spared_until = spared | dict.fromkeys(self._carriers(culprit), until)
+
+    def _carriers(self, culprit: Execution | None) -> list[Execution]:
+        """The culprit, and the owners whose rerun would start it again."""
+        carriers = [culprit] if culprit is not None else []
+        while carriers and _lives_in_owner(carriers[-1].claim):
+            if (owner := self._executions.owner_of(carriers[-1])) is None:
+                break
+            carriers.append(owner)
+        return carriers
 
     def _note(self, is_stalled: bool, culprit: Execution | None) -> None:
         if is_stalled and not self.is_stalled:
@@ -128,18 +146,15 @@ class StallWatch:
         endings: dict[Execution, Transition] = dict.fromkeys(
             self._executions.running.copy(), cutting_off()
         )
-        carriers = [culprit] if culprit is not None else []
-        while carriers and _lives_in_owner(carriers[-1].claim):
-            if (owner := self._executions.owner_of(carriers[-1])) is None:
-                break
-            carriers.append(owner)
+        carriers = self._carriers(culprit)
         if culprit is not None and culprit.slot.is_overdue:
             # If it has no row, its owner's restart makes sure that it gets one next time.
             crash = Crash(at=0, crowd=1, is_among_them=False)
             endings |= dict.fromkeys(carriers, partial(transitions.cut_off, crash=crash))
             endings[culprit] = partial(_time_out, culprit.claim)
         else:
-            endings = {each: ending for each, ending in endings.items() if each not in carriers}
+            spared = {*carriers, *self._spared_until}
+            endings = {each: ending for each, ending in endings.items() if each not in spared}
         return {each: ending for each, ending in endings.items() if each not in self._released}
 
     async def _release(self, endings: dict[Execution, Transition]) -> None:

@@ -72,6 +72,23 @@ async def test_a_blocking_call_that_has_no_row_does_not_go_from_worker_to_worker
     assert stage.count("started") <= 2
 
 
+async def test_a_culprit_that_returns_after_a_stall_keeps_its_task(open_worker):
+    runs = []
+
+    @durable("culprit")
+    async def culprit(ctx, _):
+        runs.append(None)
+        if len(runs) == 1:
+            time.sleep(2 * LEASE)
+            # The loop has a backlog to work off, before the worker is seen to make progress.
+            asyncio.get_running_loop().call_soon(time.sleep, LEASE / 3)
+            await asyncio.sleep(0)
+
+    harness = await open_worker(culprit, lease=LEASE)
+    await (await harness.start(culprit, None)).result(PATIENCE)
+    assert len(runs) == 1
+
+
 async def test_blocked_time_counts_toward_no_neighbours_timeout(open_worker):
     started, unblocked = asyncio.Event(), asyncio.Event()
 
