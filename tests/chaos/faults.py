@@ -24,6 +24,13 @@ class Faults:
         self._site = site
         self._roles = workers, clients
         everyone = [*workers, *clients]
+        cuts = {
+            "all connections of a process cut": (8, self._cut_all),
+            "cut before a write": (4, partial(self._trap, Proxy.cut_before, _WRITE)),
+            "cut after a write": (7, partial(self._trap, Proxy.cut_after_reply, _WRITE)),
+            "cut before COMMIT": (3, partial(self._trap, Proxy.cut_before, _COMMIT)),
+            "cut after COMMIT": (5, partial(self._trap, Proxy.cut_after_reply, _COMMIT)),
+        }
         # Each kind: its cards in the deck, what it does, and to whom. The first worker is never
         # killed, so that its memory tells of the whole run.
         self.kinds = {
@@ -31,11 +38,7 @@ class Faults:
             "client killed": (2, self._kill, clients),
             "worker frozen past its lease": (4, self._freeze, workers),
             "client frozen": (1, self._freeze, clients),
-            "all connections of a process cut": (8, self._cut_all, everyone),
-            "cut before a write": (4, partial(self._trap, Proxy.cut_before, _WRITE), everyone),
-            "cut after a write": (7, partial(self._trap, Proxy.cut_after_reply, _WRITE), everyone),
-            "cut before COMMIT": (3, partial(self._trap, Proxy.cut_before, _COMMIT), everyone),
-            "cut after COMMIT": (5, partial(self._trap, Proxy.cut_after_reply, _COMMIT), everyone),
+            **{kind: (cards * site.pace, cut, everyone) for kind, (cards, cut) in cuts.items()},
             **{kind: (cards, fault, everyone) for kind, (cards, fault) in site.faults.items()},
         }
 
@@ -50,7 +53,7 @@ class Faults:
                     self._random.shuffle(deck)
                 await self._wait_for_recovery()
                 group.create_task(self._cause(deck.pop(), random.Random(self._random.random())))
-                await asyncio.sleep(self._random.uniform(0, 2 * MEAN_PAUSE))
+                await asyncio.sleep(self._random.uniform(0, 2 * MEAN_PAUSE / self._site.pace))
 
     async def _deal_upheavals(self, stop, chance):
         """The first round goes in the site's order, so that a short run knows what it gets."""

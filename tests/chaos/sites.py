@@ -48,6 +48,7 @@ async def open_site(folder, replication):
 class OneServer:
     may_lose_commits = False
     promotions = upheavals = ()
+    pace = 1
 
     def __init__(self, postgres, stack):
         self.url = postgres.url
@@ -70,6 +71,8 @@ class OneServer:
 
 class Cluster:
     """`upheavals` are the faults of the cluster itself, which come one at a time."""
+
+    pace = 2  # times as many cuts, since they find nothing to strike while there is no primary
 
     def __init__(self, network, patroni, stack):
         self.url, self.pulse = patroni.url, Pulse(patroni.url)
