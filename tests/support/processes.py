@@ -13,9 +13,10 @@ from perdure import Harness, Settings
 
 
 @asynccontextmanager
-async def python_process(*arguments, **options):
+async def python_process(*arguments, launcher=(), **options):
     """Runs Python with these arguments, and kills it on exit if it is still there."""
     process = await asyncio.create_subprocess_exec(
+        *launcher,
         sys.executable,
         *arguments,
         stdin=asyncio.subprocess.PIPE,
