@@ -23,7 +23,7 @@ from perdure.storage.settings import Settings
 T = TypeVar("T")
 
 # Pages start small, for the reader who wants only the newest few.
-_FIRST_PAGE, _LARGEST_PAGE = 32, 1024
+_FIRST_PAGE, _LARGEST_PAGE = 8, 1024
 _PATIENCE = (0.02, 0.04, 0.08, 0.16, 0.32, 0.64)  # seconds
 
 

@@ -6,10 +6,9 @@ Entries are never rewritten, so what is kept cannot go stale.
 import threading
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
-from contextlib import suppress
 from copy import copy
 
-from perdure import Context, Entry, NotFound
+from perdure import Context, Entry
 from perdure.agent._model import ToolCall, response_from_json
 from perdure.agent._transcript import ActiveTranscript
 
@@ -46,36 +45,23 @@ _kept = _Kept()
 
 async def read_active(context: Context) -> ActiveTranscript:
     """The active transcript as it is now. It is shared, so change only a copy."""
-    active = _kept.get(context.conversation_id)
-    if active is not None:
-        active = await _caught_up(context, active)
-    if active is None:
-        active, entries = _begun(await _back_to_head(context.entries(newest_first=True)))
-        for entry in entries:
-            active.take(entry)
+    kept, start = _kept.get(context.conversation_id), None
+    unseen: list[Entry] = []
+    # One read, whatever is kept: a rerun of a hook that waits must follow the same reads.
+    async for entry in context.entries(newest_first=True):
+        if kept is not None and start is None and entry.id == kept.last_id:
+            active, entries = copy(kept), unseen[::-1]
+            break
+        unseen.append(entry)
+        if entry.id == (start := start or entry.head):
+            active, entries = _begun(unseen)
+            break
+    else:
+        active, entries = _begun(unseen)
+    for entry in entries:
+        active.take(entry)
     _kept.put(context.conversation_id, active)
     return active
-
-
-async def _caught_up(context: Context, kept: ActiveTranscript) -> ActiveTranscript | None:
-    with suppress(NotFound):  # the database has been restored to an earlier point
-        new = [entry async for entry in context.entries(after=kept.last_id)]
-        if not any(entry.head for entry in new):
-            active = copy(kept) if new else kept
-            for entry in new:
-                active.take(entry)
-            return active
-    return None
-
-
-async def _back_to_head(newest_first: AsyncIterator[Entry]) -> list[Entry]:
-    """The entries as far back as the target of the newest head."""
-    entries, start = [], None
-    async for entry in newest_first:
-        entries.append(entry)
-        if entry.id == (start := start or entry.head):
-            break
-    return entries
 
 
 def _begun(newest_first: Sequence[Entry]) -> tuple[ActiveTranscript, list[Entry]]:

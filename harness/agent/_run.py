@@ -128,7 +128,8 @@ class Run:
 
     async def ask(self, rt: _AgentRuntime, turn: Turn) -> None:
         _refuse_other_input(rt, turn.progress)
-        if part := await rt.stored_output():  # version 1 streamed in this phase
+        # Version 1 streamed in this phase.
+        if (rt.restarts or turn.progress.input is None) and (part := await rt.stored_output()):
             async with rt.commit() as tx:
                 _keep_part(tx, part)
                 tx.checkpoint(self._to_ask(evolve(turn, interruptions=turn.interruptions + 1)))

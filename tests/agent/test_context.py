@@ -55,7 +55,7 @@ async def test_reading_the_context_stops_at_the_head_and_then_takes_only_what_is
     for text in "ab":
         await chat.write("note", {"text": text})
         active = await _reading.read_active(Spy())
-    assert seen == ["a", "handoff", "b"]
+    assert seen == ["a", "handoff", "b", "a"]
     assert [message.text for message in active.messages()] == ["handoff", "a", "b"]
 
 

@@ -3,10 +3,22 @@
 from contextlib import asynccontextmanager
 
 import pytest
+from attrs import evolve
 
-from perdure.agent import pending_approvals, usage
+from perdure.agent import Agent, Hooks, ScriptedModel, pending_approvals, tool, usage
+from perdure.agent._calling import INTERRUPTED
+from perdure.testing import crash_at_every_commit
 from tests.agent.crashing import agents
-from tests.agent.helpers import entries, responses, results, say, tasks_named, until_output
+from tests.agent.helpers import (
+    AT_ONCE,
+    entries,
+    responses,
+    results,
+    say,
+    tasks_named,
+    until_output,
+    using,
+)
 from tests.support.harness_fixtures import until
 from tests.support.processes import read_until, worker_process
 
@@ -100,3 +112,31 @@ async def test_a_killed_compaction_resumes(killed_after):
     await compacting.result(30)
     for chat in (waiting, manual):
         assert [entry.data["text"] for entry in await entries(chat, "summary")] == ["gist"]
+
+
+async def test_a_crash_or_a_deploy_at_any_commit_repeats_no_effect_and_loses_no_turn(database_url):
+    refunds = []
+
+    @tool()
+    def refund() -> str:
+        refunds.append(1)
+        return "refunded"
+
+    hooks = Hooks(
+        before_request=lambda ctx, request: evolve(request, messages=request.messages[-3:])
+    )
+    agent = Agent(
+        "bot", model=ScriptedModel(using("refund")), tools=[refund], hooks=hooks, retry=AT_ONCE
+    )
+
+    async def scenario(harness):
+        refunds.clear()
+        handle = await harness.start(agent, ["a", "b"])
+        assert await handle.result() in ("refunded", INTERRUPTED)
+        chat = await harness.conversation(id=(await handle.info()).conversation_id)
+        assert [entry.data for entry in await entries(chat, "input")] == ["a", "b"]
+        assert (len(refunds) <= 1, len(await results(chat))) == (True, 1)
+        totalled = (await chat.read(usage))["scripted"].input_tokens
+        assert totalled == (await handle.inspect()).spent.input_tokens
+
+    assert len(await crash_at_every_commit(database_url, scenario, tasks=[agent])) > 15

@@ -3,7 +3,7 @@
 import pytest
 from attrs import evolve
 
-from perdure import Fail, InvalidValue
+from perdure import Fail, InvalidValue, Signal
 from perdure.agent import (
     Agent,
     AskApproval,
@@ -24,13 +24,14 @@ from tests.agent.helpers import (
     forever,
     responses,
     results,
+    run_of,
     say,
     tasks_named,
     texts,
     until_output,
     using,
 )
-from tests.support.harness_fixtures import until
+from tests.support.harness_fixtures import until, until_status
 
 
 def fail(*arguments):
@@ -171,3 +172,23 @@ async def test_ask_user_holds_no_process_until_somebody_answers(open_chat, open_
     assert await question.answer("M, please") == "delivered"
     assert (await submission.wait(30)).answer.data["text"] == "M, please"
     assert await question.answer("L") != "delivered"
+
+
+async def test_a_hook_may_wait_while_its_run_is_parked(open_worker):
+    cleared = Signal("test.cleared", bool)
+
+    async def review(ctx, request):
+        await ctx.receive(cleared)
+
+    harness = await open_worker(
+        Agent("bot", model=ScriptedModel(["one", "two"]), hooks=Hooks(before_request=review)),
+        park_after=0,
+    )
+    chat = await harness.conversation(responder="bot")
+    for expected in ("one", "two"):
+        submission = await chat.submit("hi")
+        run = await run_of(harness, await submission.info())
+        await until_status(run, "sleeping")
+        await run.signal(cleared, True)
+        assert await run.result(30) == expected
+        await chat.reset()

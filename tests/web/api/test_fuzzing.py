@@ -44,7 +44,10 @@ async def real_values(worker, chat, open_worker):
         "^/api/conversations/": {"path.c": "chat", "path.kind": "notes", "body.at": entry},
         "^/api/docs/": {"path.kind": PRICES.kind},
         "^/api/submissions/": {"path.id": submission.id},
-        r"^/api/tasks/\{id\}($|/docs|/signals)": {"path.id": live.id, "path.kind": "scratch"},
+        r"^/api/tasks/\{id\}($|/docs|/signals)": {
+            "path.id": live.id,
+            "path.kind": "scratch",
+        },
         r"^/api/tasks/\{id\}/(report|history|abort|fork|compare)": {
             "path.id": ended.id,
             "path.other": failed.id,
