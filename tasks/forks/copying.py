@@ -21,6 +21,7 @@ from perdure.storage.rows.records import (
 )
 from perdure.storage.rows.sql import IDS
 from perdure.tasks.forks.cuts import Cut, Level
+from perdure.tasks.forks.inputs import new_inputs
 from perdure.tasks.forks.past import made_in_step, plain_calls
 from perdure.tasks.forks.trees import Node, with_new_ids
 from perdure.tasks.outcomes import Aborted, StoredOutcome
@@ -62,15 +63,21 @@ class NewFork:
 def fork_task(work: TaskWork, cut: Cut, new: NewFork) -> ConversationRow:
     source, seq = cut.root.task, cut.position
     parent = work.conversation_of(source)
+    is_run = source.maker_id is None and source.name == parent.responder
+    inputs = new_inputs(work.sql, cut, parent, new.input[1]) if is_run and new.input else None
+    seq = inputs.position if inputs else seq
     segment = next(segment for segment in segments(parent) if seq <= segment.seq)
     moment = (cut.levels[-1].next_call or cut.root).created_at.astimezone(UTC).isoformat()
     at = Position(segment.conversation_id, seq)
     conversation = fork_conversation(work, parent, at, moment, new.conversation_id, None)
-    if source.maker_id is None and source.name == parent.responder:
+    if is_run:
         conversation.run_id = new.id
     conversation.labels = merged(conversation.labels, new.labels)
     copy_as_they_were(work, at.conversation_id, seq, conversation, conversation.id)
     fork = _Copier(work, cut, new).copy()
+    if inputs:
+        inputs.place(work, conversation)
+        fork.position = conversation.last_seq
     work.enqueue(fork)
     count_activity(work, fork, +1)
     return conversation

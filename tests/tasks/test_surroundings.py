@@ -153,3 +153,18 @@ async def test_a_task_may_turn_what_a_caller_passes_into_its_input(open_worker):
         "a",
         "b",
     ]
+
+
+async def test_a_fork_of_a_run_has_its_new_input_in_its_transcript(open_worker):
+    @durable("test.reader")
+    async def reader(ctx: Context, _: list[str]) -> str:
+        return " ".join([entry.data async for entry in ctx.entries() if entry.kind == "input"])
+
+    harness = await open_worker(reader)
+    chat = await harness.conversation(responder=reader)
+    await (await chat.submit("a")).wait(30)
+    run = await harness.task((await (await chat.submit("b")).wait(30)).run_id)
+    fork = await run.fork(input=["c", "d"])
+    assert await fork.result(30) == "a c d"
+    assert await (await fork.fork()).result(30) == "a c d"
+    assert await (await fork.fork(input=["e"])).result(30) == "a e"
