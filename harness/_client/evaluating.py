@@ -16,6 +16,7 @@ from perdure.storage.checks import check_number
 from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue, NotFound, Refused
 from perdure.storage.ids import TaskId
+from perdure.tasks.forks.copying import DocumentChanges
 from perdure.tasks.forks.reports import Comparison, RunReport, compare_runs
 from perdure.tasks.info import TaskInfo
 from perdure.tasks.outcomes import Completed, Faulted
@@ -97,6 +98,7 @@ class Change:
     lane: int
     input: Callable[[Json], object] | None
     before: str | None
+    documents: DocumentChanges | None
     score: Callable[[RunReport, RunReport], float | Awaitable[float]] | None
     timeout: float
 
@@ -106,7 +108,8 @@ async def _try(source: TaskHandle[Any], change: Change) -> Trial:
     try:
         input = ... if change.input is None else change.input((await source.info()).input)
         is_json = isinstance(input, dict | list | str | int | float | None)
-        terms = ForkTerms({}, repeat_effects=True, labels=dump_labels(labels))  # it withholds them
+        # It may repeat effects, since it withholds them.
+        terms = ForkTerms({}, True, labels=dump_labels(labels), documents=change.documents)
         fork = await make_fork(source, change.before, Edited(input) if is_json else input, terms)
     except (Refused, NotFound, InvalidValue) as error:
         return evolve(trial, problem=str(error))

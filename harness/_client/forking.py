@@ -6,6 +6,7 @@ from attrs import frozen
 
 from perdure._client.fork_inputs import Edited, fork_input
 from perdure._commit.store import Store
+from perdure.docs_store.definition import Doc
 from perdure.storage import observer
 from perdure.storage.codec import untyped_text
 from perdure.storage.codec.json_text import dump
@@ -13,7 +14,7 @@ from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import new_id
 from perdure.storage.notes import from_outside
 from perdure.tasks.definition import Spec, defined
-from perdure.tasks.forks.copying import NewFork, fork_task
+from perdure.tasks.forks.copying import DocumentChanges, NewFork, fork_task
 from perdure.tasks.forks.cuts import edited_call, find_cut, refuse_repeated_effects
 from perdure.tasks.forks.trees import Node, load_tree
 from perdure.tasks.inbox.requests import Accepted, Mismatch, Request, find_or_create
@@ -28,6 +29,7 @@ class ForkTerms:
     request_id: str | None = None
     on_mismatch: Mismatch = "raise"
     labels: str | None = None
+    documents: DocumentChanges | None = None
 
 
 @frozen
@@ -66,6 +68,18 @@ def _encode_result(store: Store, call: Node, value: object) -> str:
     )
 
 
+def _checked(changes: DocumentChanges) -> DocumentChanges:
+    if not isinstance(changes, Mapping) or not all(
+        isinstance(doc, Doc) and doc.scope == "conversation" and isinstance(fields, Mapping)
+        for doc, fields in changes.items()
+    ):
+        raise InvalidValue(
+            "`documents` maps each Doc of a conversation's to the fields that are to change.",
+            advice='Write documents={settings: {"tone": "plain"}}.',
+        )
+    return changes
+
+
 async def prepare_fork(
     store: Store,
     source_id: str,
@@ -85,6 +99,9 @@ async def prepare_fork(
         for path, value in sorted(terms.results.items()):
             results[path] = _encode_result(store, edited_call(root, str(path)), value)
             content += [dump(path), results[path]]
+    documents = _checked(terms.documents or {})
+    for doc, fields in documents.items():
+        content += [dump(doc.kind), untyped_text(dict(fields), "`documents`", store.settings)]
     request = Request.of(
         terms.request_id,
         f"forking task {source_id}",
@@ -102,5 +119,6 @@ async def prepare_fork(
         trace=observer.current.trace_here(f"fork {spec.name}" if spec else "fork"),
         request_id=terms.request_id,
         labels=terms.labels,
+        documents=documents,
     )
     return Fork(str(source_id), new, results, request)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from attrs import define
 
@@ -10,6 +10,7 @@ from perdure._client.forking import ForkTerms, prepare_fork
 from perdure._commit.block import commit_alone, refuse_inside_block
 from perdure._commit.committer import Committer
 from perdure._watch.timeouts import RUN_OF_SUBMISSION, TASK_AND_CHILDREN, wait_for
+from perdure.docs_store.definition import Doc
 from perdure.storage.checks import check_choice
 from perdure.storage.codec import JSON, Unpinned
 from perdure.storage.errors import InvalidValue
@@ -179,6 +180,7 @@ class TaskHandle(Generic[R]):
         before: str | None = None,
         input: object = ...,
         results: Mapping[str, object] | None = None,
+        documents: Mapping[Doc[Any], Mapping[str, object]] | None = None,
         repeat_effects: bool = False,
         on_stale: Literal["rerun", "reuse", "fault"] = "rerun",
         request_id: str | None = None,
@@ -186,10 +188,18 @@ class TaskHandle(Generic[R]):
     ) -> "TaskHandle[R]":
         """Run a task that has ended again, reusing each call whose input is the same.
 
-        `before` forces a call and all later ones to run. `results` replaces calls' results.
+        `before` forces a call and all later ones to run. `results` replaces calls' results, and
+        `documents` sets fields of documents in the fork's conversation.
         """
         check_choice(on_stale, "`on_stale`", ("rerun", "reuse", "fault"), InvalidValue)
-        terms = ForkTerms(results or {}, bool(repeat_effects), on_stale, request_id, on_mismatch)
+        terms = ForkTerms(
+            results or {},
+            bool(repeat_effects),
+            on_stale,
+            request_id,
+            on_mismatch,
+            documents=documents,
+        )
         return await make_fork(self, before, input, terms)
 
     async def _commit(

@@ -367,6 +367,7 @@ class Harness:
         *,
         input: Callable[[Json], object] | None = None,
         before: str | None = None,
+        documents: Mapping[Doc[Any], Mapping[str, object]] | None = None,
         score: Callable[[RunReport, RunReport], float | Awaitable[float]] | None = None,
         spending_limit: Decimal | float | None = None,
         concurrency: int = 8,
@@ -385,7 +386,7 @@ class Harness:
         async with opening as own:
             own._store.lane = lane = new_eval_lane()  # noqa: SLF001 (another of this class)
             await own.resume()
-            change = Change(lane, input, before, score, timeout)
+            change = Change(lane, input, before, documents, score, timeout)
             return await evaluate(own.task, runs, change, spending_limit, concurrency, on_progress)
 
     async def prune(

@@ -1,11 +1,12 @@
 """The synchronous handles on a task and on a submission."""
 
 from collections.abc import Mapping
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import perdure
 from perdure import (
     Delivery,
+    Doc,
     Mismatch,
     Outcome,
     Signal,
@@ -74,6 +75,7 @@ class TaskHandle(Generic[R]):
         before: str | None = None,
         input: object = ...,
         results: Mapping[str, object] | None = None,
+        documents: Mapping[Doc[Any], Mapping[str, object]] | None = None,
         repeat_effects: bool = False,
         on_stale: Literal["rerun", "reuse", "fault"] = "rerun",
         request_id: str | None = None,
@@ -84,6 +86,7 @@ class TaskHandle(Generic[R]):
                 before=before,
                 input=input,
                 results=results,
+                documents=documents,
                 repeat_effects=repeat_effects,
                 on_stale=on_stale,
                 request_id=request_id,

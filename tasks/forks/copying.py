@@ -2,14 +2,19 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from datetime import UTC
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
+from perdure.docs_store.addresses import Home
+from perdure.docs_store.definition import Doc
+from perdure.docs_store.drafts import Drafts
 from perdure.docs_store.entries import Position, segments
 from perdure.docs_store.forks import copy_as_they_were, fork_conversation
 from perdure.storage.codec.json_text import dump, load
+from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import id_array, new_id
 from perdure.storage.rows.records import (
     ConversationRow,
@@ -43,6 +48,7 @@ from perdure.tasks.rules.signals import REQUEST_NOTE, SignalKey, signal_id
 from perdure.tasks.rules.work import TaskWork
 
 R = TypeVar("R", bound=Record)
+DocumentChanges: TypeAlias = Mapping[Doc[Any], Mapping[str, object]]  # new values, by field
 
 _NOT_REACHED = StoredOutcome.of(Aborted(reason="the fork has not reached this call"))
 
@@ -58,6 +64,7 @@ class NewFork:
     trace: str | None
     request_id: str | None = None
     labels: str | None = None  # beside its source's
+    documents: DocumentChanges = Factory(dict)
 
 
 def fork_task(work: TaskWork, cut: Cut, new: NewFork) -> ConversationRow:
@@ -77,10 +84,26 @@ def fork_task(work: TaskWork, cut: Cut, new: NewFork) -> ConversationRow:
     fork = _Copier(work, cut, new).copy()
     if inputs:
         inputs.place(work, conversation)
-        fork.position = conversation.last_seq
+    _change_documents(work, conversation, new.documents)
+    if inputs or (new.documents and not (fork.step or cut.writers & cut.reused)):
+        fork.position = conversation.last_seq  # so that a fork of this fork has them too
     work.enqueue(fork)
     count_activity(work, fork, +1)
     return conversation
+
+
+def _change_documents(work: TaskWork, fork: ConversationRow, changes: DocumentChanges) -> None:
+    drafts = Drafts(Home(fork.id, conversation=fork))
+    for doc, fields in changes.items():
+        draft = drafts.open(work, doc, None, None)
+        for name, value in fields.items():
+            if isinstance(draft, dict):
+                draft[name] = value
+            elif hasattr(draft, name):
+                setattr(draft, name, value)
+            else:
+                raise InvalidValue(f"Document {doc.kind} has no field {name!r}. Check its name.")
+    drafts.save(work)
 
 
 class _Copier:

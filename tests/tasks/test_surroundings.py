@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from perdure import Context, Refused, Runtime, Signal, Task, durable, task
+from perdure import Context, Doc, InvalidValue, Refused, Runtime, Signal, Task, durable, task
 from tests.support.harness_fixtures import until_status
 
 
@@ -168,3 +168,23 @@ async def test_a_fork_of_a_run_has_its_new_input_in_its_transcript(open_worker):
     assert await fork.result(30) == "a c d"
     assert await (await fork.fork()).result(30) == "a c d"
     assert await (await fork.fork(input=["e"])).result(30) == "a e"
+
+
+async def test_a_fork_and_an_eval_may_begin_with_other_fields_in_a_document(open_worker):
+    voice = Doc("test.voice", dict[str, str], initial=dict)
+
+    @durable("test.speak")
+    async def speak(ctx: Context, _: None) -> dict[str, str] | None:
+        return await ctx.read(voice)
+
+    harness = await open_worker(speak)
+    run = await harness.start(speak, None)
+    await run.wait(30)
+    fork = await run.fork(documents={voice: {"tone": "plain"}})
+    assert await fork.result(30) == {"tone": "plain"}
+    again = await fork.fork(documents={voice: {"pace": "slow"}})
+    assert await again.result(30) == {"tone": "plain", "pace": "slow"}
+    (trial,) = (await harness.evaluate([run.id], documents={voice: {"tone": "dry"}})).trials
+    assert await (await harness.task(trial.fork_id)).result() == {"tone": "dry"}
+    with pytest.raises(InvalidValue, match="tone"):
+        await run.fork(documents={voice: {"tone": 5}})
