@@ -78,6 +78,7 @@ class Code:
 
     phases: dict[str, Phase] = Factory(dict)
     abort_handler: Callable[..., Awaitable[None]] | None = None
+    handler_has_effects: bool = False
     migration: Callable[[StoredTask], StoredTask] | None = None
     prepare_input: Callable[[Any], Any] | None = None
     undo: "Spec | None" = None

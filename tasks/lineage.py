@@ -8,6 +8,8 @@ from attrs import frozen
 from perdure.storage.rows.records import ConversationRow
 from perdure.storage.rows.sql import Sql
 from perdure.tasks.info import ResultTypes, TaskInfo, describe_tasks
+from perdure.tasks.rules.labels import eval_source
+from perdure.tasks.rules.origins import Origin
 
 _OWNERS = """
 WITH RECURSIVE above (id, depth) AS (
@@ -21,6 +23,7 @@ WITH RECURSIVE above (id, depth) AS (
 )
 SELECT id::text FROM above WHERE depth > 0 AND id IS NOT NULL ORDER BY depth
 """
+_ORIGIN = "SELECT origin, labels FROM $schema.tasks WHERE id = :id"
 
 
 @frozen(kw_only=True)
@@ -29,11 +32,17 @@ class Lineage:
     owners: Sequence[TaskInfo[Any]]
     # The conversation of which the outermost one is a fork.
     forked_from: str | None
+    # Whether the outermost task is a fork that may repeat outside effects. An eval's may not.
+    repeats_effects: bool
 
 
 def read_lineage(sql: Sql, types: ResultTypes, task_id: str, family_id: str) -> Lineage:
     ids = [id for (id,) in sql.rows(_OWNERS, id=task_id)]
+    origin, labels = sql.rows(_ORIGIN, id=ids[-1] if ids else task_id)[0]
     return Lineage(
         owners=[describe_tasks(sql, types, "id = :id", id=id)[0] for id in ids],
         forked_from=sql.require(ConversationRow, family_id).parent_id,
+        repeats_effects=bool(
+            origin and Origin.load(origin).repeat_effects and not eval_source(labels)
+        ),
     )

@@ -115,15 +115,18 @@ class Task(Generic[I, R]):
         return checkpoint
 
     def on_abort(
-        self, fn: Callable[[Runtime[I, R]], Awaitable[None]]
+        self, fn: Callable[[Runtime[I, R]], Awaitable[None]], *, effects: bool = True
     ) -> Callable[[Runtime[I, R]], Awaitable[None]]:
-        """Set the handler that undoes an aborted task's work, after its children have ended."""
+        """Set the handler that undoes an aborted task's work, after its children have ended.
+
+        With `effects=False` it only tidies the conversation, so an eval may run the task.
+        """
         label, code = f"The abort handler of {self.name}", self._internals.code
         if any(p.default is p.empty for p in Annotations(fn, label).parameters[1:]):
             raise DefinitionError(f"{label} takes only the runtime. Read `rt.state` for the rest.")
         if code.abort_handler is not None:
             raise DefinitionError(f"Task {self.name} has an abort handler already. Keep one.")
-        code.abort_handler = fn
+        code.abort_handler, code.handler_has_effects = fn, bool(effects)
         return fn
 
     def prepare_input(self, fn: Callable[[Any], I]) -> Callable[[Any], I]:

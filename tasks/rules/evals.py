@@ -42,7 +42,7 @@ ORDER BY created_at, ordinal LIMIT 1 OFFSET (
 
 def withheld_by_eval(work: TaskWork, task: TaskRow, spec: Spec) -> bool:
     """End a task that has effects with its recorded outcome, or else end its whole fork."""
-    has_effects = task.effects or spec.has_effects or spec.code.abort_handler is not None
+    has_effects = task.effects or spec.has_effects or spec.code.handler_has_effects
     if not (has_effects and task.labels and (source := eval_source(task.labels))):
         return False
     recorded = work.flushed().row(
