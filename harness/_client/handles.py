@@ -22,7 +22,7 @@ from perdure.tasks.definition import Spec, result_reader, result_type
 from perdure.tasks.forks.cuts import find_cut
 from perdure.tasks.forks.reopening import ByHand
 from perdure.tasks.forks.reports import Call, RunReport, list_calls, report_on
-from perdure.tasks.forks.trees import load_tree
+from perdure.tasks.forks.trees import load_tree, with_guests
 from perdure.tasks.inbox import runs
 from perdure.tasks.inbox.info import SubmissionInfo, describe_submissions
 from perdure.tasks.inbox.requests import (
@@ -164,7 +164,9 @@ class TaskHandle(Generic[R]):
 
     async def inspect(self) -> RunReport:
         """Its calls at every depth, and what they cost."""
-        root = await self._store.database.read(lambda sql: load_tree(sql, self._id))
+        root = await self._store.database.read(
+            lambda sql: with_guests(sql, load_tree(sql, self._id))
+        )
         return report_on(root, self._store.settings.secret_keys or ())
 
     async def preview_fork(self, *, before: str | None = None) -> Sequence[Call]:

@@ -13,7 +13,7 @@ from perdure.storage.ids import id_array
 from perdure.storage.rows.records import AFTER_ALL_STEPS, ConversationRow
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.forks.reopening import how_it_ended
-from perdure.tasks.forks.trees import Node
+from perdure.tasks.forks.trees import GUEST, Node
 from perdure.tasks.rules.identities import UNWINDING, escape
 
 _MOST_LISTED = 30
@@ -104,6 +104,11 @@ def _resolve(root: Node, before: str) -> list[tuple[Node, bool]]:
         if picks := _follow(root, [spelled]) or _follow(root, spelled.split("/")):
             return picks
     before = before.strip()
+    if GUEST in before:
+        raise Refused(
+            f"{before[:200]} is in a conversation of its own, which a fork of its owner cannot cut.",
+            advice="Fork the guest by its `task_id`. Its owner can then be forked with `results=`.",
+        )
     for path, call in root.walk():
         if before in (call.task.name, escape(call.task.name)):
             return _follow(root, [*path.split("/")[:-1], before]) or []
@@ -215,6 +220,13 @@ def find_cut(
     on_path = {level.node for level in levels}
     if clash := on_path.intersection(edited):
         raise InvalidValue(f"The cut is inside {clash.pop().identity}, whose result is edited.")
+    for level in levels:
+        passed = (call for call in level.node.made if call.task.made_in < level.step)
+        if late := next((n for call in passed for n in _subtree(call) if n in edited), None):
+            raise InvalidValue(
+                f"The fork would not see the edited result of {late.identity}, which an earlier"
+                " phase than the cut's has taken. Leave `before` out."
+            )
     ids = _writers(sql, root, 0, END)
     writers = {node for node in nodes if node.task.wrote or node.task.id in ids}
     candidates = {node for top in earlier for node in _subtree(top)}.intersection(nodes)

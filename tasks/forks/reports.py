@@ -14,7 +14,7 @@ from perdure.storage.notes import shown
 from perdure.storage.rows.records import ConversationRow, Status, TaskRow
 from perdure.storage.rows.sql import Sql
 from perdure.storage.sealing import Keys, resealed
-from perdure.tasks.forks.trees import Node, load_tree
+from perdure.tasks.forks.trees import GUEST, Node, load_tree, with_guests
 from perdure.tasks.outcomes import Completed, Outcome, StoredOutcome, shown_result
 from perdure.tasks.rules.identities import escape
 from perdure.tasks.rules.origins import Origin
@@ -153,9 +153,19 @@ def _diff(identity: str, a: Call | None, b: Call | None) -> CallDiff:
     )
 
 
+def _comparable(run: RunReport, other: RunReport) -> dict[str, Call]:
+    """Its calls, less the guests of one that the other run has reused, which copies none."""
+    reused = tuple(f"{call.identity}/" for call in other.calls if call.reused)
+    return {
+        call.identity: call
+        for call in run.calls
+        if not (GUEST in call.identity and call.identity.startswith(reused))
+    }
+
+
 def compare_runs(a: RunReport, b: RunReport) -> Comparison:
     """Align two runs' calls in a's order. A call of b alone precedes the next shared one."""
-    in_a, in_b = ({call.identity: call for call in run.calls} for run in (a, b))
+    in_a, in_b = _comparable(a, b), _comparable(b, a)
     ahead_of: dict[str | None, list[str]] = defaultdict(list)
     next_shared = None
     for identity in reversed(in_b):
@@ -175,8 +185,10 @@ def report_by_id(sql: Sql, id: str, keys: Keys) -> RunReport:
     """A task's report, or one for a conversation, whose calls are its top-level tasks."""
     id = parse_id(id, "task")
     if (conversation := sql.record(ConversationRow, id)) is None:
-        return report_on(load_tree(sql, id), keys)
-    tasks = [load_tree(sql, task_id) for task_id in _top_level_tasks(sql, conversation)]
+        return report_on(with_guests(sql, load_tree(sql, id)), keys)
+    tasks = [
+        with_guests(sql, load_tree(sql, task_id)) for task_id in _top_level_tasks(sql, conversation)
+    ]
     counts = Counter[str]()
     for node in tasks:
         node.task.owner_id, name = id, escape(node.task.name)

@@ -1,7 +1,7 @@
 """A task and all that it made, loaded at once."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
@@ -10,7 +10,7 @@ from attrs import Factory, define
 from perdure.storage.ids import not_found
 from perdure.storage.rows.records import AFTER_ALL_STEPS, TaskRow, UsageRow, select_list
 from perdure.storage.rows.sql import Sql
-from perdure.tasks.rules.identities import UNWINDING
+from perdure.tasks.rules.identities import UNWINDING, escape
 from perdure.tasks.rules.usage import read_usage
 
 # `host_id` is set below a conversation that some task of the tree owns. Such tasks are no calls,
@@ -37,6 +37,13 @@ SELECT task.* FROM tree, LATERAL (
     FROM $schema.tasks r WHERE id = tree.id OFFSET 0
 ) task
 """
+_GUESTS = """
+SELECT t.id::text FROM $schema.conversations c, LATERAL (
+    SELECT id, created_at FROM $schema.tasks
+    WHERE conversation_id = c.id AND owner_id IS NULL AND NOT background OFFSET 0
+) t WHERE c.owner_id = :id ORDER BY t.created_at, t.id
+"""
+GUEST = ":guest:"  # in the identity of a task of an owned conversation, between its name and number
 _ID_AS_VALUE = re.compile(r'(?<![\\\w])"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"')
 
 
@@ -56,6 +63,7 @@ class Node:
     made: list["Node"] = Factory(list)  # in order: its children, and tasks that it left to others
     usage: list[UsageRow] = Factory(list)
     hosts_effects: bool = False
+    hosts: bool = False  # it owns a conversation that has tasks
 
     @property
     def identity(self) -> str:
@@ -114,8 +122,24 @@ def load_tree(sql: Sql, id: str) -> Node:
     for node in nodes.values():
         node.made = sorted(made[node.task.id], key=lambda n: (n.task.made_in, n.task.ordinal))
     for host_id, guest in guests.values():
+        nodes[host_id].hosts = True
         nodes[host_id].hosts_effects |= guest.effects or guest.has_handler
     for usage in read_usage(sql, nodes.keys() | guests.keys()):
         payer_id = guests[usage.task_id][0] if usage.task_id in guests else usage.task_id
         nodes[payer_id].usage.append(usage)
     return nodes[id]
+
+
+def with_guests(sql: Sql, root: Node) -> Node:
+    """For a report: list the tasks of each owned conversation among the calls of its owner."""
+    for host in [node for node in (root, *(node for _, node in root.walk())) if node.hosts]:
+        counts = Counter[str]()
+        for (id,) in sql.rows(_GUESTS, id=host.task.id):
+            guest = with_guests(sql, load_tree(sql, id))
+            name, guest.task.owner_id = escape(guest.task.name), host.task.id
+            guest.task.identity = f"{name}{GUEST}{counts[name]}"
+            counts[name] += 1
+            host.made.append(guest)
+            moved = {usage.id for _, node in [("", guest), *guest.walk()] for usage in node.usage}
+            host.usage = [usage for usage in host.usage if usage.id not in moved]
+    return root
