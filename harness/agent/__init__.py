@@ -8,6 +8,7 @@ from perdure.agent._approvals import pending_questions as pending_questions
 from perdure.agent._configuration import Compaction as Compaction
 from perdure.agent._configuration import Overrides as Overrides
 from perdure.agent._configuration import overrides as overrides
+from perdure.agent._forking import fork_run as fork_run
 from perdure.agent._hooks import AskApproval as AskApproval
 from perdure.agent._hooks import Block as Block
 from perdure.agent._hooks import Hooks as Hooks

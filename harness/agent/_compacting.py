@@ -63,7 +63,9 @@ class _Latest:
     replaced: str | None = None
 
 
-_latest = Doc("agent.compaction", _Latest)
+_latest = Doc(
+    "agent.compaction", _Latest, history="rewindable", version=2, migrate=lambda value, _: value
+)
 
 
 class Compacting:

@@ -28,7 +28,9 @@ async def guards_effects(context: Context, place: Place) -> bool:
     if place.forked_from is None:
         return False
     own = await context.read(overrides, of=place.outermost_id)
-    return not (own and own.repeat_effects)
+    if own is not None and own.repeat_effects is not None:
+        return not own.repeat_effects
+    return not (await context.lineage()).repeats_effects
 
 
 async def find_recorded(
@@ -48,6 +50,16 @@ async def find_recorded(
             if arguments in (asked, ran):
                 found.append(Recorded(result, ran, media))
     return found
+
+
+async def has_record(context: Context, place: Place, tool: RunnableTool, call: ToolCall) -> bool:
+    """Whether this call is going to get a recorded result, and so has no effects."""
+    with suppress(InvalidArguments):
+        if await guards_effects(context, place):
+            found = await find_recorded(context, place, tool, tool.validate(call.arguments))
+            used = await context.read(_used) or []
+            return any(each.result.id not in used for each in found)
+    return False
 
 
 async def _results(

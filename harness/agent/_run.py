@@ -44,6 +44,7 @@ from perdure.agent._model import (
 from perdure.agent._output import UnfitAnswer
 from perdure.agent._place import place_of
 from perdure.agent._reading import read_active, read_round
+from perdure.agent._repeating import has_record
 from perdure.agent._requesting import Requesting, Setback, StoredRequest, ending_of
 from perdure.agent._sizing import find_cut, size_in_tokens
 from perdure.agent._spending import Account, Budget, Spent, charge, spent_on
@@ -113,7 +114,7 @@ class Run:
         self._to_take_summary = agent.phase(self.take_summary)
         self._to_await_answer = agent.phase(self.await_answer)
         self._to_unwound = agent.phase(self.unwound)
-        agent.on_abort(self.unwind)
+        agent.on_abort(self.unwind, effects=False)
         agent.requires = [self._requesting.task, self._calling.task, self.compacting.compact]
 
     async def start(self, rt: _AgentRuntime) -> None:
@@ -202,7 +203,7 @@ class Run:
     async def take_response(
         self, rt: _AgentRuntime, turn: Turn, request: TaskId[AssistantMessage], model: str
     ) -> None:
-        ending, above = await ending_of(rt, request), (await place_of(rt)).above
+        ending, place = await ending_of(rt, request), await place_of(rt)
         if isinstance(ending, Setback):
             return await self._take_setback(rt, turn, ending, model)
         response, hooks, refusal = ending, self._configuration.hooks, None
@@ -217,8 +218,13 @@ class Run:
             last_cost=response.usage.cost,
         )
         tools = [await self._configuration.tool_named(rt, c.name) for c in response.tool_calls]
+        safe = [
+            index
+            for index, (tool, call) in enumerate(zip(tools, response.tool_calls, strict=True))
+            if tool and (tool.replay == "safe" or await has_record(rt, place, tool, call))
+        ]
         async with rt.commit() as tx:
-            await charge(rt, tx, model, response.usage, above, turns=1)
+            await charge(rt, tx, model, response.usage, place.above, turns=1)
             if turn.without_media is not None:  # it has shown that the media was the cause
                 which, reason = turn.without_media
                 tx.append("media_refused", {"which": which, "reason": reason})
@@ -236,7 +242,7 @@ class Run:
                     response=_append_response(tx, response, model=model),
                     sequential=any(tool.sequential for tool in tools if tool is not None),
                     live={},
-                    safe=[n for n, tool in enumerate(tools) if tool and tool.replay == "safe"],
+                    safe=safe,
                     progress=progress,
                     max_turns=self._configuration.max_turns,
                     budget=self._configuration.budget,
@@ -421,8 +427,8 @@ def _digest(inputs: list[Any]) -> str:
 def _refuse_other_input(rt: _AgentRuntime, progress: Progress) -> None:
     if progress.input not in (None, _digest(rt.input)):
         raise Fail(
-            "This fork has another input, but it keeps turns that answered the old one. Fork before"
-            " the run's first request, or leave the input as it was."
+            "This fork has another input, but it keeps turns that answered the old one. Leave"
+            " `before` out, or fork before the run's first request."
         )
 
 

@@ -8,7 +8,15 @@ from attrs import Factory, astuple, define, field, fields, frozen
 from perdure import Context, DefinitionError, Doc, Tx
 from perdure.agent._model import ModelUsage, exact
 
-usage = Doc("agent.usage", dict[str, ModelUsage], initial=dict)
+# It keeps its history, because a fork of a run needs each document as it was at the cut.
+usage = Doc(
+    "agent.usage",
+    dict[str, ModelUsage],
+    initial=dict,
+    history="rewindable",
+    version=2,
+    migrate=lambda value, version: value,
+)
 
 
 def _optional_cost(cost: Decimal | float | None) -> Decimal | None:

@@ -1,13 +1,14 @@
-"""`perdure agent`: what agents wait for, and what their models were sent."""
+"""`perdure agent`: what agents wait for, what their models were sent, and forks of their runs."""
 
 from typing import Annotated
 
 import typer
 
 from perdure._client.harness import Harness
-from perdure.agent import pending_approvals, pending_questions
-from perdure.cli.options import JsonOption, on_harness
+from perdure.agent import fork_run, pending_approvals, pending_questions
+from perdure.cli.options import JsonOption, QuietOption, RequestIdOption, on_harness
 from perdure.cli.output import print_json, print_table, say, say_lines, shorten
+from perdure.cli.values import split_assignment
 from perdure.operations.agents import find_pending, read_request
 from perdure.operations.json_form import as_json, literal
 from perdure.operations.lookup import find_conversation, find_task
@@ -16,6 +17,12 @@ from perdure.tasks.rules.signals import Delivery
 
 app = typer.Typer(no_args_is_help=True)
 
+InstructionsOption = Annotated[
+    str | None, typer.Option("--instructions", metavar="TEXT", help="In place of an agent's own.")
+]
+ModelOption = Annotated[
+    str | None, typer.Option("--model", metavar="NAME", help="In place of an agent's own.")
+]
 PendingArgument = Annotated[
     str, typer.Argument(metavar="ID", help="An id that `pending` lists, or its start.")
 ]
@@ -112,3 +119,39 @@ async def request(
         print_json(sent)
     else:
         say_lines(literal(as_json(sent), indent=2))
+
+
+@app.command()
+@on_harness
+async def fork(
+    harness: Harness,
+    id: Annotated[
+        str, typer.Argument(metavar="ID", help="The id of an agent's run, or its start.")
+    ],
+    before: Annotated[
+        str | None,
+        typer.Option(metavar="CALL", help="Force this request or call, and all later ones."),
+    ] = None,
+    input: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="In place of its input.")
+    ] = None,
+    instructions: InstructionsOption = None,
+    model: ModelOption = None,
+    result: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CALL=TEXT", help="Replace the result of a tool's call. Repeatable."),
+    ] = None,
+    request_id: RequestIdOption = None,
+    quiet: QuietOption = False,
+) -> None:
+    """Run an agent's run again with a change, repeating no tool's effect unasked."""
+    forked = await fork_run(
+        await find_task(harness, id),
+        before=before,
+        input=None if input is None else [input],
+        instructions=instructions,
+        model=model,
+        results={split_assignment(each)[0]: each.partition("=")[2] for each in result or ()},
+        request_id=request_id,
+    )
+    say(forked.id if quiet else f"Forked as {forked.id}. A worker that has its code will run it.")

@@ -9,7 +9,9 @@ from attrs import evolve
 
 from perdure._client.evaluating import Evaluation, Trial
 from perdure._client.harness import Harness
+from perdure.agent import overrides
 from perdure.cli import cells
+from perdure.cli.agent import InstructionsOption, ModelOption
 from perdure.cli.filters import Filters, with_filters
 from perdure.cli.loading import TasksArgument, load_attribute, load_tasks
 from perdure.cli.options import JsonOption, Target, seconds, with_target
@@ -33,6 +35,8 @@ def eval(
     before: Annotated[
         str | None, typer.Option(metavar="CALL", help="Force this call and all later ones to run.")
     ] = None,
+    instructions: InstructionsOption = None,
+    model: ModelOption = None,
     limit: Annotated[int, typer.Option(metavar="N", min=1, help="The newest so many runs.")] = 100,
     spend: Annotated[
         float | None, typer.Option(metavar="COST", min=0, help="Fork no more once this is spent.")
@@ -54,6 +58,8 @@ def eval(
 ) -> None:
     tasks, scorer = load_tasks(spec), None if score is None else load_attribute(score)
     tried: list[Trial] = []
+    given = {"instructions": instructions, "model": model}
+    settings = {name: value for name, value in given.items() if value is not None}
 
     async def run() -> Evaluation:
         opening = Harness.open(target.url, tasks=tasks, settings=target.settings(), migrate=False)
@@ -70,6 +76,7 @@ def eval(
                 ids,
                 input=partial(reduce, assign, assignments) if assignments else None,
                 before=before,
+                documents={overrides: settings} if settings else None,
                 score=scorer,
                 spending_limit=spend,
                 concurrency=concurrency,

@@ -21,7 +21,7 @@ SUMMARIES = {
     "tasks": "Find, start, stop, retry, undo, signal, fork and compare tasks.",
     "submissions": "List and abort submissions.",
     "conversations": "List, show, watch and fork conversations.",
-    "agent": "Decide and answer what agents wait for, and see their requests.",
+    "agent": "Decide and answer what agents wait for, see their requests, and fork their runs.",
     "docs": "Read documents and their history.",
     "db": "See and stop the local server in ./.perdure.",
 }

@@ -147,3 +147,19 @@ async def waiting_for_people(open_worker):
         return [text.rpartition("\n")[2] for text in texts(model.requests[1])[2:]]
 
     return SimpleNamespace(ids=[each.id for each in pending], request_id=request.id, told=told)
+
+
+async def echoing_run(open_worker):
+    """A harness, and a run that has answered with its instructions, input and a tool's result."""
+
+    def reply(request, on_text):
+        if len(request.messages) == 1:
+            return calling(call("double", n=1))
+        return " ".join([request.instructions, *texts(request)[::2]])
+
+    harness = await open_worker(
+        Agent("bot", model=ScriptedModel(reply), instructions="Say", tools=[double])
+    )
+    run = await harness.start("bot", ["hi"])
+    await run.wait(30)
+    return harness, run

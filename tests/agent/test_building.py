@@ -119,3 +119,13 @@ async def test_a_result_with_a_lone_surrogate_is_a_result(open_chat, value, told
     await say(chat, "hi")
     assert await results(chat) == [(None, told)]
     assert len(await entries(chat, "assistant")) == 2
+
+
+async def test_instructions_see_the_labels_of_their_conversation(open_worker):
+    model = ScriptedModel(["ok"])
+    agent = Agent("bot", model=model, instructions=lambda ctx: f"You help {ctx.labels['tenant']}.")
+    await say(
+        await (await open_worker(agent)).conversation(responder=agent, labels={"tenant": "acme"}),
+        "hi",
+    )
+    assert model.requests[0].instructions == "You help acme."

@@ -1,4 +1,4 @@
-from tests.agent.helpers import waiting_for_people
+from tests.agent.helpers import echoing_run, waiting_for_people
 
 
 async def test_calls_are_decided_questions_answered_and_a_request_shown(perdure, open_worker):
@@ -19,3 +19,13 @@ async def test_calls_are_decided_questions_answered_and_a_request_shown(perdure,
     assert (
         '"instructions": "Be brief.",' in (await perdure("agent", "request", desk.request_id)).lines
     )
+
+
+async def test_a_run_is_forked_with_a_change(perdure, open_worker):
+    harness, run = await echoing_run(open_worker)
+    for change, answer in [
+        (["--instructions", "Sing", "--input", "ho"], "Sing ho 2"),
+        (["--result", "bot.tool:0=5"], "Say hi 5"),
+    ]:
+        forked = await perdure("agent", "fork", run.id, *change, "-q")
+        assert await (await harness.task(forked.out.strip())).result(30) == answer

@@ -140,10 +140,23 @@ def test_an_agent_killed_in_its_command_is_told_so_and_follows_the_steer(run_exa
     ]
 
 
+def test_an_agent_is_forked_at_its_bad_turn_and_refunds_once(run_example):
+    lines = run_example("8_forked_agent.py")
+
+    assert after(lines, "and compare", 5) == [
+        "support.request:0 same",
+        "support.tool:0 same",
+        "support.request:1 same",
+        "support.tool:1 same",
+        "support.request:2 changed: I am sorry about the teapot. Your $9 is on its way.",
+    ]
+    assert lines[-1] == "refunds in all 1"
+
+
 def test_the_tour_runs_every_example_with_no_url_and_no_logs(tmp_path):
     finished = run_program(sys.executable, EXAMPLES / "tour.py", cwd=tmp_path)
 
-    assert re.findall(r"^(\d)\. ", finished.stdout, re.MULTILINE) == list("1234567")
+    assert re.findall(r"^(\d)\. ", finished.stdout, re.MULTILINE) == list("12345678")
     assert "That is the tour." in finished.stdout
     assert not re.search(r"\[(debug|info|warning|error) *\]", finished.stdout + finished.stderr)
     assert [path.name for path in tmp_path.iterdir()] == [".perdure"]

@@ -1,4 +1,4 @@
-"""Deciding an agent's calls, answering its questions, and reading its requests."""
+"""Deciding an agent's calls, answering its questions, reading its requests and forking its runs."""
 
 from typing import Annotated
 from urllib.parse import unquote
@@ -7,13 +7,14 @@ from attrs import frozen
 from fastapi import Depends, Query, Response
 from pydantic import Field
 
-from perdure.agent import Approval, Question, pending_approvals, pending_questions
+from perdure.agent import Approval, Question, fork_run, pending_approvals, pending_questions
 from perdure.operations.agents import SentRequest, find_pending, read_request
 from perdure.operations.lookup import find_conversation
 from perdure.storage.codec.json_text import Json
+from perdure.tasks.info import TaskInfo
 from perdure.tasks.rules.signals import Delivery
 from perdure.web.api.openapi import model_of, page_model
-from perdure.web.api.parameters import Id, NamedTask, Opened
+from perdure.web.api.parameters import Id, NamedTask, Opened, RequestId
 from perdure.web.api.routing import Body, new_router, reply
 
 router = new_router("agents")
@@ -29,6 +30,14 @@ class Denying(Body):
 
 class Answering(Body):
     text: str
+
+
+class NewAgentFork(Body):
+    before: str | None = Field(None, description="Force this request or call, and all later ones.")
+    input: list[Json] | None = None
+    instructions: str | None = None
+    model: str | None = None
+    results: dict[str, str] = Field({}, description="New results for tools' calls, by identity.")
 
 
 @frozen
@@ -86,3 +95,10 @@ async def answer_question(harness: Opened, id: Id, body: Answering) -> Response:
 async def show_request(harness: Opened, task: NamedTask) -> Response:
     """What the model was sent by this task, which is one of an agent's requests."""
     return reply(await read_request(harness, task.id))
+
+
+@router.post("/tasks/{id}/agent-forks", response_model=model_of(TaskInfo))
+async def fork_agents_run(task: NamedTask, body: NewAgentFork, request_id: RequestId) -> Response:
+    """Run an agent's run again with a change, repeating no tool's effect unasked."""
+    fork = await fork_run(task, **dict(body), request_id=request_id)
+    return reply(await fork.info(), replayed=fork.duplicate)

@@ -10,6 +10,8 @@ from starlette.responses import Response
 
 from perdure._client.fork_inputs import Edited
 from perdure._client.handles import TaskHandle
+from perdure.agent import fork_run
+from perdure.agent._forking import is_agents_run
 from perdure.operations.forks import (
     compare_in_outline,
     preview_of,
@@ -49,6 +51,7 @@ async def show_fork(visit: Visit) -> Response:
         saved=total(usage for node in nodes if node in cut.reused for usage in node.usage),
         repaid=total(usage for node in nodes if node not in cut.reused for usage in node.usage),
         repeats_effects=preview.refusal is not None,
+        is_agent=is_agents_run(root.task.name, [call.identity for call in calls]),
         input=indented(shown_json(root.input), _MOST_EDITED),
     )
 
@@ -65,9 +68,21 @@ async def _new_input(visit: Visit, source: TaskHandle[Any]) -> object:
 
 async def fork(visit: Visit) -> Response:
     source = await find_task(visit.harness, visit.path("id"))
+    before, input = visit.field("before") or None, await _new_input(visit, source)
+    if visit.field("agent"):
+        new = await fork_run(
+            source,
+            before=before,
+            input=input.data if isinstance(input, Edited) else None,
+            instructions=visit.field("instructions") or None,
+            model=visit.field("model").strip() or None,
+            repeat_effects=bool(visit.field("repeat_effects")),
+            request_id=visit.request_id(),
+        )
+        return visit.redirect("compare", source.id, new.id)
     new = await source.fork(
-        before=visit.field("before") or None,
-        input=await _new_input(visit, source),
+        before=before,
+        input=input,
         repeat_effects=bool(visit.field("repeat_effects")),
         on_stale="fault" if visit.field("fault_if_stale") else "rerun",
         request_id=visit.request_id(),

@@ -1,4 +1,4 @@
-from tests.agent.helpers import waiting_for_people
+from tests.agent.helpers import echoing_run, waiting_for_people
 from tests.web.api.conftest import ok
 from tests.web.conftest import problem_of
 
@@ -22,3 +22,10 @@ async def test_calls_are_decided_and_questions_answered(api, open_worker):
     sent = await ok(api.get(f"/tasks/{desk.request_id}/request"))
     assert sent["messages"] == [{"user": {"text": "hi", "media": []}}]
     assert [tool["name"] for tool in sent["tools"]] == ["double", "ask_user"]
+
+
+async def test_a_run_is_forked_with_a_change(api, open_worker):
+    harness, run = await echoing_run(open_worker)
+    body = {"instructions": "Sing", "input": ["ho"]}
+    fork = await ok(api.post(f"/tasks/{run.id}/agent-forks", json=body))
+    assert await (await harness.task(fork["id"])).result(30) == "Sing ho 2"

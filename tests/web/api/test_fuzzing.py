@@ -7,6 +7,7 @@ import re
 import pytest
 
 from perdure import Unavailable
+from perdure.agent import Agent, ScriptedModel
 from perdure.web import create_app
 from perdure.web._server import serving
 from perdure.web.api import events, parameters
@@ -34,12 +35,16 @@ async def real_values(worker, chat, open_worker):
     live = await worker.start(scribble, None)
     await submission.wait(30), await ended.wait(30), await failed.wait(30)
     await until_status(live, "sleeping")
+    bot = Agent("bot", model=ScriptedModel(lambda *_: "ok"))
+    answered = await (await open_worker(bot)).start(bot, ["hi"])
+    await answered.wait(30)
     desk = await waiting_for_people(open_worker)
     return {
         "^/api/approvals/.*/approve": {"path.id": desk.ids[0]},
         "^/api/approvals/.*/deny": {"path.id": desk.ids[1]},
         "^/api/questions/": {"path.id": desk.ids[3]},
         "^/api/(approvals|questions)$": {"query.conversation": "desk"},
+        "/agent-forks$": {"path.id": answered.id, "body.before": "bot.request:0"},
         "/request$": {"path.id": desk.request_id},
         "^/api/conversations/": {"path.c": "chat", "path.kind": "notes", "body.at": entry},
         "^/api/docs/": {"path.kind": PRICES.kind},

@@ -10,7 +10,7 @@ from perdure.agent import (
     ToolCall,
     tool,
 )
-from tests.agent.helpers import waiting_for_people
+from tests.agent.helpers import echoing_run, waiting_for_people
 from tests.support.harness_fixtures import until
 from tests.web.console.helpers import gate, go, note, notes
 
@@ -204,3 +204,11 @@ async def test_an_image_is_shown_and_other_media_is_only_offered(harness, consol
     offered = await console.client.get(transcript.links("image/svg+xml, 6 bytes")[0])
     assert offered.headers["content-disposition"].startswith("attachment")
     assert ("Look." in transcript.text, far.url in transcript.text) == (True, True)
+
+
+async def test_an_agents_run_is_forked_at_a_turn_with_other_instructions(open_worker, console):
+    harness, run = await echoing_run(open_worker)
+    form = (await console.open(f"/tasks/{run.id}/fork?before=bot.request:1")).form("fork")
+    await console.send(form, instructions="Sing")
+    (fork,) = [info async for info in harness.tasks(name="bot") if info.id != run.id]
+    assert await (await harness.task(fork.id)).result(30) == "Sing hi 2"
