@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from attrs import define
 
@@ -10,6 +10,7 @@ from perdure._client.forking import ForkTerms, prepare_fork
 from perdure._commit.block import commit_alone, refuse_inside_block
 from perdure._commit.committer import Committer
 from perdure._watch.timeouts import RUN_OF_SUBMISSION, TASK_AND_CHILDREN, wait_for
+from perdure.docs_store.definition import Doc
 from perdure.storage.checks import check_choice
 from perdure.storage.codec import JSON, Unpinned
 from perdure.storage.errors import InvalidValue
@@ -21,7 +22,7 @@ from perdure.tasks.definition import Spec, result_reader, result_type
 from perdure.tasks.forks.cuts import find_cut
 from perdure.tasks.forks.reopening import ByHand
 from perdure.tasks.forks.reports import Call, RunReport, list_calls, report_on
-from perdure.tasks.forks.trees import load_tree
+from perdure.tasks.forks.trees import load_tree, with_guests
 from perdure.tasks.inbox import runs
 from perdure.tasks.inbox.info import SubmissionInfo, describe_submissions
 from perdure.tasks.inbox.requests import (
@@ -163,7 +164,9 @@ class TaskHandle(Generic[R]):
 
     async def inspect(self) -> RunReport:
         """Its calls at every depth, and what they cost."""
-        root = await self._store.database.read(lambda sql: load_tree(sql, self._id))
+        root = await self._store.database.read(
+            lambda sql: with_guests(sql, load_tree(sql, self._id))
+        )
         return report_on(root, self._store.settings.secret_keys or ())
 
     async def preview_fork(self, *, before: str | None = None) -> Sequence[Call]:
@@ -179,6 +182,7 @@ class TaskHandle(Generic[R]):
         before: str | None = None,
         input: object = ...,
         results: Mapping[str, object] | None = None,
+        documents: Mapping[Doc[Any], Mapping[str, object]] | None = None,
         repeat_effects: bool = False,
         on_stale: Literal["rerun", "reuse", "fault"] = "rerun",
         request_id: str | None = None,
@@ -186,10 +190,18 @@ class TaskHandle(Generic[R]):
     ) -> "TaskHandle[R]":
         """Run a task that has ended again, reusing each call whose input is the same.
 
-        `before` forces a call and all later ones to run. `results` replaces calls' results.
+        `before` forces a call and all later ones to run. `results` replaces calls' results, and
+        `documents` sets fields of documents in the fork's conversation.
         """
         check_choice(on_stale, "`on_stale`", ("rerun", "reuse", "fault"), InvalidValue)
-        terms = ForkTerms(results or {}, bool(repeat_effects), on_stale, request_id, on_mismatch)
+        terms = ForkTerms(
+            results or {},
+            bool(repeat_effects),
+            on_stale,
+            request_id,
+            on_mismatch,
+            documents=documents,
+        )
         return await make_fork(self, before, input, terms)
 
     async def _commit(

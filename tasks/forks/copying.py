@@ -2,14 +2,19 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from datetime import UTC
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
+from perdure.docs_store.addresses import Home
+from perdure.docs_store.definition import Doc
+from perdure.docs_store.drafts import Drafts
 from perdure.docs_store.entries import Position, segments
 from perdure.docs_store.forks import copy_as_they_were, fork_conversation
 from perdure.storage.codec.json_text import dump, load
+from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import id_array, new_id
 from perdure.storage.rows.records import (
     ConversationRow,
@@ -21,6 +26,7 @@ from perdure.storage.rows.records import (
 )
 from perdure.storage.rows.sql import IDS
 from perdure.tasks.forks.cuts import Cut, Level
+from perdure.tasks.forks.inputs import new_inputs
 from perdure.tasks.forks.past import made_in_step, plain_calls
 from perdure.tasks.forks.trees import Node, with_new_ids
 from perdure.tasks.outcomes import Aborted, StoredOutcome
@@ -42,6 +48,7 @@ from perdure.tasks.rules.signals import REQUEST_NOTE, SignalKey, signal_id
 from perdure.tasks.rules.work import TaskWork
 
 R = TypeVar("R", bound=Record)
+DocumentChanges: TypeAlias = Mapping[Doc[Any], Mapping[str, object]]  # new values, by field
 
 _NOT_REACHED = StoredOutcome.of(Aborted(reason="the fork has not reached this call"))
 
@@ -57,23 +64,46 @@ class NewFork:
     trace: str | None
     request_id: str | None = None
     labels: str | None = None  # beside its source's
+    documents: DocumentChanges = Factory(dict)
 
 
 def fork_task(work: TaskWork, cut: Cut, new: NewFork) -> ConversationRow:
     source, seq = cut.root.task, cut.position
     parent = work.conversation_of(source)
+    is_run = source.maker_id is None and source.name == parent.responder
+    inputs = new_inputs(work.sql, cut, parent, new.input[1]) if is_run and new.input else None
+    seq = inputs.position if inputs else seq
     segment = next(segment for segment in segments(parent) if seq <= segment.seq)
     moment = (cut.levels[-1].next_call or cut.root).created_at.astimezone(UTC).isoformat()
     at = Position(segment.conversation_id, seq)
     conversation = fork_conversation(work, parent, at, moment, new.conversation_id, None)
-    if source.maker_id is None and source.name == parent.responder:
+    if is_run:
         conversation.run_id = new.id
     conversation.labels = merged(conversation.labels, new.labels)
     copy_as_they_were(work, at.conversation_id, seq, conversation, conversation.id)
     fork = _Copier(work, cut, new).copy()
+    if inputs:
+        inputs.place(work, conversation)
+    _change_documents(work, conversation, new.documents)
+    if inputs or (new.documents and not (fork.step or cut.writers & cut.reused)):
+        fork.position = conversation.last_seq  # so that a fork of this fork has them too
     work.enqueue(fork)
     count_activity(work, fork, +1)
     return conversation
+
+
+def _change_documents(work: TaskWork, fork: ConversationRow, changes: DocumentChanges) -> None:
+    drafts = Drafts(Home(fork.id, conversation=fork))
+    for doc, fields in changes.items():
+        draft = drafts.open(work, doc, None, None)
+        for name, value in fields.items():
+            if isinstance(draft, dict):
+                draft[name] = value
+            elif hasattr(draft, name):
+                setattr(draft, name, value)
+            else:
+                raise InvalidValue(f"Document {doc.kind} has no field {name!r}. Check its name.")
+    drafts.save(work)
 
 
 class _Copier:

@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from perdure import Context, Refused, Runtime, Signal, Task, durable, task
+from perdure import Context, Doc, InvalidValue, Refused, Runtime, Signal, Task, durable, task
 from tests.support.harness_fixtures import until_status
 
 
@@ -153,3 +153,38 @@ async def test_a_task_may_turn_what_a_caller_passes_into_its_input(open_worker):
         "a",
         "b",
     ]
+
+
+async def test_a_fork_of_a_run_has_its_new_input_in_its_transcript(open_worker):
+    @durable("test.reader")
+    async def reader(ctx: Context, _: list[str]) -> str:
+        return " ".join([entry.data async for entry in ctx.entries() if entry.kind == "input"])
+
+    harness = await open_worker(reader)
+    chat = await harness.conversation(responder=reader)
+    await (await chat.submit("a")).wait(30)
+    run = await harness.task((await (await chat.submit("b")).wait(30)).run_id)
+    fork = await run.fork(input=["c", "d"])
+    assert await fork.result(30) == "a c d"
+    assert await (await fork.fork()).result(30) == "a c d"
+    assert await (await fork.fork(input=["e"])).result(30) == "a e"
+
+
+async def test_a_fork_and_an_eval_may_begin_with_other_fields_in_a_document(open_worker):
+    voice = Doc("test.voice", dict[str, str], initial=dict)
+
+    @durable("test.speak")
+    async def speak(ctx: Context, _: None) -> dict[str, str] | None:
+        return await ctx.read(voice)
+
+    harness = await open_worker(speak)
+    run = await harness.start(speak, None)
+    await run.wait(30)
+    fork = await run.fork(documents={voice: {"tone": "plain"}})
+    assert await fork.result(30) == {"tone": "plain"}
+    again = await fork.fork(documents={voice: {"pace": "slow"}})
+    assert await again.result(30) == {"tone": "plain", "pace": "slow"}
+    (trial,) = (await harness.evaluate([run.id], documents={voice: {"tone": "dry"}})).trials
+    assert await (await harness.task(trial.fork_id)).result() == {"tone": "dry"}
+    with pytest.raises(InvalidValue, match="tone"):
+        await run.fork(documents={voice: {"tone": 5}})
