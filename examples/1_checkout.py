@@ -1,4 +1,4 @@
-"""A checkout owns its payments, and they unwind before it does."""
+"""A checkout that ends badly has its payments undone, newest first."""
 
 import asyncio
 
@@ -27,7 +27,7 @@ async def one_card_is_declined(harness: Harness) -> None:
     amex = (await payments_of(harness, order))[2]
     await send_verdict(harness, amex.id, approve=False)
     await order.wait()
-    say("The bank declines one. fail_fast aborts the others, and each refunds itself.")
+    say("The bank declines one. The others are aborted, and each payment's undo refunds it.")
     await show_tree(harness, order)
 
 
@@ -38,10 +38,8 @@ async def the_customer_cancels(harness: Harness) -> None:
     say("A second checkout charges four cards, and the customer cancels it.")
     await show_tree(harness, order)
 
-    say("The children unwound first. By the database's clock, these ended at:")
-    ends = [(info.ended_at, info.input["name"]) for info in await payments_of(harness, order)]
-    for at, name in sorted([*ends, ((await order.info()).ended_at, "checkout")]):
-        show(name, f"{at:%H:%M:%S.%f}")
+    say("The refunds ran one after the other, newest first, before the checkout ended:")
+    show("refunded", ", ".join(bank.refunded()[-len(CARDS) :]))
 
 
 async def main() -> None:

@@ -1,4 +1,4 @@
-"""A run completes but is wrong. Forks try three fixes, and pay only for what they rerun."""
+"""A run completes but is wrong. Forks try three changes, and pay only for what they rerun."""
 
 import asyncio
 from typing import Any
@@ -72,8 +72,6 @@ async def tell(run: TaskHandle[Any]) -> RunReport:
     reused = sum(call.reused for call in report.calls)
     show("calls", f"{len(report.calls) - reused} ran, {reused} reused")
     show("cost", f"${report.spent.cost:.4f} spent, ${report.inherited.cost:.4f} inherited")
-    if stale := [call.identity for call in report.calls if call.stale]:
-        show("stale", ", ".join(stale))
     return report
 
 
@@ -86,21 +84,21 @@ async def main() -> None:
         source = await harness.start(advise, request)
         reports = [await tell(source)]
 
-        say("Fork before `write`, with a better prompt.")
+        say("Fork it with a better prompt, which only `write` reads.")
         careful = evolve(request, prompt="Put safety first.")
-        fixed = await source.fork(before="write", input=careful)
+        fixed = await source.fork(input=careful)
         reports.append(await tell(fixed))
 
         say("Compared with its source:")
         for row in (await harness.compare(source.id, fixed.id)).calls:
             show(row.identity, "changed" if row.changed else "same")
 
-        say("Fork there again, for another trail. That is too late: the notes are the old trail's.")
-        elsewhere = evolve(careful, trail="Otter Lake")
-        reports.append(await tell(await source.fork(before="write", input=elsewhere)))
+        say("Fork for another trail, with no cut. Each call whose input differs runs again.")
+        reports.append(await tell(await source.fork(input=evolve(careful, trail="Otter Lake"))))
 
-        say("Fork before `plan`, the first call that reads the trail.")
-        reports.append(await tell(await source.fork(before="plan", input=elsewhere)))
+        say("What if the bridge were open? Edit that note, and only what rests on it runs.")
+        edited = await fixed.fork(results={"look_up:key:closures": "nothing is closed"})
+        reports.append(await tell(edited))
 
         say("The four runs together:")
         calls = [call for report in reports for call in report.calls]

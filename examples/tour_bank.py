@@ -31,7 +31,18 @@ async def charge(card: str, cents: int, *, idempotency_key: str) -> None:
 
 async def refund(idempotency_key: str) -> None:
     """Does nothing where nothing was charged, or where it has been refunded."""
-    _run("UPDATE charges SET refunded = 1 WHERE key = ?", idempotency_key)
+    turn = "(SELECT max(refunded) + 1 FROM charges)"
+    _run(f"UPDATE charges SET refunded = {turn} WHERE key = ? AND NOT refunded", idempotency_key)
+
+
+def kept() -> list[str]:
+    """The card of each charge that stands."""
+    return [card for (card,) in _run("SELECT card FROM charges WHERE NOT refunded")]
+
+
+def refunded() -> list[str]:
+    """The card of each refund, in the order made."""
+    return [card for (card,) in _run("SELECT card FROM charges WHERE refunded ORDER BY refunded")]
 
 
 def decline(idempotency_key: str) -> None:
@@ -45,10 +56,11 @@ def has_charged(idempotency_key: str) -> bool:
 def statement(idempotency_key: str) -> str:
     ((asked,),) = _run("SELECT count(*) FROM requests WHERE key = ?", idempotency_key)
     charges = _run("SELECT refunded FROM charges WHERE key = ?", idempotency_key)
-    refunded = ", refunded" if (1,) in charges else ""
-    return f"asked {asked}x, charged {len(charges)}x{refunded}"
+    note = ", refunded" if any(turn for (turn,) in charges) else ""
+    return f"asked {asked}x, charged {len(charges)}x{note}"
 
 
 def _run(statement: str, *parameters: object) -> list[Any]:
     with closing(sqlite3.connect(os.environ["EXAMPLE_BANK"], timeout=30)) as books, books:
+        books.execute("PRAGMA synchronous = OFF")  # the books last only as long as the example
         return books.execute(statement, parameters).fetchall()

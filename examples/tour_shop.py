@@ -6,18 +6,7 @@ import tour_bank as bank
 from attrs import frozen
 from tour_support import show, state_of
 
-from perdure import (
-    Aborted,
-    Completed,
-    Harness,
-    Received,
-    Runtime,
-    Signal,
-    TaskHandle,
-    TaskId,
-    TaskInfo,
-    task,
-)
+from perdure import Context, Harness, Received, Runtime, Signal, TaskHandle, TaskInfo, durable, task
 
 
 @frozen
@@ -35,46 +24,28 @@ approved = Signal("bank.approved", bool)  # the bank's verdict, which arrives la
 async def payment(rt: Runtime[Card, int]) -> None:
     # A phase can run again after a crash. The task's id stays the same, so it is the key.
     await bank.charge(rt.input.name, rt.input.cents, idempotency_key=rt.task_id)
-    await rt.sleep(signals=[approved.key()], then=settle())
+    await rt.sleep(86_400, signals=[approved.key()], then=settle())
 
 
 @payment.phase
 async def settle(rt: Runtime[Card, int]) -> None:
-    if await rt.signal_value(approved) == Received(value=True):
-        await rt.complete(rt.input.cents)
-    else:
-        await rt.fail("declined")
+    match await rt.signal_value(approved):
+        case Received(value=True):
+            await rt.complete(rt.input.cents)
+        case Received():
+            await rt.fail("declined")
+        case _:
+            await rt.fail("no verdict in a day")
 
 
-@payment.on_abort
-async def refund_payment(rt: Runtime[Card, int]) -> None:
-    await bank.refund(rt.task_id)
+@payment.undo
+async def refund(ctx: Context, card: Card, paid: int | None) -> None:
+    await bank.refund(str(ctx.undoes))  # the payment's id, and so the key of its charge
 
 
-@task("shop.checkout")
-async def checkout(rt: Runtime[list[Card], int]) -> None:
-    async with rt.commit() as tx:  # the payments and the wait are stored together, or not at all
-        payments = [tx.create_task(payment, card) for card in rt.input]
-        tx.wait(payments, policy="fail_fast", then=decide(payments))
-
-
-@checkout.phase
-async def decide(rt: Runtime[list[Card], int], payments: list[TaskId[int]]) -> None:
-    outcomes = await rt.outcomes(payments)
-    paid = [outcome.result for outcome in outcomes if isinstance(outcome, Completed)]
-    if len(paid) == len(payments):
-        await rt.complete(sum(paid))
-    else:
-        await refund_the_rest(rt)
-        await rt.fail("a payment did not go through")
-
-
-@checkout.on_abort
-async def refund_the_rest(rt: Runtime[list[Card], int]) -> None:
-    # An aborted payment has refunded itself. Any other may have charged, even one that faulted.
-    for child in await rt.children():
-        if not isinstance(child.outcome, Aborted):
-            await bank.refund(child.id)
+@durable("shop.checkout")
+async def checkout(ctx: Context, cards: list[Card]) -> int:
+    return sum(await ctx.map(payment, cards, key=lambda card: card.name))
 
 
 async def payments_of(harness: Harness, order: TaskHandle[int]) -> list[TaskInfo[Any]]:

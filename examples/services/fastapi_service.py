@@ -36,7 +36,6 @@ def create_app(url: str | None = None, settings: Settings | None = None) -> Fast
                 checkout,
                 order,
                 request_id=f"order-{order.id}",
-                on_mismatch="raise",
                 connection=connection,
             )
             if not handle.duplicate:

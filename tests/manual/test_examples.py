@@ -18,7 +18,7 @@ def run_example(database_url, tmp_path):
 
         def run_example(name):
             finished = run_program(sys.executable, EXAMPLES / name, cwd=tmp_path, url=url)
-            assert finished.stderr == ""
+            assert re.sub(r"So far, \d+ of \d+\n", "", finished.stderr) == ""
             return [" ".join(line.split()) for line in finished.stdout.splitlines() if line]
 
         yield run_example
@@ -29,12 +29,12 @@ def after(lines, heading, count):
     return lines[start : start + count]
 
 
-def test_a_declined_or_cancelled_checkout_refunds_its_payments_and_ends_last(run_example):
+def test_a_declined_or_cancelled_checkout_refunds_its_payments_newest_first(run_example):
     lines = run_example("1_checkout.py")
 
     refunded = "aborted: abort requested bank: asked 1x, charged 1x, refunded"
     assert after(lines, "The bank declines one", 5) == [
-        "checkout failed: a payment did not go through",
+        "checkout failed: declined",
         f"|- payment, visa {refunded}",
         f"|- payment, mastercard {refunded}",
         "|- payment, amex failed: declined bank: asked 1x, charged 0x",
@@ -43,7 +43,7 @@ def test_a_declined_or_cancelled_checkout_refunds_its_payments_and_ends_last(run
     checkout, *payments = after(lines, "the customer cancels", 5)
     assert checkout == "checkout aborted: abort requested"
     assert all(line.endswith(refunded) for line in payments)
-    assert after(lines, "The children unwound first", 5)[4].startswith("checkout ")
+    assert lines[-1] == "refunded gift card, amex, mastercard, visa"
 
 
 def test_a_killed_workers_checkout_is_finished_with_each_card_charged_once(run_example):
@@ -92,7 +92,7 @@ def test_a_faulted_and_an_orphaned_task_each_show_their_reason(run_example):
     assert "report.retired orphaned: missing_task" in lines
 
 
-def test_three_forks_of_a_wrong_run_pay_only_for_the_calls_after_their_cuts(run_example):
+def test_three_forks_of_a_wrong_run_pay_only_for_the_calls_that_changed(run_example):
     lines = run_example("6_forked_run.py")
 
     fixed = [
@@ -104,8 +104,8 @@ def test_three_forks_of_a_wrong_run_pay_only_for_the_calls_after_their_cuts(run_
     assert after(lines, "with a better prompt", 4) == [*fixed, "Compared with its source:"]
     verdicts = [line.split()[1] for line in after(lines, "Compared with", 6)]
     assert verdicts == ["same"] * 5 + ["changed"]
-    assert after(lines, "for another trail", 4) == [*fixed, "stale plan:0"]
-    assert after(lines, "before `plan`", 2) == [
+    assert after(lines, "Edit that note", 2)[1] == "calls 1 ran, 5 reused"
+    assert after(lines, "for another trail, with no cut", 2) == [
         "advice nothing is closed; showers all day",
         "calls 6 ran, 0 reused",
     ]
@@ -140,10 +140,21 @@ def test_an_agent_killed_in_its_command_is_told_so_and_follows_the_steer(run_exa
     ]
 
 
+def test_one_retry_finishes_300_faulted_runs_with_each_customer_charged_once(run_example):
+    lines = run_example("8_retried_runs.py")
+
+    faulted, refunded = after(lines, "Each checkout faults", 2)
+    assert faulted.startswith("300 checkouts faulted")
+    assert refunded == "300 customers charged 0x, net of refunds"
+    assert "customer 42 store.checkout, undo done" in lines
+    assert after(lines, "$ perdure tasks retry", 1) == ["Retried: 300 of 300 tasks."]
+    assert lines[-2:] == ["300 checkouts completed", "300 customers charged 1x, net of refunds"]
+
+
 def test_the_tour_runs_every_example_with_no_url_and_no_logs(tmp_path):
     finished = run_program(sys.executable, EXAMPLES / "tour.py", cwd=tmp_path)
 
-    assert re.findall(r"^(\d)\. ", finished.stdout, re.MULTILINE) == list("1234567")
+    assert re.findall(r"^(\d)\. ", finished.stdout, re.MULTILINE) == list("12345678")
     assert "That is the tour." in finished.stdout
     assert not re.search(r"\[(debug|info|warning|error) *\]", finished.stdout + finished.stderr)
     assert [path.name for path in tmp_path.iterdir()] == [".perdure"]

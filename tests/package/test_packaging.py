@@ -115,7 +115,7 @@ def test_an_installed_copy_runs_an_example_beside_a_users_own_tasks_and_migratio
         command = run_program(bin / "perdure", "migrate", cwd=project, url=url)
     where = run_program(bin / "python", "-c", "import perdure; print(perdure)", cwd=project)
 
-    assert "failed: a payment did not go through" in example.stdout
+    assert "failed: declined" in example.stdout
     assert "Schema perdure is now at revision" in command.stdout
     assert str(tmp_path / "venv") in where.stdout
 
