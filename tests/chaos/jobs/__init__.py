@@ -9,7 +9,7 @@
 An order may be sent again at any time, by either client, so `send` must be safe to repeat.
 """
 
-from tests.chaos.jobs import checkouts, forks, functions, submissions, transfers
+from tests.chaos.jobs import checkouts, forks, functions, recoveries, submissions, transfers
 
 JOBS = {
     "checkouts": checkouts,
@@ -17,5 +17,6 @@ JOBS = {
     "submissions": submissions,
     "forks": forks,
     "functions": functions,
+    "recoveries": recoveries,
 }
 TASKS = [task for job in JOBS.values() for task in job.TASKS]
