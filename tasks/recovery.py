@@ -3,7 +3,7 @@
 from perdure.storage.errors import Advice, Refused
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.sql import Sql
-from perdure.tasks.forks.cuts import listing
+from perdure.tasks.forks.cuts import listing, refuse_eval_fork
 from perdure.tasks.forks.reopening import ByHand, how_it_ended, reopen, to_reopen
 from perdure.tasks.forks.trees import Node, load_tree
 from perdure.tasks.outcomes import Failed, Faulted, StoredOutcome
@@ -75,6 +75,7 @@ def retry_task(
         retry_diverged(work, task_id, family_id, reuse_stale=terms.reuse_stale)
         return
     _refuse_child(work, task, "Retry")
+    refuse_eval_fork(task, "Retry")
     if task.undos_failed:
         _retry_undos(work, task)
         return

@@ -84,7 +84,7 @@ class Evaluation:
             found.append("No call ran. Change the input, or cut before the code that has changed.")
         if self.hit_limit:
             found.append("The spending limit was reached before all runs were tried.")
-        if min_score is not None and (score is None or score < min_score):
+        if min_score is not None and (score is None or not score >= min_score):  # NaN fails too
             found.append(f"The mean score is {score}, and {min_score} is needed.")
         before, after = (sum(getattr(each, c) for each in trials) for c in ("source_cost", "cost"))
         if max_cost_ratio is not None and after > before * Decimal(str(max_cost_ratio)):
@@ -158,8 +158,14 @@ async def evaluate(
     on_progress: Callable[[Trial], object] | None,
 ) -> Evaluation:
     check_number(concurrency, "`concurrency`", least=1, whole=True)
+    check_number(change.timeout, "`timeout`", least=0)
+    if spending_limit is not None:
+        is_exact = isinstance(spending_limit, Decimal)
+        check_number(
+            float(spending_limit) if is_exact else spending_limit, "`spending_limit`", least=0
+        )
     limit = Decimal("Infinity" if spending_limit is None else str(spending_limit))
-    ids = [id async for id in _ids(runs)]
+    ids = list(dict.fromkeys([id async for id in _ids(runs)]))
     waiting, trials, spent = deque(ids), dict[str, Trial](), Decimal(0)
 
     async def serve() -> None:

@@ -17,6 +17,7 @@ from perdure.cli.output import print_json, remark, say
 from perdure.cli.values import assign
 from perdure.operations.json_form import as_json
 from perdure.operations.task_filters import matching_ids
+from perdure.storage.errors import InvalidValue
 
 
 @with_target
@@ -52,6 +53,8 @@ def eval(
     *,
     filters: Filters,
 ) -> None:
+    if min_score is not None and score is None:
+        raise InvalidValue("--min-score has nothing to go by.", advice="Add --score MODULE:ATTR.")
     tasks, scorer = load_tasks(spec), None if score is None else load_attribute(score)
     tried: list[Trial] = []
 

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, get_args
 
 import typer
-from attrs import frozen
+from attrs import asdict, frozen
 
 from perdure._client.harness import Harness
 from perdure.cli.options import choose
 from perdure.operations.task_filters import complete_filter, parse_labels
+from perdure.storage.errors import InvalidValue
 from perdure.tasks.search import STATUS_FILTERS, OutcomeStatus, TaskFilter
 
 T = TypeVar("T")
@@ -48,6 +49,12 @@ class Filters:
         return self != Filters()
 
     async def resolve(self, harness: Harness) -> TaskFilter:
+        for name, value in asdict(self).items():
+            # An unset shell variable must not widen a command to every task.
+            if isinstance(value, str) and not value.strip():
+                raise InvalidValue(
+                    f"--{name} is blank.", advice="Give it a value, or leave it out."
+                )
         outcomes = get_args(OutcomeStatus)
         wanted = TaskFilter(
             status=None if self.status is None else choose(self.status, "--status", STATUS_FILTERS),

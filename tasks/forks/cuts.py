@@ -10,11 +10,12 @@ from attrs import frozen
 from perdure.docs_store.entries import END, segments
 from perdure.storage.errors import Advice, InvalidValue, NotFound, Refused
 from perdure.storage.ids import id_array
-from perdure.storage.rows.records import AFTER_ALL_STEPS, ConversationRow
+from perdure.storage.rows.records import AFTER_ALL_STEPS, ConversationRow, TaskRow
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.forks.reopening import how_it_ended
 from perdure.tasks.forks.trees import Node
 from perdure.tasks.rules.identities import UNWINDING, escape
+from perdure.tasks.rules.labels import eval_source
 
 _MOST_LISTED = 30
 
@@ -199,6 +200,14 @@ def edited_call(root: Node, path: str) -> Node:
     return picks[-1][0]
 
 
+def refuse_eval_fork(task: TaskRow, verb: str) -> None:
+    if source_id := eval_source(task.labels):
+        raise Refused(
+            f"{task.label} was made by an eval, and no worker would run it again.",
+            advice=f"{verb} its source, task {source_id}, instead.",
+        )
+
+
 def find_cut(
     sql: Sql, root: Node, before: str | None, edited: Mapping[Node, str] = MappingProxyType({})
 ) -> Cut:
@@ -208,6 +217,7 @@ def find_cut(
             f"{root.task.label} is {root.task.status}, and only a task that has ended can be"
             " forked. Wait for it, or abort it."
         )
+    refuse_eval_fork(root.task, "Fork")
     _, *nodes = _subtree(root)
     levels, earlier = (
         ([Level(root, None)], root.made) if before is None else _levels_to(root, before)
