@@ -107,7 +107,7 @@ def _resolve(root: Node, before: str) -> list[tuple[Node, bool]]:
     before = before.strip()
     if GUEST in before:
         raise Refused(
-            f"{before[:200]} is in a conversation of its own, which a fork of its owner cannot cut.",
+            f"{before[:200]} has a conversation of its own, which a fork of its owner cannot cut.",
             advice="Fork the guest by its `task_id`. Its owner can then be forked with `results=`.",
         )
     for path, call in root.walk():

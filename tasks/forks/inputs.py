@@ -28,7 +28,7 @@ class NewInputs:
 
 
 def new_inputs(sql: Sql, cut: Cut, source: ConversationRow, text: str) -> NewInputs | None:
-    """None if they are the same, or if the fork keeps what was written in answer to the old ones."""
+    """None if they are the same, or if the fork keeps what was written in answer to the old."""
     old, new = plain(load(cut.root.input)), plain(load(text))
     if not (isinstance(old, list) and isinstance(new, list)) or old == new:
         return None

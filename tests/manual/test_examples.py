@@ -167,7 +167,7 @@ def test_one_retry_finishes_300_faulted_runs_with_each_customer_charged_once(run
 def test_the_tour_runs_every_example_with_no_url_and_no_logs(tmp_path):
     finished = run_program(sys.executable, EXAMPLES / "tour.py", cwd=tmp_path)
 
-    assert re.findall(r"^(\d)\. ", finished.stdout, re.MULTILINE) == list("12345678")
+    assert re.findall(r"^(\d)\. ", finished.stdout, re.MULTILINE) == list("123456789")
     assert "That is the tour." in finished.stdout
     assert not re.search(r"\[(debug|info|warning|error) *\]", finished.stdout + finished.stderr)
     assert [path.name for path in tmp_path.iterdir()] == [".perdure"]
