@@ -7,6 +7,7 @@ from perdure._client.evaluating import Trial as Trial
 from perdure._client.handles import Submission as Submission
 from perdure._client.handles import TaskHandle as TaskHandle
 from perdure._client.harness import Harness as Harness
+from perdure._client.schedules import ScheduleHandle as ScheduleHandle
 from perdure._runtime.context import Context as Context
 from perdure._runtime.decorators import Task as Task
 from perdure._runtime.decorators import durable as durable
@@ -14,6 +15,7 @@ from perdure._runtime.decorators import task as task
 from perdure._runtime.decorators import transaction as transaction
 from perdure._runtime.middleware import Middleware as Middleware
 from perdure._runtime.runtime import Runtime as Runtime
+from perdure._runtime.schedules import Schedule as Schedule
 from perdure._runtime.task_tx import Policy as Policy
 from perdure._runtime.task_tx import TaskTx as TaskTx
 from perdure._runtime.tx import Tx as Tx
@@ -61,6 +63,7 @@ from perdure.tasks.outcomes import Orphaned as Orphaned
 from perdure.tasks.outcomes import Outcome as Outcome
 from perdure.tasks.outcomes import TaskError as TaskError
 from perdure.tasks.phases import Checkpoint as Checkpoint
+from perdure.tasks.rules.deferring import Debounce as Debounce
 from perdure.tasks.rules.signals import Delivery as Delivery
 from perdure.tasks.rules.signals import Expired as Expired
 from perdure.tasks.rules.signals import Received as Received
@@ -68,4 +71,6 @@ from perdure.tasks.rules.signals import Signal as Signal
 from perdure.tasks.rules.signals import SignalKey as SignalKey
 from perdure.tasks.rules.signals import Wake as Wake
 from perdure.tasks.rules.usage import Usage as Usage
+from perdure.tasks.schedules.info import Firing as Firing
+from perdure.tasks.schedules.info import ScheduleInfo as ScheduleInfo
 from perdure.tasks.search import OutcomeStatus as OutcomeStatus

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, get_args
 
 from attrs import Attribute, evolve, field, frozen
+from attrs.validators import optional
 
 from perdure.storage.checks import check_choice, check_number
 from perdure.storage.errors import DefinitionError
@@ -64,6 +65,7 @@ class Settings:
     drain: float = field(default=10, validator=_number(0))
     restart_limit: int = field(default=5, validator=_number(1, whole=True))
     orphan_after: float = field(default=900, validator=_number(0))
+    keep: float | None = field(default=None, validator=optional(_number(0)))  # None: for ever
     steering_mode: Mode = field(default="one_at_a_time", validator=_listed)
     follow_up_mode: Mode = field(default="one_at_a_time", validator=_listed)
     after_failed_run: Literal["continue", "withdraw"] = field(default="continue", validator=_listed)

@@ -74,6 +74,7 @@ class TaskInfo(Generic[R]):
     undo: Literal["running", "done", "failed"] | None = None  # of its work and its subtree's
     labels: Mapping[str, str] = Factory(dict)
     request_id: str | None = None
+    due_at: datetime | None = None  # for a pending task that has been put off
 
 
 @frozen(kw_only=True)
@@ -155,6 +156,7 @@ def _describe(
     sleep: str | None,
 ) -> TaskInfo[Any]:
     decided = task.outcome_status and StoredOutcome(task.outcome_status, outcome)
+    due = task.run_at if task.status == "pending" else None
     return TaskInfo(
         id=TaskId(task.id),
         name=task.name,
@@ -177,6 +179,7 @@ def _describe(
         undo=undo_state(task),
         labels=dict(load_labels(task.labels)),
         request_id=task.request_id,
+        due_at=due.astimezone(UTC) if due and due > created_at else None,
     )
 
 

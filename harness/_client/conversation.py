@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any, TypeVar, overload
 
@@ -35,11 +35,13 @@ from perdure.tasks.inbox.requests import (
     Accepted,
     Mismatch,
     Request,
+    find_or_create,
     find_request,
     find_task_by_request,
     warn_if_different,
 )
 from perdure.tasks.inbox.runs import NewSubmission, WhenBusy, WhenIdle
+from perdure.tasks.rules.deferring import Debounce, check_deferral, defer, join_burst
 from perdure.tasks.rules.labels import encode_labels, load_labels
 from perdure.tasks.rules.lifecycle import create_task
 from perdure.tasks.rules.work import TaskWork
@@ -81,7 +83,17 @@ class Start:
         on_mismatch: Mismatch,
         labels: Mapping[str, str] | None,
         background: bool = False,
+        *,
+        delay: float | timedelta | None = None,
+        at: datetime | None = None,
+        debounce: Debounce | None = None,
     ) -> None:
+        self._deferral, self._debounce = check_deferral(delay, at, debounce), debounce
+        if debounce is not None and request_id is not None:
+            raise InvalidValue(
+                "A debounced start takes no `request_id`, since its task stands for many requests.",
+                advice="Leave one of them out.",
+            )
         new = self._new = new_task(task, input, committer.store.settings)
         new.id, new.background = new_id(), bool(background)
         new.labels, new.request_id = encode_labels(labels), request_id
@@ -104,8 +116,25 @@ class Start:
             if not first and (earlier := self.request.earlier(work, conversation)):
                 return earlier
             self.request.record(work, conversation, self._new.id)
-        create_task(work, conversation, self._new)
+        task = create_task(work, conversation, self._new)
+        if self._deferral is not None:
+            defer(work, task, self._deferral)
         return Accepted(self._new.id, conversation.family_id)
+
+    async def store_alone(self, connection: HostTransaction | None = None) -> TaskHandle[Any]:
+        """Store the task in a new conversation of its own."""
+        id = new_id()
+
+        def found(work: TaskWork) -> Accepted:
+            if self._debounce is not None:
+                if task := join_burst(work, id, self._new, self._debounce):
+                    return Accepted(task.id, task.family_id, duplicate=True)
+            elif earlier := find_or_create(work, id, self.request):
+                return earlier
+            work.add(conversation := ConversationRow(id, id))
+            return self.apply(work, conversation, first=True)
+
+        return self.handle(await commit_alone(self._committer, id, "start()", found, connection))
 
     def handle(self, accepted: Accepted) -> TaskHandle[Any]:
         warn_if_different(accepted, self.request)
@@ -146,6 +175,8 @@ class Conversation:
         background: bool = False,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        delay: float | timedelta | None = None,
+        at: datetime | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[R]: ...
 
@@ -159,6 +190,8 @@ class Conversation:
         background: bool = False,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        delay: float | timedelta | None = None,
+        at: datetime | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[Any]: ...
 
@@ -171,10 +204,22 @@ class Conversation:
         background: bool = False,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        delay: float | timedelta | None = None,
+        at: datetime | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[R]:
         """Start a task that this conversation owns."""
-        start = Start(self._committer, task, input, request_id, on_mismatch, labels, background)
+        start = Start(
+            self._committer,
+            task,
+            input,
+            request_id,
+            on_mismatch,
+            labels,
+            background,
+            delay=delay,
+            at=at,
+        )
         return start.handle(await self._commit("start()", start.apply, connection))
 
     async def submit(

@@ -12,22 +12,26 @@ from attrs import define
 from sqlalchemy import URL, Engine
 from sqlalchemy.ext.asyncio import AsyncEngine
 
+from perdure._client.bulk import check_inputs, start_many
 from perdure._client.conversation import Conversation, Start, name_handle
 from perdure._client.evaluating import Change, Evaluation, Trial, evaluate
 from perdure._client.handles import Submission, TaskHandle
 from perdure._client.opening import open_database
 from perdure._client.reads import read_document
+from perdure._client.schedules import ScheduleHandle, store_schedules
 from perdure._commit.block import commit_alone, finish_despite_cancellation
 from perdure._commit.committer import Committer
 from perdure._commit.store import Store
 from perdure._runtime.arguments import responder_name
-from perdure._runtime.decorators import Task, collect_definitions
+from perdure._runtime.decorators import Task
 from perdure._runtime.middleware import Middleware, check_middleware
+from perdure._runtime.schedules import Listed, Schedule, split_listed
 from perdure._watch.reading import Reader, document_history, once_stored
 from perdure._worker.worker import Worker
 from perdure.docs_store.addresses import Home
 from perdure.docs_store.definition import Doc, Point, Revision
 from perdure.migrations.schema import ensure_schema
+from perdure.retention.keeping import keep_pruning
 from perdure.retention.pruning import PruneReport, prune
 from perdure.storage.checks import check_choice, check_name
 from perdure.storage.codec.json_text import Json
@@ -47,10 +51,13 @@ from perdure.storage.rows.records import ConversationRow, Status, TaskRow
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.storage.settings import Settings
 from perdure.tasks.forks.reports import Comparison, RunReport, compare_runs, report_by_id
-from perdure.tasks.inbox.requests import Accepted, Mismatch, find_or_create, find_task_by_request
+from perdure.tasks.inbox.requests import Accepted, Mismatch, find_task_by_request
 from perdure.tasks.info import TaskInfo, describe_tasks
+from perdure.tasks.rules.deferring import Debounce
 from perdure.tasks.rules.labels import encode_labels, merged, new_eval_lane
 from perdure.tasks.rules.work import TaskWork
+from perdure.tasks.schedules.info import ScheduleInfo, schedules_after
+from perdure.tasks.schedules.stored import Missed, Overlap
 from perdure.tasks.search import Cursor, OutcomeStatus, TaskFilter, find_tasks
 
 T = TypeVar("T")
@@ -59,6 +66,7 @@ R = TypeVar("R")
 
 _NAMED = "id = (SELECT id FROM $schema.families WHERE handle = :handle)"
 _PAGE = 500
+_ONLY_A_NAME = None, None, None, None, "UTC", "skip", "latest"
 _IN_ORDER = f"id = ANY({IDS}) ORDER BY array_position({IDS}, id)"
 _FAMILY_OF_SUBMISSION = "SELECT family_id::text FROM $schema.submissions WHERE id = :id"
 
@@ -87,6 +95,7 @@ class Harness:
         self._host_task = asyncio.current_task()
         self._closing = False
         self._definitions: Iterable[Task[Any, Any]] = ()
+        self._schedules: list[Schedule] = []
         self._lifespans = AsyncExitStack()
         store.loops.on_failure.append(self._cancel_host)
 
@@ -96,7 +105,7 @@ class Harness:
         cls,
         database: str | URL | AsyncEngine | Engine | None = None,
         *,
-        tasks: Iterable[Task[Any, Any]] = (),
+        tasks: Iterable[Listed] = (),
         settings: Settings | None = None,
         migrate: bool = True,
         deps: object = None,
@@ -107,7 +116,8 @@ class Harness:
         With neither, it is at $PERDURE_DATABASE_URL, or else on a local server in ./.perdure.
         Task code gets `deps` as `ctx.deps`, and each run of it is inside every `middleware`.
         """
-        definitions, wrappers = collect_definitions(tasks), check_middleware(middleware)
+        definitions, schedules = split_listed(tasks)
+        wrappers = check_middleware(middleware)
         specs = {name: internals(task) for name, task in definitions.items()}
         async with AsyncExitStack() as stack:
             opened = await stack.enter_async_context(open_database(database, settings))
@@ -117,7 +127,7 @@ class Harness:
             await store.loops.open()
             stack.push_async_callback(lambda: finish_despite_cancellation(store.loops.close()))
             harness = cls(store)
-            harness._definitions = definitions.values()
+            harness._definitions, harness._schedules = definitions.values(), schedules
             stack.push_async_callback(
                 lambda: finish_despite_cancellation(harness._lifespans.aclose())
             )
@@ -157,9 +167,13 @@ class Harness:
             if self._internals.worker is None and not self._closing:
                 for task in self._definitions:
                     await self._lifespans.enter_async_context(task.lifespan())
+                await store_schedules(self._committer, self._schedules)
                 worker = Worker(self._committer)
                 await worker.start()
                 self._internals.worker = worker
+                if (keep := self._store.settings.keep) is not None and self._store.lane is None:
+                    pruning = partial(keep_pruning, self._store.database, keep)
+                    self._store.loops.start("pruning", pruning)
 
     async def conversation(
         self,
@@ -228,6 +242,9 @@ class Harness:
         request_id: str | None = None,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        delay: float | timedelta | None = None,
+        at: datetime | None = None,
+        debounce: Debounce | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[R]: ...
 
@@ -240,6 +257,9 @@ class Harness:
         request_id: str | None = None,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        delay: float | timedelta | None = None,
+        at: datetime | None = None,
+        debounce: Debounce | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[Any]: ...
 
@@ -251,19 +271,91 @@ class Harness:
         request_id: str | None = None,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        delay: float | timedelta | None = None,
+        at: datetime | None = None,
+        debounce: Debounce | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[R]:
-        """Start a task in a new conversation of its own. `request_id` is unique in the store."""
-        start = Start(self._committer, task, input, request_id, on_mismatch, labels)
-        id = new_id()
+        """Start a task in a new conversation of its own. `request_id` is unique in the store.
 
-        def found(work: TaskWork) -> Accepted:
-            if earlier := find_or_create(work, id, start.request):
-                return earlier
-            work.add(conversation := ConversationRow(id, id))
-            return start.apply(work, conversation, first=True)
+        With `delay`, `at` or `debounce` it is stored now, and is due later.
+        """
+        start = Start(
+            self._committer,
+            task,
+            input,
+            request_id,
+            on_mismatch,
+            labels,
+            delay=delay,
+            at=at,
+            debounce=debounce,
+        )
+        return await start.store_alone(connection)
 
-        return start.handle(await commit_alone(self._committer, id, "start()", found, connection))
+    async def start_many(
+        self,
+        task: Task[I, Any] | str,
+        inputs: Iterable[I] | AsyncIterable[I],
+        *,
+        request_id: Callable[[I], str],
+        on_mismatch: Mismatch = "raise",
+        labels: Mapping[str, str] | Callable[[I], Mapping[str, str]] | None = None,
+    ) -> int:
+        """Start a task for each input, and say how many were new. A repeat starts only the rest."""
+        check_inputs(inputs, request_id)
+
+        def prepare(input: I) -> Start:
+            id = check_name(request_id(input), "a request id")
+            own = labels(input) if callable(labels) else labels
+            return Start(self._committer, task, input, id, on_mismatch, own)
+
+        return await start_many(self._store.database, inputs, prepare)
+
+    async def schedule(
+        self,
+        name: str,
+        task: Task[Any, Any] | str | None = None,
+        input: object = None,
+        *,
+        cron: str | None = None,
+        every: float | timedelta | None = None,
+        tz: str = "UTC",
+        overlap: Overlap = "skip",
+        missed: Missed = "latest",
+        labels: Mapping[str, str] | None = None,
+    ) -> ScheduleHandle:
+        """Create or replace a stored schedule. With only a name, find it."""
+        handle = ScheduleHandle(self._committer, check_name(name, "a schedule's name"))
+        if task is not None:
+            schedule = Schedule(
+                name,
+                task,
+                input,
+                cron=cron,
+                every=every,
+                tz=tz,
+                overlap=overlap,
+                missed=missed,
+                labels=labels,
+            )
+            await store_schedules(self._committer, [schedule])
+        elif (input, cron, every, labels, tz, overlap, missed) != _ONLY_A_NAME:
+            raise InvalidValue(
+                f"Schedule {name!r} is given no task.",
+                advice="Pass all that defines it, or only its name.",
+            )
+        else:
+            await handle.info()
+        return handle
+
+    async def schedules(self) -> AsyncIterator[ScheduleInfo]:
+        """The stored schedules by name, with their next and last firings."""
+        after = ""
+        while page := await self._read(partial(schedules_after, name=after, limit=_PAGE)):
+            for info in page:
+                yield info
+            after = page[-1].name
 
     @overload
     async def task(self, id: TaskId[R]) -> TaskHandle[R]: ...

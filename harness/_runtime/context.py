@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Mapping
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
+from datetime import datetime
 from decimal import Decimal
 from functools import cached_property, partial
 from typing import Any, Literal, TypeVar, TypeVarTuple, overload
@@ -38,7 +39,7 @@ from perdure.tasks.inbox.info import SubmissionInfo
 from perdure.tasks.lineage import Lineage, read_lineage
 from perdure.tasks.outcomes import ResultReader, TaskError
 from perdure.tasks.queue.starting import log_for
-from perdure.tasks.rules.labels import EVAL, load_labels
+from perdure.tasks.rules.labels import EVAL, SCHEDULED_FOR, load_labels
 from perdure.tasks.rules.memos import memo_id, offer_memo
 from perdure.tasks.rules.output import Stream, read_output
 from perdure.tasks.rules.record import call_name
@@ -83,6 +84,12 @@ class Context:
     @property
     def task_name(self) -> str:
         return self._run.claim.spec.name
+
+    @property
+    def scheduled_for(self) -> datetime | None:
+        """The time of the firing that started it or a task above it, in the schedule's zone."""
+        text = self.labels.get(SCHEDULED_FOR)
+        return None if text is None else datetime.fromisoformat(text)
 
     @property
     def deps(self) -> Any:

@@ -1,4 +1,4 @@
-"""A worker's periodic look for aborted tasks, tasks that nobody runs, due waits and orphans."""
+"""A worker's periodic look for aborts, tasks that nobody runs, waits, orphans and firings."""
 
 import asyncio
 import math
@@ -13,6 +13,7 @@ from perdure._worker.dispatcher import Dispatcher
 from perdure._worker.errands import Errands
 from perdure._worker.heartbeat import Heartbeat
 from perdure.storage import observer
+from perdure.storage.ids import hashed_id
 from perdure.storage.postgres.pool import RETRY_PAUSE
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.sql import Sql
@@ -22,8 +23,10 @@ from perdure.tasks.queue.orphans import orphan_unserved
 from perdure.tasks.rules.transitions import cut_off, recover
 from perdure.tasks.rules.waits import deliver_due_waits
 from perdure.tasks.rules.work import CHORES_HINT, TaskWork
+from perdure.tasks.schedules.firing import fire_due
 
 _BACKLOG_INTERVAL = 5.0
+_NO_FAMILY = hashed_id("schedules")
 
 
 class ChoreLoop:
@@ -122,6 +125,14 @@ class ChoreLoop:
             submit("wake", id, partial(deliver_due_waits, family_id=id))
         for id, task_ids in chores.orphans.items():
             submit("orphan", id, partial(orphan_unserved, family_id=id, task_ids=task_ids))
+        if chores.firing_in > 0:
+            self._due_at = min(self._due_at, self._clock() + chores.firing_in)
+        elif self._store.lane is None and not self._dispatcher.stopping:
+            submit("fire", _NO_FAMILY, self._fire)
+
+    def _fire(self, work: TaskWork) -> None:
+        if fire_due(work):
+            work.after_commit.append(partial(self.look_within, 0))  # more may be due
 
     async def _report_backlog(self) -> None:
         try:

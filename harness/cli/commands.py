@@ -10,6 +10,7 @@ from perdure.cli import (
     docs,
     evaluating,
     recovery,
+    schedules,
     services,
     store,
     submissions,
@@ -26,7 +27,7 @@ for command in submissions.submit, store.prune, *_CODE, *_STORE, services.serve:
     app.command(help=SUMMARIES[command.__name__])(command)
 for command in recovery.abort, recovery.retry, recovery.undo:
     tasks.app.command()(command)
-for group in tasks, submissions, conversations, agent, docs, db:
+for group in tasks, schedules, submissions, conversations, agent, docs, db:
     name = group.__name__.rpartition(".")[2]
     app.add_typer(group.app, name=name, help=SUMMARIES[name])
 

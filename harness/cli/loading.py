@@ -13,7 +13,8 @@ from typing import Annotated, Any
 
 import typer
 
-from perdure._runtime.decorators import Task, collect_definitions
+from perdure._runtime.decorators import Task
+from perdure._runtime.schedules import Listed, Schedule, check_listed
 from perdure.cli.output import shorten
 from perdure.storage.errors import DefinitionError
 
@@ -40,8 +41,8 @@ def load_attribute(spec: str) -> Any:
         ) from None
 
 
-def load_tasks(spec: str) -> list[Task[Any, Any]]:
-    """ATTR is a task or an iterable of them."""
+def load_tasks(spec: str) -> list[Listed]:
+    """ATTR is a task or a schedule, or an iterable of them."""
     module, attribute = _module_of(spec)
     if not attribute:
         raise DefinitionError(f"{spec} names no tasks. Write MODULE:ATTR. {_choices(module)}")
@@ -49,7 +50,7 @@ def load_tasks(spec: str) -> list[Task[Any, Any]]:
         found: object = load_attribute(spec)
     except DefinitionError as error:
         raise DefinitionError(error.problem, advice=_choices(module)) from None
-    if isinstance(found, Task):
+    if isinstance(found, Task | Schedule):
         found = [found]
     if not isinstance(found, Iterable) or isinstance(found, str | bytes | Mapping):
         raise DefinitionError(
@@ -58,7 +59,7 @@ def load_tasks(spec: str) -> list[Task[Any, Any]]:
         )
     if not (tasks := list(found)):
         raise DefinitionError(f"{spec} is empty, so a worker would run nothing. Add tasks to it.")
-    return list(collect_definitions(tasks).values())
+    return check_listed(tasks)
 
 
 def load_lifespan(spec: str | None) -> AbstractAsyncContextManager[object]:
@@ -99,7 +100,7 @@ def _import(name: str) -> ModuleType:
 def _choices(module: ModuleType) -> str:
     def holds_tasks(value: object) -> bool:
         items = value if isinstance(value, list | tuple | set | frozenset) else [value]
-        return any(isinstance(item, Task) for item in items)
+        return any(isinstance(item, Task | Schedule) for item in items)
 
     if names := [name for name, value in vars(module).items() if holds_tasks(value)]:
         return f"These are tasks, or lists of them: {shorten(', '.join(sorted(names)), 500)}."

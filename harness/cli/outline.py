@@ -19,6 +19,7 @@ SUMMARIES = {
     "status": "Show the workers, the backlog, and the tasks that no worker can run.",
     "serve": "Serve the HTTP API and the console. The token is $PERDURE_TOKEN, or else a new one.",
     "tasks": "Find, start, stop, retry, undo, signal, fork and compare tasks.",
+    "schedules": "Define, list, pause, trigger and backfill schedules.",
     "submissions": "List and abort submissions.",
     "conversations": "List, show, watch and fork conversations.",
     "agent": "Decide and answer what agents wait for, see their requests, and fork their runs.",

@@ -24,6 +24,7 @@ def print_run(info: TaskInfo[Any], report: RunReport) -> None:
         "task": f"{info.name} {info.id}",
         "status": _status(info),
         "created": cells.moment(info.created_at),
+        "due": cells.moment(info.due_at) if info.due_at else None,
         "conversation": info.conversation_id,
         "owner": info.owner_id,
         "abort": "requested" if info.abort_requested and not outcome else None,

@@ -25,6 +25,7 @@ from perdure.cli.loading import (
 )
 from perdure.cli.options import Target, choose, seconds, with_target
 from perdure.cli.output import log_to_stderr, say
+from perdure.operations.moments import parse_age
 from perdure.storage.internals import internals
 from perdure.storage.log import log
 from perdure.storage.settings import DEFAULT_SETTINGS as _DEFAULT
@@ -76,6 +77,9 @@ def worker(
     orphan_after: Annotated[
         str, _setting("TIME", "How long an aborted task waits for a worker that has its code.")
     ] = f"{_DEFAULT.orphan_after}s",
+    keep: Annotated[
+        str | None, _setting("AGE", "Prune what ended longer ago than this, as in 30d.")
+    ] = None,
     steering_mode: Annotated[
         str, _setting("MODE", "How many steers a boundary takes: one_at_a_time or all.")
     ] = _DEFAULT.steering_mode,
@@ -99,6 +103,7 @@ def worker(
         drain=seconds(drain, "--drain"),
         restart_limit=restart_limit,
         orphan_after=seconds(orphan_after, "--orphan-after"),
+        keep=None if keep is None else parse_age(keep).total_seconds(),
         steering_mode=choose(steering_mode, "--steering-mode", get_args(Mode)),
         follow_up_mode=choose(follow_up_mode, "--follow-up-mode", get_args(Mode)),
         after_failed_run=choose(after_failed_run, "--after-failed-run", ("continue", "withdraw")),

@@ -40,6 +40,7 @@ from perdure.cli.wording import WORDING
 from perdure.operations.forks import preview_of, read_cut, read_report
 from perdure.operations.json_form import as_json
 from perdure.operations.lookup import find_conversation, find_task
+from perdure.operations.moments import resolve_moment
 from perdure.operations.pages import DEFAULT_LIMIT, gather
 from perdure.operations.task_filters import parse_labels
 from perdure.operations.task_list import list_tasks
@@ -141,6 +142,12 @@ def start(
     conversation: ConversationOption = None,
     request_id: RequestIdOption = None,
     label: LabelOption = None,
+    delay: Annotated[
+        str | None, typer.Option(metavar="TIME", help="It is due after this long: 30, 30s or 5m.")
+    ] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="MOMENT", help="It is due then, as in 'tomorrow 9:00'.")
+    ] = None,
     wait: WaitOption = False,
     timeout: TimeoutOption = None,
     quiet: QuietOption = False,
@@ -154,7 +161,12 @@ def start(
     async def run(harness: Harness) -> None:
         owner = harness if conversation is None else await find_conversation(harness, conversation)
         task = await owner.start(
-            name, input, request_id=request_id, labels=parse_labels(label or ())
+            name,
+            input,
+            request_id=request_id,
+            labels=parse_labels(label or ()),
+            delay=None if delay is None else seconds(delay, "--delay"),
+            at=None if at is None else await resolve_moment(harness, at),
         )
         try:
             if waits:
@@ -173,6 +185,8 @@ def start(
             _print_outcome(info)
         else:
             say(f"{'Already started' if task.duplicate else 'Started'} as {task.id}.")
+            if info.due_at:
+                remark(f"It is due at {cells.moment(info.due_at)}.")
             if info.blocked:
                 why = cells.blockage(info.name, info.blocked, info.blocked_detail)
                 remark(f"It is blocked by {why}")

@@ -174,6 +174,13 @@ _INVARIANTS = {
         LEFT JOIN $schema.conversations c ON c.id = e.conversation_id
         WHERE c.id IS NULL OR e.seq > c.last_seq""",
     ),
+    "stranded_firing": (
+        "A firing of this schedule will never start, has lost its task's id, or has no schedule.",
+        """SELECT DISTINCT f.schedule FROM $schema.firings f
+        LEFT JOIN $schema.schedules s ON s.name = f.schedule
+        WHERE s.name IS NULL OR (f.status = 'queued' AND NOT s.has_queue)
+            OR (f.status = 'started') <> (f.task_id IS NOT NULL)""",
+    ),
     "unretired_document": (
         "The document's task has ended, and the document is not retired.",
         """SELECT d.id FROM $schema.documents d JOIN $schema.tasks t ON t.id = d.scope_id

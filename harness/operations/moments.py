@@ -28,7 +28,7 @@ _SECONDS_IN = {
 }
 _UNEVEN_UNIT = re.compile(r"M|(?i:mos?|mons?|months?|y|yrs?|years?)")
 _TERM = re.compile(r"(\d+(?:\.\d+)?|an?(?= )) ?([a-z]+)(?:,? and |,? )?", re.IGNORECASE)
-_DAYS_BACK = {"TODAY": 0, "YESTERDAY": 1}
+_DAYS_BACK = {"TODAY": 0, "YESTERDAY": 1, "TOMORROW": -1}
 _CLOCK = re.compile(r"(?<![-+:\d])\d\d?:\d\d|(?<![:\d])\d\d? ?[AP]\.?M\b")
 _EXAMPLES = "Write one like '2026-03-14 09:30', '2026-03-14T09:30+01:00' or '10m ago'."
 
@@ -67,7 +67,7 @@ def parse_age(text: str) -> timedelta:
 def parse_moment(text: str, now: datetime | None = None) -> datetime:
     """A moment in UTC. With no zone it is UTC, as all that perdure prints, and a day is its start.
 
-    Where a harness is at hand use `resolve_point`, which takes `now` from the database.
+    Where a harness is at hand use `resolve_moment`, which takes `now` from the database.
     """
     text = _tidy(text, "A moment")
     now = (now or datetime.now(UTC)).astimezone(UTC)
@@ -127,6 +127,11 @@ def read_clock(sql: Sql) -> datetime:
     return now
 
 
+async def resolve_moment(harness: Harness, text: str) -> datetime:
+    """A moment by the database's clock, so that `now` is never in its future."""
+    return parse_moment(text, await internals(harness).read(read_clock))
+
+
 async def resolve_point(harness: Harness, text: str) -> Point:
     """An entry's or a revision's id, the start of one, or a moment."""
     ids = await internals(harness).read(
@@ -135,8 +140,7 @@ async def resolve_point(harness: Harness, text: str) -> Point:
     if ids:
         return only_id(ids, "entry or revision", text)
     try:
-        # By the database's clock, so that `now` is never in its future.
-        return parse_moment(text, await internals(harness).read(read_clock))
+        return await resolve_moment(harness, text)
     except InvalidValue:
         if id_range(text) is None or re.match(r"\s*\d{1,4}-", text):
             raise

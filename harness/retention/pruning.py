@@ -26,6 +26,19 @@ SELECT id::text, id = family_id AND holds = 0 AND created_at <= :cutoff AND (:na
 FROM $schema.conversations c WHERE id < CAST(:before AS uuid)
 ORDER BY c.id DESC LIMIT {_FAMILIES_PER_BATCH}
 """
+# A schedule's last firing stays, for its listing.
+_OLD_FIRINGS = f"""
+DELETE FROM $schema.firings WHERE ctid = ANY(ARRAY(
+    SELECT old.ctid FROM $schema.schedules s, LATERAL (
+        SELECT ctid FROM $schema.firings
+        WHERE schedule = s.name AND status <> 'queued' AND scheduled_for < least(
+            CAST(:cutoff AS timestamptz),
+            (SELECT max(scheduled_for) FROM $schema.firings WHERE schedule = s.name)
+        ) AND NOT EXISTS (SELECT FROM $schema.tasks WHERE id = task_id)
+        FOR UPDATE SKIP LOCKED
+    ) old LIMIT {_ROWS_PER_BATCH}
+)) RETURNING 1
+"""
 _LOCK = f"SELECT id::text FROM $schema.families f WHERE id = ANY({IDS}) ORDER BY f.id DESC"
 
 
@@ -54,6 +67,10 @@ class _Pruner:
         self._doomed_forks: set[str] = set()
         # An id begins with the time that it was made at, by a clock that may be somewhat off.
         self.start = f"{max(0, int(self._cutoff.timestamp()) + 86_400) * 1000:012x}{'0' * 20}"
+
+    def drop_firings(self, sql: Sql) -> bool:
+        """Remove a batch of old firings that have no task, and say whether more may be left."""
+        return len(sql.rows(_OLD_FIRINGS, cutoff=self._cutoff)) == _ROWS_PER_BATCH
 
     def batch(self, sql: Sql, report: PruneReport, before: str) -> tuple[PruneReport, str] | None:
         """The report with one more batch counted in, and the id that the batch has reached."""
@@ -105,6 +122,8 @@ async def prune(
         report, before = batch
         if on_progress is not None and isawaitable(told := on_progress(report)):
             await told
+    while not dry_run and await database.read(in_transaction(database, pruner.drop_firings)):
+        pass
     return report
 
 

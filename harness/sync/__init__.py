@@ -4,6 +4,15 @@ from perdure.sync._conversation import Conversation
 from perdure.sync._handles import Submission, TaskHandle
 from perdure.sync._harness import Harness
 from perdure.sync._portal import HostTransaction
+from perdure.sync._schedules import ScheduleHandle
 from perdure.sync._tx import Tx
 
-__all__ = ["Conversation", "Harness", "HostTransaction", "Submission", "TaskHandle", "Tx"]
+__all__ = [
+    "Conversation",
+    "Harness",
+    "HostTransaction",
+    "ScheduleHandle",
+    "Submission",
+    "TaskHandle",
+    "Tx",
+]

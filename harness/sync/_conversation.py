@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime, timedelta
 from typing import Any, Literal, TypeVar, overload
 
 import perdure
@@ -50,6 +51,8 @@ class Conversation:
         background: bool = False,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        delay: float | timedelta | None = None,
+        at: datetime | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[R]: ...
 
@@ -63,6 +66,8 @@ class Conversation:
         background: bool = False,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        delay: float | timedelta | None = None,
+        at: datetime | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[Any]: ...
 

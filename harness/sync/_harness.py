@@ -1,14 +1,16 @@
 """The synchronous harness."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
+from itertools import islice
 from typing import Any, Self, TypeVar, overload
 
 from sqlalchemy import URL, Engine
 
 import perdure
 from perdure import (
+    Debounce,
     Doc,
     Mismatch,
     PruneReport,
@@ -17,10 +19,14 @@ from perdure import (
     Task,
     TaskId,
 )
+from perdure._client.bulk import AT_A_TIME, check_inputs
+from perdure._runtime.schedules import Listed
 from perdure.sync._conversation import Conversation
 from perdure.sync._handles import Submission, TaskHandle
 from perdure.sync._link import Link
 from perdure.sync._portal import Caller, HostTransaction, blocking, iterating, signed_as_overload
+from perdure.sync._schedules import ScheduleHandle
+from perdure.tasks.schedules.stored import Missed, Overlap
 
 T = TypeVar("T")
 I = TypeVar("I")
@@ -38,7 +44,7 @@ class Harness:
         cls,
         database: str | URL | Engine | None = None,
         *,
-        tasks: Iterable[Task[Any, Any]] = (),
+        tasks: Iterable[Listed] = (),
         settings: Settings | None = None,
         migrate: bool = True,
     ) -> Self:
@@ -77,6 +83,7 @@ class Harness:
     read = blocking(perdure.Harness.read)
     compare = blocking(perdure.Harness.compare)
     evaluate = blocking(perdure.Harness.evaluate)
+    schedules = iterating(perdure.Harness.schedules)
     tasks = iterating(perdure.Harness.tasks)
 
     def conversation(
@@ -107,6 +114,9 @@ class Harness:
         request_id: str | None = None,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        delay: float | timedelta | None = None,
+        at: datetime | None = None,
+        debounce: Debounce | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[R]: ...
 
@@ -119,6 +129,9 @@ class Harness:
         request_id: str | None = None,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        delay: float | timedelta | None = None,
+        at: datetime | None = None,
+        debounce: Debounce | None = None,
         connection: HostTransaction | None = None,
     ) -> TaskHandle[Any]: ...
 
@@ -131,6 +144,62 @@ class Harness:
             lambda it: it.start(task, input, connection=caller.host, **options), caller
         )
         return TaskHandle(self._link, handle)
+
+    def start_many(
+        self,
+        task: Task[I, Any] | str,
+        inputs: Iterable[I],
+        *,
+        request_id: Callable[[I], str],
+        on_mismatch: Mismatch = "raise",
+        labels: Mapping[str, str] | Callable[[I], Mapping[str, str]] | None = None,
+    ) -> int:
+        check_inputs(inputs, request_id)
+
+        def start(some: list[I]) -> int:
+            # The caller's functions run on its own thread, as an ORM needs.
+            ids = iter([request_id(input) for input in some])
+            own = iter([labels(input) if callable(labels) else labels or {} for input in some])
+            return self._call(
+                lambda it: it.start_many(
+                    task,
+                    some,
+                    request_id=lambda _: next(ids),
+                    on_mismatch=on_mismatch,
+                    labels=lambda _: next(own),
+                )
+            )
+
+        rest = iter(inputs)
+        return sum(map(start, iter(lambda: list(islice(rest, AT_A_TIME)), [])))
+
+    def schedule(
+        self,
+        name: str,
+        task: Task[Any, Any] | str | None = None,
+        input: object = None,
+        *,
+        cron: str | None = None,
+        every: float | timedelta | None = None,
+        tz: str = "UTC",
+        overlap: Overlap = "skip",
+        missed: Missed = "latest",
+        labels: Mapping[str, str] | None = None,
+    ) -> ScheduleHandle:
+        handle = self._call(
+            lambda it: it.schedule(
+                name,
+                task,
+                input,
+                cron=cron,
+                every=every,
+                tz=tz,
+                overlap=overlap,
+                missed=missed,
+                labels=labels,
+            )
+        )
+        return ScheduleHandle(self._link, handle)
 
     @overload
     def task(self, id: TaskId[R]) -> TaskHandle[R]: ...

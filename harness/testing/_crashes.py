@@ -4,12 +4,11 @@ import asyncio
 import warnings
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Any
 
 from attrs import frozen
 
-from perdure._runtime.decorators import Task
 from perdure._runtime.middleware import Middleware
+from perdure._runtime.schedules import Listed
 from perdure.storage.errors import DefinitionError
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.settings import DEFAULT_SETTINGS, Settings
@@ -68,7 +67,7 @@ async def crash_at_every_commit(
     database: str,
     scenario: Callable[[TestHarness], Awaitable[object]],
     *,
-    tasks: Iterable[Task[Any, Any]],
+    tasks: Iterable[Listed],
     settings: Settings = DEFAULT_SETTINGS,
     timeout: float | None = 60,
     deps: object = None,

@@ -4,15 +4,14 @@ import secrets
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
-from typing import Any
 
 from attrs import evolve
 
 from perdure._client.harness import Harness
 from perdure._client.opening import open_database
 from perdure._commit.block import finish_despite_cancellation
-from perdure._runtime.decorators import Task
 from perdure._runtime.middleware import Middleware
+from perdure._runtime.schedules import Listed
 from perdure.storage.checks import check_seconds
 from perdure.storage.errors import DefinitionError
 from perdure.storage.internals import internals
@@ -64,13 +63,15 @@ class TestHarness(Harness):
             await store.timers.synchronise()
             store.hints.deliver([CHORES_HINT])
             quiet_for = await until_idle(self._supervisor, timeout)
+        if self.settings.keep is not None:  # the worker's own pruning goes by the real clock
+            await self.prune(self.settings.keep)
 
 
 @asynccontextmanager
 async def fresh_harness(
     database: str,
     *,
-    tasks: Iterable[Task[Any, Any]] = (),
+    tasks: Iterable[Listed] = (),
     settings: Settings = DEFAULT_SETTINGS,
     deps: object = None,
     middleware: Iterable[Middleware] = (),

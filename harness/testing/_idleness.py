@@ -35,7 +35,7 @@ async def _quiet_for(parts: Parts) -> float:
         executions = worker.dispatcher.executions
         unheard = [force or not executions.knows_of_abort(id) for id, _, force in chores.marked]
         pending = any(unheard) or chores.abandoned or chores.due_waits or chores.orphans
-        return 0 if pending else _seconds_to_queue(sql, worker)
+        return 0 if pending else min(_seconds_to_queue(sql, worker), chores.firing_in)
 
     def at_rest() -> bool:
         return (

@@ -1,10 +1,9 @@
 """`perdure replay`, for a test."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from perdure._client.harness import Harness
-from perdure._runtime.decorators import Task
+from perdure._runtime.schedules import Listed
 from perdure.operations.replaying import ReplayReport, replay_live_runs
 from perdure.storage.settings import DEFAULT_SETTINGS, Settings
 
@@ -12,7 +11,7 @@ from perdure.storage.settings import DEFAULT_SETTINGS, Settings
 async def replay(
     database: str,
     *,
-    tasks: Iterable[Task[Any, Any]],
+    tasks: Iterable[Listed],
     settings: Settings = DEFAULT_SETTINGS,
     deps: object = None,
 ) -> ReplayReport:

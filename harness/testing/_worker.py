@@ -1,7 +1,7 @@
 """A worker in the test's own process, which can be crashed or stopped at a commit and replaced."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 from typing import Any, Literal, TypeAlias
@@ -10,8 +10,8 @@ from attrs import field, frozen
 
 from perdure._client.harness import Harness, Parts
 from perdure._commit.store import Store
-from perdure._runtime.decorators import Task, collect_definitions
 from perdure._runtime.middleware import Middleware, check_middleware
+from perdure._runtime.schedules import Listed, check_listed
 from perdure._worker.worker import Worker
 from perdure.storage.internals import internals
 from perdure.storage.settings import Settings
@@ -24,15 +24,11 @@ Mishap: TypeAlias = Literal["crash", "deploy"]
 Tripwire: TypeAlias = Callable[[When, TaskWork], Mishap | None]
 
 
-def _definitions(tasks: Iterable[Task[Any, Any]]) -> list[Task[Any, Any]]:
-    return list(collect_definitions(tasks).values())
-
-
 @frozen
 class Host:
     """What a test gives its worker."""
 
-    tasks: list[Task[Any, Any]] = field(converter=_definitions)
+    tasks: list[Listed] = field(converter=check_listed)
     deps: object
     middleware: tuple[Middleware, ...] = field(converter=check_middleware)
 

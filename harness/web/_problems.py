@@ -16,6 +16,7 @@ PROBLEM_TYPE = "application/problem+json"
 _KINDS: list[tuple[type[Exception], int, str]] = [
     (errors.NotFound, 404, "not_found"),
     (errors.InvalidValue, 422, "invalid_value"),
+    (errors.DefinitionError, 422, "invalid_value"),
     (errors.RequestConflict, 422, "request_conflict"),
     (errors.ConversationBusy, 409, "conversation_busy"),
     (errors.ConversationIdle, 409, "conversation_idle"),

@@ -53,6 +53,34 @@ CREATE TABLE $schema.records (
     PRIMARY KEY (task_id, part, number)
 );
 
+CREATE TABLE $schema.schedules (
+    name TEXT NOT NULL,
+    task TEXT NOT NULL,
+    version INTEGER,
+    input TEXT NOT NULL,
+    labels TEXT,
+    cron TEXT,
+    every FLOAT,
+    tz TEXT NOT NULL,
+    overlap TEXT NOT NULL,
+    missed TEXT NOT NULL,
+    next_at TIMESTAMP WITH TIME ZONE,
+    has_queue BOOLEAN NOT NULL,
+    task_ids UUID[] NOT NULL,
+    PRIMARY KEY (name)
+);
+CREATE INDEX schedules_due ON $schema.schedules (next_at) WHERE next_at IS NOT NULL;
+CREATE INDEX schedules_with_queue ON $schema.schedules (name) WHERE has_queue;
+
+CREATE TABLE $schema.firings (
+    schedule TEXT NOT NULL,
+    scheduled_for TIMESTAMP WITH TIME ZONE NOT NULL,
+    status TEXT NOT NULL,
+    task_id UUID,
+    PRIMARY KEY (schedule, scheduled_for)
+);
+CREATE INDEX firings_queued ON $schema.firings (schedule, scheduled_for) WHERE status = 'queued';
+
 ALTER TABLE $schema.signals
     ADD COLUMN position INTEGER,
     ADD COLUMN queued INTEGER,

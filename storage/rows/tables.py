@@ -13,6 +13,7 @@
               │                           └─ waits         on tasks other than its children
               ├─ documents ─ revisions
               └─ needs           the tasks of other families that have used it
+    schedules ─ firings          what starts by the clock, and what became of each time
     workers ─ worker_tasks       who is alive, and what code they have
     receipts                     how a commit went, for a client that lost the reply
 
@@ -454,6 +455,36 @@ revisions = Table(
     Index("revisions_by_id", "id", unique=True),
     Index("revisions_by_position", "document_id", "since", "number"),
     Index("revisions_by_time", "document_id", "at", "number"),
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    _key("name", Text),
+    _required("task", Text),
+    Column("version", Integer),
+    _required("input", Text),
+    Column("labels", Text),
+    Column("cron", Text),
+    Column("every", Float),
+    _required("tz", Text),
+    _required("overlap", Text),
+    _required("missed", Text),
+    Column("next_at", Moment),  # null: paused
+    _required("has_queue", Boolean),
+    _required("task_ids", ARRAY(Uuid)),  # those that it has started, and that may still be live
+    _partial("schedules_due", "next_at", where="next_at IS NOT NULL"),
+    _partial("schedules_with_queue", "name", where="has_queue"),
+)
+
+firings = Table(
+    "firings",
+    metadata,
+    _key("schedule", Text),
+    _key("scheduled_for", Moment),
+    _required("status", Text),  # queued, started, overlapped or missed
+    Column("task_id", Uuid),
+    _partial("firings_queued", "schedule", "scheduled_for", where="status = 'queued'"),
 )
 
 workers = Table(

@@ -1,6 +1,7 @@
 """What a worker looks at when it polls: the heads of its queues, and its chores."""
 
 import json
+import math
 from collections import defaultdict
 
 from attrs import Factory, define
@@ -22,6 +23,7 @@ from perdure.tasks.queue.workers import capabilities, is_orphaned
 from perdure.tasks.rules.suspicion import Crash, Suspicion, possible_causes
 from perdure.tasks.rules.transitions import Abandoned
 from perdure.tasks.rules.work import STARTING_COLUMNS
+from perdure.tasks.schedules.firing import SECONDS_TO_FIRING
 
 _KNOWN = "json_to_recordset(CAST(:known AS json)) AS k(name text, version int, migrates boolean)"
 
@@ -90,6 +92,8 @@ FROM $schema.tasks WHERE worker_id = :worker_id AND marked
 UNION ALL
 SELECT 'clock', NULL, NULL, extract(epoch FROM $schema.now())::text
 UNION ALL
+SELECT 'firing', NULL, NULL, ({SECONDS_TO_FIRING})::text
+UNION ALL
 SELECT 'older', id::text, NULL, NULL FROM $schema.workers WHERE state = 'live' AND revision = '0001'
 UNION ALL
 SELECT 'lost', NULL, NULL, NULL WHERE NOT {ALL_WITNESSED}
@@ -137,6 +141,7 @@ class _Left:
 @define
 class Chores:
     now: float = 0
+    firing_in: float = math.inf  # seconds until a schedule is due
     lacks_commits: bool = False  # that this process has made
     older_workers: list[str] = Factory(list)
     # This worker's own tasks, with their epochs and whether the abort is forced.
@@ -205,6 +210,8 @@ def find_chores(
             chores.marked.append((task_id, int(extra), kind == "forced"))
         elif kind == "clock":
             chores.now = float(extra)
+        elif kind == "firing":
+            chores.firing_in = float(extra or math.inf)
         elif kind == "older":
             chores.older_workers.append(task_id)
         elif kind in ("dead", "stopped"):

@@ -16,6 +16,9 @@ MOST_LABELS = 16
 # On the tasks of a fork that an eval has made: its source's id, and the eval's lane of the queue.
 EVAL = "perdure.eval"
 EVAL_LANE = "perdure.lane"
+# On the task of a firing, and so on all below it.
+SCHEDULE = "perdure.schedule"
+SCHEDULED_FOR = "perdure.scheduled_for"
 
 
 def check_labels(labels: Mapping[str, str]) -> dict[str, str]:

@@ -84,6 +84,7 @@ DAMAGE = [
     ("repeated_request", "UPDATE submissions SET request_id = 'same'"),
     ("lost_entry", "DELETE FROM entries WHERE kind = 'answer'"),
     ("entry_order", "UPDATE conversations SET last_seq = 0"),
+    ("stranded_firing", "INSERT INTO firings VALUES ('gone', now(), 'queued', NULL)"),
     ("unretired_document", "UPDATE documents SET retired = false"),
     ("missing_revision", "DELETE FROM revisions WHERE number = 3"),
     ("broken_history", "UPDATE revisions SET body = replace(body, 'line 1', 'line one')"),

@@ -49,6 +49,7 @@ HOT = {
 HOUSEKEEPING = {"stored_revision", "sweep_workers", "sweep_receipts"}
 # These hold only what a worker has to act on, so reading one whole is reading its work.
 WORK_LISTS = {"tasks_running", "tasks_to_unwind", "waits_due", "workers_live"}
+WORK_LISTS |= {"schedules_due", "schedules_with_queue"}
 COPIES = 100
 
 FIRST_COLUMNS = """

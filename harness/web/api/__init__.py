@@ -11,11 +11,21 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from perdure.web._paths import is_for_api, own_path
 from perdure.web._problems import problem
-from perdure.web.api import agents, conversations, documents, events, store, submissions, tasks
+from perdure.web.api import (
+    agents,
+    conversations,
+    documents,
+    events,
+    schedules,
+    store,
+    submissions,
+    tasks,
+)
 from perdure.web.api.openapi import DescribedApi
 
 _ROUTERS = [
-    part.router for part in (submissions, events, conversations, tasks, agents, documents, store)
+    part.router
+    for part in (submissions, events, conversations, tasks, schedules, agents, documents, store)
 ]
 _DOCUMENT = "/api/openapi.json"
 

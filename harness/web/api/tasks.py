@@ -14,6 +14,7 @@ from perdure._client.handles import TaskHandle
 from perdure._client.harness import Harness
 from perdure.operations.forks import ForkPreview, preview_of, read_cut
 from perdure.operations.lookup import find_conversation, find_task
+from perdure.operations.moments import resolve_moment
 from perdure.operations.task_filters import complete_filter, parse_labels
 from perdure.operations.task_list import list_tasks as search_tasks
 from perdure.operations.task_summaries import TaskSummary
@@ -23,6 +24,7 @@ from perdure.storage.errors import InvalidValue
 from perdure.storage.internals import internals
 from perdure.tasks.forks.reports import CallDiff, RunReport
 from perdure.tasks.info import TaskEvent, TaskInfo
+from perdure.tasks.rules.deferring import Debounce
 from perdure.tasks.rules.signals import Delivery, Signal
 from perdure.tasks.search import OutcomeStatus, StatusFilter, TaskFilter
 from perdure.web.api.openapi import model_of, page_model
@@ -44,12 +46,21 @@ router = new_router("tasks")
 _CUT = "The cut: a call's name, identity or path."
 
 
+class Burst(Body):
+    key: str
+    seconds: float = Field(description="The task is due once no start has come for this long.")
+    at_most: float | None = Field(None, description="Or this long after the first start.")
+
+
 class NewTask(Body):
     name: str
     input: Json = None
     conversation: str | None = Field(None, description="A name or an id. By default, a new one.")
     background: bool = Field(False, description="It does not keep `conversation` busy.")
     labels: dict[str, str] | None = None
+    delay: float | None = Field(None, description="Seconds until it is due.")
+    at: str | None = Field(None, description="When it is due. With no zone, it is in UTC.")
+    debounce: Burst | None = Field(None, description="Make one task of the starts with this key.")
 
 
 class AbortOptions(Body):
@@ -102,7 +113,7 @@ class TaskComparison:
     output_paths: Sequence[str]
 
 
-async def _reply_with(harness: Harness, task: TaskHandle[Any]) -> Response:
+async def reply_with_task(harness: Harness, task: TaskHandle[Any]) -> Response:
     """Its info, with the result as JSON even in a host that has the task's code and types."""
     info = await internals(harness).read(partial(read_info, id=str(task.id)))
     return reply(info, replayed=task.duplicate)
@@ -117,8 +128,19 @@ async def start_task(harness: Opened, body: NewTask, request_id: RequestId) -> R
         start = partial(owner.start, background=body.background)
     elif body.background:
         raise InvalidValue("Only a conversation has a background. Give `conversation` too.")
-    task = await start(body.name, body.input, request_id=request_id, labels=body.labels)
-    return await _reply_with(harness, task)
+    if body.debounce is not None:
+        if body.conversation is not None:
+            raise InvalidValue("A debounced task is in no conversation. Leave `conversation` out.")
+        start = partial(start, debounce=Debounce(**dict(body.debounce)))
+    task = await start(
+        body.name,
+        body.input,
+        request_id=request_id,
+        labels=body.labels,
+        delay=body.delay,
+        at=None if body.at is None else await resolve_moment(harness, body.at),
+    )
+    return await reply_with_task(harness, task)
 
 
 @router.get("/tasks", response_model=page_model(TaskSummary))
@@ -166,7 +188,7 @@ async def list_tasks(
 async def show_task(request: Request, harness: Opened, task: NamedTask, wait: Wait = 0) -> Response:
     """As it stands, once it has ended or the wait is over."""
     await wait_a_while(request, task.wait, wait)
-    return await _reply_with(harness, task)
+    return await reply_with_task(harness, task)
 
 
 @router.get("/tasks/{id}/report", response_model=model_of(RunReport))
@@ -194,14 +216,14 @@ async def retry_task(
 ) -> Response:
     """Reopen a run that has failed, faulted or diverged. If an undo of it failed, rerun that."""
     await task.retry(**(body.model_dump() if body else {}))
-    return await _reply_with(harness, task)
+    return await reply_with_task(harness, task)
 
 
 @router.post("/tasks/{id}/undo", response_model=model_of(TaskInfo))
 async def undo_task(harness: Opened, task: NamedTask) -> Response:
     """Take back the work of a run that has completed, without waiting."""
     await task.undo()
-    return await _reply_with(harness, task)
+    return await reply_with_task(harness, task)
 
 
 @router.post("/tasks/{id}/signals", response_model=model_of(SignalDelivery))
@@ -235,7 +257,7 @@ async def fork_task(
         on_stale=body.on_stale,
         request_id=request_id,
     )
-    return await _reply_with(harness, fork)
+    return await reply_with_task(harness, fork)
 
 
 @router.get("/tasks/{id}/compare/{other}", response_model=model_of(TaskComparison))

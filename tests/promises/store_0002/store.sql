@@ -1,5 +1,5 @@
 -- 0001_create_tables.py 7c3d6b76914834bc5199b0bd39608dce685aad18aa71f21e1691da3edbd99773
--- 0002_record_and_park.py 9652375f96f4b3329a1be25888a139fff9f42c335a2cdf1d7d2470b1bdcd00c2
+-- 0002_record_and_park.py a3d5bb3a74af65e3fe3f979359387b99151e79a323d6eb5e3e06a2c976d388e3
 
 BEGIN;
 
@@ -436,6 +436,37 @@ CREATE TABLE "perdure".records (
     PRIMARY KEY (task_id, part, number)
 );
 
+CREATE TABLE "perdure".schedules (
+    name TEXT NOT NULL,
+    task TEXT NOT NULL,
+    version INTEGER,
+    input TEXT NOT NULL,
+    labels TEXT,
+    cron TEXT,
+    every FLOAT,
+    tz TEXT NOT NULL,
+    overlap TEXT NOT NULL,
+    missed TEXT NOT NULL,
+    next_at TIMESTAMP WITH TIME ZONE,
+    has_queue BOOLEAN NOT NULL,
+    task_ids UUID[] NOT NULL,
+    PRIMARY KEY (name)
+);
+
+CREATE INDEX schedules_due ON "perdure".schedules (next_at) WHERE next_at IS NOT NULL;
+
+CREATE INDEX schedules_with_queue ON "perdure".schedules (name) WHERE has_queue;
+
+CREATE TABLE "perdure".firings (
+    schedule TEXT NOT NULL,
+    scheduled_for TIMESTAMP WITH TIME ZONE NOT NULL,
+    status TEXT NOT NULL,
+    task_id UUID,
+    PRIMARY KEY (schedule, scheduled_for)
+);
+
+CREATE INDEX firings_queued ON "perdure".firings (schedule, scheduled_for) WHERE status = 'queued';
+
 ALTER TABLE "perdure".signals
     ADD COLUMN position INTEGER,
     ADD COLUMN queued INTEGER,
@@ -467,69 +498,68 @@ COMMIT;
 
 
 INSERT INTO perdure.conversations (id, family_id, name, owner_id, responder, parent_id, fork_point, lineage, last_seq, holds, run_id, run_answer_id, run_stop, queued, created_at, inbox_rules, undos, labels) VALUES
-('01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22',NULL,NULL,NULL,NULL,NULL,'[]','1','1',NULL,NULL,NULL,'0','2026-12-29 17:58:11.218169+00',NULL,'0',NULL),
-('01a2c2f3-ddc5-70fd-9dda-465381ca88e2','01a2c2f3-ddc5-70fd-9dda-465381ca88e2',NULL,NULL,NULL,NULL,NULL,'[]','0','1',NULL,NULL,NULL,'0','2026-12-29 17:58:11.653936+00',NULL,'0',NULL);
+('01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-7839-8ce8-38d3f2e42424',NULL,NULL,NULL,NULL,NULL,'[]','1','1',NULL,NULL,NULL,'0','2026-12-29 22:04:41.172834+00',NULL,'0',NULL),
+('01a2c3d5-8b9b-7865-8e38-5cd6b566c947','01a2c3d5-8b9b-7865-8e38-5cd6b566c947',NULL,NULL,NULL,NULL,NULL,'[]','0','1',NULL,NULL,NULL,'0','2026-12-29 22:04:41.759084+00',NULL,'0',NULL);
 
 INSERT INTO perdure.documents (id, family_id, scope, scope_id, kind, key, history, fork, number, base, chain_cost, version, retired, born, kept_from) VALUES
-('01a2c2f3-dbd1-866c-a31e-d9f6c6ceef63','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','conversation','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','stock',NULL,'latest','initial','1','1','7','1','false','1',NULL);
+('01a2c3d5-88f3-8eac-ba4c-edcf5eef6711','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','conversation','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','stock',NULL,'latest','initial','1','1','7','1','false','1',NULL);
 
 INSERT INTO perdure.events (conversation_id, seq, family_id, type, data, task_id, step, epoch) VALUES
-('01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','1','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','doc','{"kind":"stock","key":null,"of":"01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22","revision_id":"01a2c2f3-dc78-79ab-95d8-c26b9ded0158","retired":false}',NULL,NULL,NULL);
+('01a2c3d5-88f3-7839-8ce8-38d3f2e42424','1','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','doc','{"kind":"stock","key":null,"of":"01a2c3d5-88f3-7839-8ce8-38d3f2e42424","revision_id":"01a2c3d5-89cb-7299-a190-63eb0e7581a6","retired":false}',NULL,NULL,NULL);
 
 INSERT INTO perdure.families (id, version, handle) VALUES
-('01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','81768907','4c2ee58f-ecaa-8284-8215-329caad739be'),
-('01a2c2f3-ddc5-70fd-9dda-465381ca88e2','95335334','556d09ca-639d-8f2f-86f0-c68464bf245d');
+('01a2c3d5-88f3-7839-8ce8-38d3f2e42424','98642761','4c2ee58f-ecaa-8284-8215-329caad739be'),
+('01a2c3d5-8b9b-7865-8e38-5cd6b566c947','96303913','556d09ca-639d-8f2f-86f0-c68464bf245d');
 
 INSERT INTO perdure.receipts (id, number, skipped, closed, at) VALUES
-('01a2c2f3-dbfc-7a25-959c-db993d07b861','10','{}','false','2026-12-29 17:58:12.164447+00'),
-('01a2c2f3-dc38-7cbb-a10e-ef12b5d3661e','1','{}','false','2026-12-29 17:58:12.164443+00'),
-('01a2c2f3-dc52-71e6-8198-47056d36d21a','8','{}','false','2026-12-29 17:58:12.164448+00'),
-('01a2c2f3-dc78-7fff-bdce-45158a752313','6','{}','false','2026-12-29 17:58:12.164449+00');
+('01a2c3d5-8930-7709-b67f-6c0ec3975c06','10','{}','false','2026-12-29 22:04:42.382481+00'),
+('01a2c3d5-898c-7bbc-a799-eb1a1661e2d0','9','{}','false','2026-12-29 22:04:42.382489+00'),
+('01a2c3d5-89cb-79de-bd06-f81455307e10','6','{}','false','2026-12-29 22:04:42.382487+00');
 
 INSERT INTO perdure.records (task_id, part, number, family_id, is_value, data) VALUES
-('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','0','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','true','null'),
-('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','1','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','false','[["value","read stock  #1",0],["changed","new",1],["begin","signal remark, key default #1",0]]'),
-('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','2','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','false','[["end","signal remark, key default #1",0]]'),
-('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','3','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','false','[["begin","call take:0",1],["end","call take:0",null],["branch","signal go, key late #1",1],["timer",0,1798567091.3681521,0.01,"signal go, key late #1"]]'),
-('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','4','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','false','[["end","timer 0",null],["cancel","signal go, key late #1"]]'),
-('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','5','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','false','[["end","signal go, key late #1",null]]'),
-('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','6','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','false','[["branch","call append:0",2],["branch","map of act #1",3]]'),
-('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','0','7','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','false','[["end","map of act #1",null],["end","call append:0",null],["begin","signal go, key default #1",3],["timer",1,4952167091.491502,3153600000.0,"signal go, key default #1"]]'),
-('01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','0','0','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','false','[["begin","signal go, key never #1",0]]'),
-('01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','0','1','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','false','[["abort","abort"],["cancel","signal go, key never #1"]]'),
-('01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','0','2','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','false','[["end","signal go, key never #1",null],["begin","call act:0",1]]'),
-('01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','0','3','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','false','[["end","call act:0",null],["begin","signal go, key default #1",1]]');
+('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','0','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','true','null'),
+('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','1','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','false','[["value","read stock  #1",0],["changed","new",1],["begin","signal remark, key default #1",0]]'),
+('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','2','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','false','[["end","signal remark, key default #1",0]]'),
+('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','3','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','false','[["begin","call take:0",1],["end","call take:0",null],["branch","signal go, key late #1",1],["timer",0,1798581881.3290884,0.01,"signal go, key late #1"]]'),
+('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','4','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','false','[["end","timer 0",null],["cancel","signal go, key late #1"]]'),
+('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','5','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','false','[["end","signal go, key late #1",null]]'),
+('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','6','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','false','[["branch","call append:0",2],["branch","map of act #1",3]]'),
+('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','7','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','false','[["end","map of act #1",null],["end","call append:0",null],["begin","signal go, key default #1",3],["timer",1,4952181881.542735,3153600000.0,"signal go, key default #1"]]'),
+('01a2c3d5-8b9b-7430-9b74-4108b6295b18','0','0','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','false','[["begin","signal go, key never #1",0]]'),
+('01a2c3d5-8b9b-7430-9b74-4108b6295b18','0','1','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','false','[["abort","abort"],["cancel","signal go, key never #1"]]'),
+('01a2c3d5-8b9b-7430-9b74-4108b6295b18','0','2','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','false','[["end","signal go, key never #1",null],["begin","call act:0",1]]'),
+('01a2c3d5-8b9b-7430-9b74-4108b6295b18','0','3','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','false','[["end","call act:0",null],["begin","signal go, key default #1",1]]');
 
 INSERT INTO perdure.requests (id, family_id, purpose, target_id, fingerprint) VALUES
-('01a2c2f3-dbd1-8b31-9886-8821d967058d','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','starting deciding','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','941dffce-4e43-88ce-b33e-87326003257d'),
-('01a2c2f3-ddc5-8a08-9b25-333c664517b1','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','starting cleaning','01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','941dffce-4e43-88ce-b33e-87326003257d');
+('01a2c3d5-88f3-81d3-90f0-4d793cdbcee3','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','starting deciding','01a2c3d5-88f3-764f-96f3-d902e882ab40','941dffce-4e43-88ce-b33e-87326003257d'),
+('01a2c3d5-8b9b-8faa-82a7-903d6810e8ff','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','starting cleaning','01a2c3d5-8b9b-7430-9b74-4108b6295b18','941dffce-4e43-88ce-b33e-87326003257d');
 
 INSERT INTO perdure.revisions (document_id, number, id, family_id, base, body, checksum, version, seq, since, by_task_id, at) VALUES
-('01a2c2f3-dbd1-866c-a31e-d9f6c6ceef63','1','01a2c2f3-dc78-79ab-95d8-c26b9ded0158','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','1','["tea"]','218975566','1','1','1','01a2c2f3-dbd1-8427-9e31-1bf4eda9faba','2026-12-29 17:58:11.345388+00');
+('01a2c3d5-88f3-8eac-ba4c-edcf5eef6711','1','01a2c3d5-89cb-7299-a190-63eb0e7581a6','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','1','["tea"]','218975566','1','1','1','01a2c3d5-88f3-80ce-a383-650739b29e95','2026-12-29 22:04:41.308358+00');
 
 INSERT INTO perdure.signals (id, family_id, task_id, name, key, state, value, step, after, deadline, sent_at, "position", queued, expects) VALUES
-('01a2c2f3-dbd1-8027-aa10-0b3846dc9842','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL,NULL),
-('01a2c2f3-dbd1-807d-b35b-98a79ea21afb','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','remark','default','sent','"second"','-1','-1',NULL,'2026-12-29 17:58:11.29188+00','1',NULL,NULL),
-('01a2c2f3-dbd1-8321-b6ed-94a96ac06f45','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','remark','default','used','"first"','0','0',NULL,'2026-12-29 17:58:11.261135+00',NULL,'2',NULL),
-('01a2c2f3-dbd1-8460-9fdc-dd6a5ab21570','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL,NULL),
-('01a2c2f3-dbd1-880d-ae38-ef78889805d3','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','go','default','awaited',NULL,'0','3',NULL,NULL,NULL,NULL,'{"type":"string"}'),
-('01a2c2f3-dbd1-8fae-9dbf-bfb0b693f0a4','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','go','late','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL,'{"type":"string"}'),
-('01a2c2f3-ddc4-812a-8cbd-a62e114298e7','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','go','never','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL,'{"type":"string"}'),
-('01a2c2f3-ddc4-8645-9eb1-4c5f4d02a9ea','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','go','default','awaited',NULL,'0','1',NULL,NULL,NULL,NULL,'{"type":"string"}');
+('01a2c3d5-88f3-8067-bc44-707454616357','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','remark','default','sent','"second"','-1','-1',NULL,'2026-12-29 22:04:41.261458+00','1',NULL,NULL),
+('01a2c3d5-88f3-877b-a6cd-8b2e49b40fd5','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','remark','default','used','"first"','0','0',NULL,'2026-12-29 22:04:41.231719+00',NULL,'2',NULL),
+('01a2c3d5-88f3-8794-9dba-80b1511a3c1d','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL,NULL),
+('01a2c3d5-88f3-8a21-b5f5-a6b5df30c7de','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','go','default','awaited',NULL,'0','3',NULL,NULL,NULL,NULL,'{"type":"string"}'),
+('01a2c3d5-88f3-8e10-b7b9-9c75d1b82ad6','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL,NULL),
+('01a2c3d5-88f3-8f4f-820a-3f560475637e','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','go','late','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL,'{"type":"string"}'),
+('01a2c3d5-8b9b-8614-97c1-6f646d0ab754','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','01a2c3d5-8b9b-7430-9b74-4108b6295b18','go','never','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL,'{"type":"string"}'),
+('01a2c3d5-8b9b-8ffd-b95c-93dfa6cc7567','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','01a2c3d5-8b9b-7430-9b74-4108b6295b18','go','default','awaited',NULL,'0','1',NULL,NULL,NULL,NULL,'{"type":"string"}');
 
 INSERT INTO perdure.tasks (id, family_id, conversation_id, owner_id, background, name, version, maker_id, identity, made_in, ordinal, batch, called, "position", reuse, replays_in, status, phase, step, events, first_made_in, last_made_in, active, holds, marked, unwinding, orphan_reason, policy, awaiting, awaited_in, has_waiters, has_memos, has_documents, run_at, lane, unfit_workers, unfit_reason, unfit_detail, worker_id, epoch, output_pieces, attempt, restarts, unsafe, effects, has_handler, dozing, outcome_status, trace, input, args, counts, wake, outcome, origin, created_at, decided_at, ended_at, cleanup, suspicion, undo, undo_order, undos, undos_made, undos_failed, defers_undo, undoes, next_undo, last_undo, inherits, wrote, labels, request_id, parked, recorded_in, plain, is_step, records_order) VALUES
-('01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22',NULL,'false','deciding','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','false','false',NULL,NULL,'0',NULL,'false','false','false','2126-12-05 17:58:11.491502+00','1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":"2126-12-05T17:58:11.491502+00:00","signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 17:58:11.218169+00',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,'deciding','true','0','false','false','true'),
-('01a2c2f3-dbd1-8427-9e31-1bf4eda9faba','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','false','take','1','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','take:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"tea"','{}','{}','null','null',NULL,'2026-12-29 17:58:11.345388+00','2026-12-29 17:58:11.345388+00','2026-12-29 17:58:11.345388+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','true',NULL,NULL,'false',NULL,'true','false','true'),
-('01a2c2f3-dbd1-8957-972d-c8fb197a1a33','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','false','append','1','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','append:0','0','2',NULL,'true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'["step"]','{}','{}','null','null',NULL,'2026-12-29 17:58:11.462029+00','2026-12-29 17:58:11.482066+00','2026-12-29 17:58:11.482066+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','true','true'),
-('01a2c2f3-dbd1-8eed-87c7-2c9633c480b7','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7aa4-bf73-ab23663f9f22','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','false','act','1','01a2c2f3-dbd1-7854-b1a5-cd3df066b3d0','act:0','0','3','act:0','true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"a"','{}','{}','null','"a"',NULL,'2026-12-29 17:58:11.462029+00','2026-12-29 17:58:11.462029+00','2026-12-29 17:58:11.462029+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','false','true'),
-('01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','01a2c2f3-ddc5-70fd-9dda-465381ca88e2',NULL,'false','cleaning','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','true','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'2','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":null,"signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 17:58:11.653936+00',NULL,NULL,'running',NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,'cleaning','true','0','false','false','true'),
-('01a2c2f3-ddc4-8226-851a-136ba0a4a838','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','01a2c2f3-ddc5-70fd-9dda-465381ca88e2','01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','false','act','1','01a2c2f3-ddc4-7fcc-9cb2-ec494e42da1c','act:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"refund"','{}','{}','null','"refund"',NULL,'2026-12-29 17:58:11.889649+00','2026-12-29 17:58:11.895097+00','2026-12-29 17:58:11.895097+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','false','true');
+('01a2c3d5-88f3-764f-96f3-d902e882ab40','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-7839-8ce8-38d3f2e42424',NULL,'false','deciding','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','false','false',NULL,NULL,'0',NULL,'false','false','false','2126-12-05 22:04:41.542735+00','1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":"2126-12-05T22:04:41.542735+00:00","signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 22:04:41.172834+00',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,'deciding','true','0','false','false','true'),
+('01a2c3d5-88f3-80ce-a383-650739b29e95','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','false','take','1','01a2c3d5-88f3-764f-96f3-d902e882ab40','take:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"tea"','{}','{}','null','null',NULL,'2026-12-29 22:04:41.308358+00','2026-12-29 22:04:41.308358+00','2026-12-29 22:04:41.308358+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','true',NULL,NULL,'false',NULL,'true','false','true'),
+('01a2c3d5-88f3-8558-bb53-35076061da5f','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','false','act','1','01a2c3d5-88f3-764f-96f3-d902e882ab40','act:0','0','3','act:0','true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"a"','{}','{}','null','"a"',NULL,'2026-12-29 22:04:41.508931+00','2026-12-29 22:04:41.508931+00','2026-12-29 22:04:41.508931+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','false','true'),
+('01a2c3d5-88f3-8ea5-8bec-9dc6faed6031','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','false','append','1','01a2c3d5-88f3-764f-96f3-d902e882ab40','append:0','0','2',NULL,'true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'["step"]','{}','{}','null','null',NULL,'2026-12-29 22:04:41.508931+00','2026-12-29 22:04:41.53298+00','2026-12-29 22:04:41.53298+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','true','true'),
+('01a2c3d5-8b9b-7430-9b74-4108b6295b18','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','01a2c3d5-8b9b-7865-8e38-5cd6b566c947',NULL,'false','cleaning','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','true','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'2','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":null,"signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 22:04:41.759084+00',NULL,NULL,'running',NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,'cleaning','true','0','false','false','true'),
+('01a2c3d5-8b9b-829e-bf10-b3340328d9b3','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','01a2c3d5-8b9b-7430-9b74-4108b6295b18','false','act','1','01a2c3d5-8b9b-7430-9b74-4108b6295b18','act:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"refund"','{}','{}','null','"refund"',NULL,'2026-12-29 22:04:42.16069+00','2026-12-29 22:04:42.163719+00','2026-12-29 22:04:42.163719+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','false','true');
 
 INSERT INTO perdure.worker_tasks (worker_id, name, version, migrates) VALUES
-('01a2c2f3-dba1-760f-877f-e5e240a7c4e7','act','1','false'),
-('01a2c2f3-dba1-760f-877f-e5e240a7c4e7','cleaning','1','false'),
-('01a2c2f3-dba1-760f-877f-e5e240a7c4e7','deciding','1','false'),
-('01a2c2f3-dba1-760f-877f-e5e240a7c4e7','take','1','false');
+('01a2c3d5-88a6-78b6-8ad0-334719d426f6','act','1','false'),
+('01a2c3d5-88a6-78b6-8ad0-334719d426f6','cleaning','1','false'),
+('01a2c3d5-88a6-78b6-8ad0-334719d426f6','deciding','1','false'),
+('01a2c3d5-88a6-78b6-8ad0-334719d426f6','take','1','false');
 
 INSERT INTO perdure.workers (id, host, pid, state, lease, lock_key, started_at, beat_at, revision, stalled, runs) VALUES
-('01a2c2f3-dba1-760f-877f-e5e240a7c4e7','gone','1','live','30','6790397089968580909','2026-12-29 17:58:12.190336+00','2026-12-29 17:58:12.190339+00','0002','false','f066b3d0');
+('01a2c3d5-88a6-78b6-8ad0-334719d426f6','gone','1','live','30','5131066418881624591','2026-12-29 22:04:42.404045+00','2026-12-29 22:04:42.404051+00','0002','false','b6295b18');

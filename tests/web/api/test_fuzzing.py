@@ -39,7 +39,11 @@ async def real_values(worker, chat, open_worker):
     answered = await (await open_worker(bot)).start(bot, ["hi"])
     await answered.wait(30)
     desk = await waiting_for_people(open_worker)
+    for name in "kept", "other":
+        await worker.schedule(name, "unknown", cron="@yearly")
     return {
+        "^/api/schedules/.*/": {"path.name": "kept", "body.since": "2h ago", "body.until": "now"},
+        r"^/api/schedules/\{name\}$": {"path.name": "other", "body.cron": "@yearly"},
         "^/api/approvals/.*/approve": {"path.id": desk.ids[0]},
         "^/api/approvals/.*/deny": {"path.id": desk.ids[1]},
         "^/api/questions/": {"path.id": desk.ids[3]},

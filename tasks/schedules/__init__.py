@@ -1,0 +1,1 @@
+"""Schedules: when they fire, how they are stored, and what a firing does."""
