@@ -6,6 +6,8 @@ result is slow in coming, or somebody may have to act on the call, it is stored 
 
 import asyncio
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -226,9 +228,18 @@ class Calls(Wait[Any]):
         self._begun += calls
         if anew := [call for call in calls if call.new.replaces]:
             self._note_reran(anew)
-        for call in calls:
+        make = partial(attempt.make_calls, [call.new for call in calls])
+        with self._watching(calls):
+            await attempt.commit_for_code(make)
+
+    @contextmanager
+    def _watching(self, calls: list[Planned]) -> Iterator[None]:
+        """Watch the calls that the block stores. Until then a fork's copy has its old outcome."""
+        for call in (call for call in calls if not call.new.dormant):
             self._watch(call, self.store.task_ends.watch(call.new.id, expected=True))
-        await attempt.commit_for_code(partial(attempt.make_calls, [call.new for call in calls]))
+        yield
+        for call in (call for call in calls if call.new.dormant):
+            self._watch(call, self.store.task_ends.watch(call.new.id))
 
     def _runs_eagerly(self, new: NewTask) -> Spec | None:
         spec, attempt = self._spec, self.attempt

@@ -123,8 +123,8 @@ class Step(Calls):
             self._execution = eager.execution
             self._watch(call, eager.ended)
         else:
-            self._watch(call, self.store.task_ends.watch(call.new.id, expected=True))
-            await self._claim([call.new])
+            with self._watching([call]):
+                await self._claim([call.new])
 
     async def _wait_for_news(self) -> None:
         """Wait for the step's end, and start it again each time that it stops short of one."""

@@ -39,6 +39,17 @@ async def test_a_call_runs_again_if_its_input_differs_and_only_then(kit, ticket,
     assert await ran_in(fork) == ["research:0", "research:0/act:1", "act:0"]
 
 
+@pytest.mark.parametrize("how", ["call", "step"])
+async def test_a_poll_never_hands_a_stale_call_its_old_result(open_worker, world, how):
+    @durable("subject")
+    async def subject(ctx, n):
+        return await (ctx.call(world.act, n) if how == "call" else ctx.step(abs, n))
+
+    worker = await open_worker(subject, world.act, poll=0.001)
+    await result(source := await worker.start(subject, 0))
+    assert [await result(await source.fork(input=n)) for n in range(1, 6)] == [1, 2, 3, 4, 5]
+
+
 async def test_edited_results_are_marked_and_what_depends_on_them_runs(kit, ticket):
     source = await (await kit(ticket)).start(ticket, {"question": "refunds", "tone": "dry"})
     await result(source)
