@@ -93,6 +93,8 @@ def fork_task(work: TaskWork, cut: Cut, new: NewFork) -> ConversationRow:
 
 
 def _change_documents(work: TaskWork, fork: ConversationRow, changes: DocumentChanges) -> None:
+    if changes:
+        work.flushed()  # a draft reads its copy from the store
     drafts = Drafts(Home(fork.id, conversation=fork))
     for doc, fields in changes.items():
         draft = drafts.open(work, doc, None, None)

@@ -86,6 +86,7 @@ def _awaken(work: TaskWork, maker: TaskRow, new: NewTask) -> None:
         _start_over(work, maker, task)
     task.status, task.outcome_status, task.reuse = "pending", None, None
     task.made_in, task.defers_undo = new.made_in, new.defers_undo
+    task.effects = new.effects or (task.effects and task.step > 0)
     task.ordinal, task.batch, task.called = new.ordinal, new.batch, new.called
     task.trace = new.trace or maker.trace
     task.version = task.version if task.step else new.version
