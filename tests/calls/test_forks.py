@@ -55,11 +55,16 @@ async def test_a_fork_has_the_entries_and_documents_of_its_cut(
 
     source = await ended(await launch(subject, write, input="1"))
     before = stored_rows(), await source.inspect(), await source.history()
-    fork = await source.fork(before="write:2", input="2")
+    stale = await outcome(await source.fork(before="write:2", input="2"))
+    assert "write:0 is stale" in stale.message
+    fork = await source.fork(before="write:2", input="2", on_stale="reuse")
     assert await written(fork) == "a1 b1 c2"
-    earlier = await fork.fork(before="write:1", input="3")
+    earlier = await fork.fork(before="write:1", input="3", on_stale="reuse")
     assert await written(earlier) == "a1 b3 c3"
-    assert await written(await earlier.fork(before="write:2", input="4")) == "a1 b3 c4"
+    assert (
+        await written(await earlier.fork(before="write:2", input="4", on_stale="reuse"))
+        == "a1 b3 c4"
+    )
     assert await written(await earlier.fork(before="write", input="5")) == "a5 b5 c5"
     assert await written(source) == "a1 b1 c1"
     assert before[0] <= stored_rows()
@@ -104,7 +109,7 @@ async def test_a_fork_of_a_fork_keeps_a_memo_that_follows_a_shortened_map(launch
     assert await result(await fork.fork(before="first")) == list("abc")
 
 
-async def test_a_fork_has_the_signals_that_were_sent_before_its_cut_only(launch):
+async def test_a_fork_has_the_signals_that_were_received_before_its_cut_only(launch):
     gate = Gate()
 
     @durable("subject")
@@ -121,8 +126,9 @@ async def test_a_fork_has_the_signals_that_were_sent_before_its_cut_only(launch)
     await source.signal(order, "late", key="late")
     gate.open()
     fork = await (await ended(source)).fork(before="test.echo")
-    assert await fork.signal(order, "anew", key="late") == "delivered"
-    assert await result(fork) == ["used", "kept", "anew"]
+    for key in ("kept", "late"):
+        assert await fork.signal(order, "anew", key=key) == "delivered"
+    assert await result(fork) == ["used", "anew", "anew"]
 
 
 async def test_a_reused_result_is_the_same_to_the_last_digit_and_key(launch):
@@ -168,21 +174,26 @@ async def test_a_run_with_no_calls_has_no_cut(run_script):
     [
         (["item", "second"], ("item", "first")),
         (["second"], ("second", "first")),
-        (["first", "first", "second"], ("first", "second")),
-        (["first", ["a"], "second"], ("item", "second")),
     ],
 )
-async def test_a_fork_that_strays_before_its_cut_faults(run_script, steps, names):
+async def test_a_fork_that_strays_before_its_cut_faults_if_it_reuses_stale_calls(
+    run_script, steps, names
+):
     source = await run_script("first", "second")
-    fault = await outcome(await source.fork(before="second", input=list(steps)))
+    assert await result(await source.fork(before="second", input=steps)) == steps
+    fault = await outcome(await source.fork(before="second", input=steps, on_stale="reuse"))
     assert fault.status == "faulted"
     assert all(part in fault.message for part in (*names, "earlier cut"))
 
 
-async def test_a_fork_may_go_anywhere_after_its_cut(run_script):
+async def test_a_fork_may_go_anywhere_from_its_cut_on(run_script):
     source = await run_script("first", "second", "first")
     fork = await source.fork(before="second", input=["first", "second", ["a"]])
     assert await result(fork) == ["first", "second", ["a"]]
+    for steps in (["first", "first", "second"], ["first", ["a"], "second"]):
+        assert (
+            await result(await source.fork(before="second", input=steps, on_stale="reuse")) == steps
+        )
 
 
 @pytest.mark.parametrize("keys", [["c", "new", "a"], ["new"], []])

@@ -44,7 +44,7 @@ async def rerun(handle):
 
 
 async def test_a_path_reuses_the_calls_that_a_child_made_before_it(source, client):
-    fork = await source.fork(before="section:key:b/write:1", input=styled("new"))
+    fork = await source.fork(before="section:key:b/write:1", input=styled("new"), on_stale="reuse")
     assert await result(fork) == [["a", "a old"], ["b", "b new"]]
     assert await identities(fork) == await identities(source)
     assert await rerun(fork) == ["section:key:b", "section:key:b/write:1"]
@@ -60,10 +60,14 @@ async def test_a_bare_name_finds_its_first_call_inside_a_child(source):
 
 
 async def test_a_fork_cut_in_one_child_can_be_forked_in_another_or_the_same(source, client):
-    fork = await ended(await source.fork(before="section:key:b/write:1", input=styled("new")))
-    other = await fork.fork(before="section:key:a/write:1", input=styled("newer"))
+    fork = await ended(
+        await source.fork(before="section:key:b/write:1", input=styled("new"), on_stale="reuse")
+    )
+    other = await fork.fork(before="section:key:a/write:1", input=styled("newer"), on_stale="reuse")
     assert await result(other) == [["a", "a newer"], ["b", "b new"]]
-    same = await fork.fork(before="section:key:b/test.note:0", input=styled("newer"))
+    same = await fork.fork(
+        before="section:key:b/test.note:0", input=styled("newer"), on_stale="reuse"
+    )
     assert await result(same) == [["a", "a old"], ["b", "b newer"]]
     assert await kinds(client, same) == ["a", "b"]
 
@@ -77,7 +81,7 @@ async def test_a_child_that_holds_the_cut_and_is_never_called_leaves_nothing(sou
 
 
 async def test_the_child_that_holds_the_cut_is_live_like_any_other(source, client, gate):
-    fork = await source.fork(before="section:key:b/write:1", input=styled("hold"))
+    fork = await source.fork(before="section:key:b/write:1", input=styled("hold"), on_stale="reuse")
     await gate.reached()
     (call,) = [c for c in (await fork.inspect()).calls if c.identity == "section:key:b"]
     child = await client.task(call.task_id)

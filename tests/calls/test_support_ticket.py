@@ -81,7 +81,7 @@ async def test_a_fork_before_the_draft_pays_for_the_draft_alone(source, client, 
 async def test_the_four_runs_make_fourteen_calls(source, ran):
     await result(await source.fork(before="draft", input=STRICTER))
     with capture_logs() as logs:
-        await result(same_cut := await source.fork(before="draft", input=ANOTHER))
+        await result(same_cut := await source.fork(before="draft", input=ANOTHER, on_stale="reuse"))
     assert list((await reuse(same_cut)).values()) == ["stale", *["reused"] * 4, "ran"]
     assert [event["call"] for event in logs if "stale" in event["event"]] == ["plan:0"]
     await result(early_cut := await source.fork(before="plan", input=ANOTHER))
@@ -113,8 +113,8 @@ async def test_a_fork_runs_what_its_preview_says(source, client, ran, before, re
 
 
 async def test_a_fork_of_a_fork_keeps_its_input_and_judges_staleness_afresh(source):
-    first = await ended(await source.fork(before="draft", input=ANOTHER))
-    same = await ended(await first.fork(before="draft"))
+    first = await ended(await source.fork(before="draft", input=ANOTHER, on_stale="reuse"))
+    same = await ended(await first.fork(before="draft", on_stale="reuse"))
     back = await ended(await first.fork(before="draft", input=TICKET))
     early = await ended(await same.fork(before="plan"))
     assert [(await reuse(run))["plan:0"] for run in (same, back, early)] == [
@@ -131,7 +131,7 @@ async def test_a_process_with_no_task_code_forks_inspects_and_compares(source, c
     handle = await client.task(source.id)
     fork = await handle.fork(before="draft", input={"question": "?", "prompt": "be strict"})
     assert await result(fork) == {"about": "?", "refund": "no"}
-    assert (await fork.inspect()).spent.cost == Decimal("0.3")
+    assert (await fork.inspect()).spent.cost == Decimal("0.4")  # the plan and the draft
     assert (await client.compare(handle.id, fork.id)).changed
 
 

@@ -149,7 +149,8 @@ async def test_a_signal_is_delivered_once_and_a_wrong_key_is_pointed_out(perdure
 
 
 async def test_a_fork_runs_on_the_edited_input_and_shows_what_it_reused(perdure, source, fork_of):
-    fork = await fork_of(source, "--before=letter", "--set=greeting=Hi", "--set=/items/1=figs")
+    edits = "--set=greeting=Hi", "--set=/items/1=figs"
+    fork = await fork_of(source, "--before=letter", "--on-stale=reuse", *edits)
 
     assert await fork.result() == "Hi: 6"
     shown = await perdure("tasks", "show", fork.id)

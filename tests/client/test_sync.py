@@ -79,7 +79,8 @@ def engine(database_url, schema, harness):
 
 def parameters(function):
     found = inspect.signature(function).parameters.values()
-    return [(each.name, each.kind, each.default) for each in found]
+    for_workers = ("deps", "middleware")
+    return [(each.name, each.kind, each.default) for each in found if each.name not in for_workers]
 
 
 @pytest.mark.parametrize("name", ["Harness", "Conversation", "TaskHandle", "Submission", "Tx"])

@@ -120,9 +120,9 @@ async def test_in_a_fork_a_step_that_captures_values_is_stale_under_another_inpu
 
     await result(source := await launch(subject, world.act, input="a"))
     for word, stale in (("a", False), ("b", True)):
-        await result(fork := await source.fork(before="act", input=word))
+        await result(fork := await source.fork(before="act", input=word, on_stale="reuse"))
         assert [call.stale for call in (await fork.inspect()).calls] == [False, stale, False]
-    await result(fork := await source.fork(before="lambda", input="b"))
+    await result(fork := await source.fork(input="b"))
     assert (await fork.inspect()).calls[1].outcome.result == "B"
 
 

@@ -74,6 +74,8 @@ DAMAGE = [
     ("stranded_waiter", f"{END} WHERE status = 'sleeping'"),
     ("stranded_task", "UPDATE tasks SET status = 'pending' WHERE status = 'sleeping'"),
     ("stranded_parked", "UPDATE tasks SET parked = true, awaiting = 9 WHERE status = 'waiting'"),
+    ("stranded_undo", "UPDATE tasks SET undo = 'running'"),
+    ("forgotten_undo", "UPDATE tasks SET undo = 'armed', outcome_status = 'failed'"),
     ("outcome", "UPDATE tasks SET outcome_status = NULL"),
     ("subtree_count", "UPDATE tasks SET holds = 2 WHERE status = 'waiting'"),
     ("subtree_count", "UPDATE conversations SET holds = 0"),

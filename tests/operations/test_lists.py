@@ -5,11 +5,12 @@ from decimal import Decimal
 import pytest
 
 from perdure import Context, Doc, Fail, InvalidValue, NotFound, Runtime, Signal, durable, task
-from perdure.operations import task_list, task_summaries
+from perdure.operations import task_summaries
 from perdure.operations.conversations import list_conversations, list_documents, list_submissions
 from perdure.operations.lookup import find_conversation, find_task
 from perdure.operations.status import read_status
 from perdure.operations.task_list import list_forks, list_tasks
+from perdure.tasks import search
 from perdure.tasks.search import TaskFilter
 from tests.support.harness_fixtures import until_status
 
@@ -61,7 +62,7 @@ async def every_page(read):
 
 
 async def test_every_filter_pages_through_exactly_what_matches(harness, monkeypatch):
-    monkeypatch.setattr(task_list, "_MOST_EXAMINED", 4)  # so that some pages come back short
+    monkeypatch.setattr(search, "MOST_EXAMINED", 4)  # so that some pages come back short
     first = await ended(harness, [1, 2, 3])
     await ended(harness, [])
     await until_status(await harness.start(waiter, []), "sleeping")
@@ -69,21 +70,21 @@ async def test_every_filter_pages_through_exactly_what_matches(harness, monkeypa
     await ended(harness, [4])
     tasks = [info async for info in harness.tasks()][::-1]
     conversation_id = (await first.info()).conversation_id
-    cases = {
-        TaskFilter(): lambda t: True,
-        TaskFilter(top_level=True): lambda t: t.owner_id is None,
-        TaskFilter(name="lists.Price"): lambda t: t.name == "lists.Price",
-        TaskFilter(search=" PRI "): lambda t: t.name == "lists.Price",
-        TaskFilter(search="%"): lambda t: False,
-        TaskFilter(search=first.id[:30].upper()): lambda t: t.id == first.id,
-        TaskFilter(status="live"): lambda t: t.status != "terminal",
-        TaskFilter(status="sleeping"): lambda t: t.status == "sleeping",
-        TaskFilter(status="pending", name="lists.order"): lambda t: False,
-        TaskFilter(status="failed"): lambda t: t.input == [] and t.name == "lists.order",
-        TaskFilter(status="completed", top_level=True): lambda t: t.input in ([1, 2, 3], [4]),
-        TaskFilter(conversation_id=conversation_id, top_level=True): lambda t: t.id == first.id,
-    }
-    for wanted, matches in cases.items():
+    cases = [
+        (TaskFilter(), lambda t: True),
+        (TaskFilter(top_level=True), lambda t: t.owner_id is None),
+        (TaskFilter(name="lists.Price"), lambda t: t.name == "lists.Price"),
+        (TaskFilter(search=" PRI "), lambda t: t.name == "lists.Price"),
+        (TaskFilter(search="%"), lambda t: False),
+        (TaskFilter(search=first.id[:30].upper()), lambda t: t.id == first.id),
+        (TaskFilter(status="live"), lambda t: t.status != "terminal"),
+        (TaskFilter(status="sleeping"), lambda t: t.status == "sleeping"),
+        (TaskFilter(status="pending", name="lists.order"), lambda t: False),
+        (TaskFilter(status="failed"), lambda t: t.input == [] and t.name == "lists.order"),
+        (TaskFilter(status="completed", top_level=True), lambda t: t.input in ([1, 2, 3], [4])),
+        (TaskFilter(conversation_id=conversation_id, top_level=True), lambda t: t.id == first.id),
+    ]
+    for wanted, matches in cases:
         found = await every_page(lambda after, w=wanted: list_tasks(harness, w, after, 2))
         assert [t.id for t in found] == [t.id for t in tasks if matches(t)], wanted
 

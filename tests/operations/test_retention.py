@@ -125,7 +125,7 @@ def rows_of(admin, family_id):
 async def test_an_ended_family_goes_with_every_row_of_it(harness, admin, monkeypatch):
     monkeypatch.setattr(removal, "_ROWS_AT_ONCE", 2)
     outlives = await harness.start(sleeper, "s")
-    handle = await ended(harness, thorough, outlives.id, request_id="first")
+    handle = await ended(harness, thorough, outlives.id, request_id="first", labels={"a": "b"})
     home = await home_of(harness, handle)
     admin.execute("INSERT INTO needs VALUES (%s, %s)", [home.id, handle.id])
     before = rows_of(admin, home.id)

@@ -22,7 +22,7 @@ CALLS = {
     "fork": lambda it: it.conversation.fork(it.entry),
     "abort": lambda it: it.conversation.abort(),
     "wait_idle": lambda it: it.conversation.wait_idle(),
-    "set a responder": lambda it: it.client.conversation("unserved", responder="test.other"),
+    "set a responder": lambda it: it.client.conversation(id=it.twin.id, responder="test.other"),
     "abort a submission": lambda it: it.submission.abort(),
     "wait for a submission": lambda it: it.submission.wait(),
     "abort a task": lambda it: it.task.abort(),

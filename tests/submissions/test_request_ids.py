@@ -82,11 +82,15 @@ async def test_a_request_id_cannot_start_a_task_of_another_name(client, unserved
 
 
 @pytest.mark.parametrize("kind", ["submit", "start", "start alone", "write"])
-async def test_a_repeat_with_other_content_warns_without_showing_it(client, unserved, kind):
+async def test_a_tolerated_repeat_with_other_content_warns_without_showing_it(
+    client, unserved, kind
+):
     first = await REQUESTS[kind](client, unserved, "first", request_id="r")
     with capture_logs() as logs:
         await REQUESTS[kind](client, unserved, "first", request_id="r")
-        repeat = await REQUESTS[kind](client, unserved, "private", request_id="r")
+        repeat = await REQUESTS[kind](
+            client, unserved, "private", request_id="r", on_mismatch="return"
+        )
 
     assert (repeat.id, repeat.duplicate) == (first.id, True)
     assert [(log["log_level"], log["request_id"]) for log in logs] == [("warning", "r")]

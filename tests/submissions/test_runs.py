@@ -263,7 +263,7 @@ async def test_content_that_the_responder_cannot_read_holds_nothing_up(open_work
 
 async def test_a_new_responder_answers_from_the_next_run_on(chat, client, puppet):
     submissions = await arrive(chat, "U F1")
-    await client.root(responder="test.successor")
+    await client.conversation(id=chat.id, responder="test.successor")
     await (await puppet.next_run()).complete("A1")
 
     next_run = await client.task((await submissions["F1"].info()).run_id)

@@ -312,12 +312,13 @@ async def test_a_fork_after_a_rotation_differs_only_where_a_secret_does(
 
     same = await source.fork(before="secrets.sign_in:3", input=LOGIN, on_stale="fault")
     other = await source.fork(before="secrets.sign_in:3", input=Login(password="other"))
+    await other.signal(GO, None)
 
     assert await same.result(30) == LOGIN
     assert not (await worker.compare(id, same.id)).changed
     await other.result(30)
     assert (await worker.compare(id, other.id)).output_paths == ["/password"]
-    assert [call.stale for call in (await other.inspect()).calls][:2] == [True, False]
+    assert [call.reused for call in (await other.inspect()).calls][:2] == [False, True]
 
 
 @pytest.mark.parametrize("place", ["input", "signal", "document"])
@@ -390,9 +391,9 @@ async def test_a_mask_in_an_edited_input_keeps_the_original(open_worker, perdure
         "tasks", "fork", source.id, "--before", "secrets.sign_in:3", "--set", "user=bob", "--json"
     )
 
-    assert await (await worker.task(made.json["id"])).result(30) == Login(
-        user="bob", password=CLEAR
-    )
+    fork = await worker.task(made.json["id"])
+    await fork.signal(GO, None)
+    assert await fork.result(30) == Login(user="bob", password=CLEAR)
     assert (
         "a mask stands"
         in (await (await worker.start(sign_in.name, {"password": MASK})).wait(30)).message

@@ -2,6 +2,7 @@
 
 import inspect
 import typing
+from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from types import NoneType, UnionType
 
@@ -21,9 +22,12 @@ def hints_of(owner):
     # Some modules import `Runtime`, `Context` and `Tx` for type checkers only.
     inner = inspect.unwrap(owner)
     hints = typing.get_type_hints(inner, vars(perdure) | inner.__globals__)
+    is_twin = inner is not owner and owner.__globals__["__name__"].startswith("perdure.sync")
     for is_generator, manager in _CONTEXT_MANAGERS.items():
-        if is_generator(inner) and not is_generator(owner):  # it is under contextlib's decorator
-            hints["return"] = manager[typing.get_args(hints["return"])[0]]
+        if is_generator(inner) and not is_generator(owner):  # the twin, or contextlib, wraps it
+            hints["return"] = (Iterator if is_twin else manager)[
+                typing.get_args(hints["return"])[0]
+            ]
     return hints
 
 

@@ -28,7 +28,7 @@ async def ended(api, id):
     return (await api.get(f"/tasks/{id}", params={"wait": 20})).json()
 
 
-async def check_out(api, card, **labels):
+async def check_out(api, card, /, **labels):
     body = {"name": "checkout", "input": card, "labels": labels}
     started = await api.post("/tasks", json=body, headers={"Idempotency-Key": card})
     return await ended(api, started.json()["id"])

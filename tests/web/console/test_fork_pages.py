@@ -48,9 +48,10 @@ async def test_a_stale_call_is_marked_or_faults_the_fork_if_that_is_asked(harnes
     form = await fork_form(console, await finished(harness, essay, BEES), "write")
     wasps = '{"topic": "wasps", "tone": "pompous"}'
 
-    lenient = await console.send(form, input=wasps)
-    await fork_on(harness, lenient)
-    page = await console.open(f"{lenient.path}?only=stale")
+    source = await finished(harness, essay, BEES)
+    lenient = await source.fork(before="write", input=Essay("wasps", "pompous"), on_stale="reuse")
+    await lenient.wait()
+    page = await console.open(f"/tasks/{lenient.id}?only=stale")
     assert "1 reused call is stale" in page.get("stale").text
     assert "research:0" in page.get("calls").text
     assert "write:0" not in page.get("calls").text
