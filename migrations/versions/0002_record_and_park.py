@@ -100,6 +100,7 @@ ALTER TABLE $schema.workers
     ADD COLUMN stalled BOOLEAN NOT NULL DEFAULT false,
     ADD COLUMN runs TEXT;
 ALTER TABLE $schema.workers ALTER COLUMN revision DROP DEFAULT;
+ALTER TABLE $schema.worker_tasks ADD COLUMN expects TEXT;
 
 INSERT INTO $schema.compatibility (revision, oldest_code) VALUES ('0002', '0001');
 """
@@ -110,7 +111,7 @@ DO $$ BEGIN LOOP
     BEGIN
         SET LOCAL lock_timeout = '200ms';
         LOCK $schema.tasks, $schema.signals, $schema.submissions, $schema.workers,
-            $schema.conversations, $schema.documents;
+            $schema.conversations, $schema.documents, $schema.worker_tasks;
         EXIT;
     EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
         PERFORM pg_sleep(0.1);

@@ -19,6 +19,7 @@ from perdure.storage.codec.classes import Instances
 from perdure.storage.codec.hooks import Hook, Job, Misfit, TooLarge
 from perdure.storage.codec.json_text import MAX_DEPTH, Json
 from perdure.storage.codec.layouts import layout_of, undone
+from perdure.storage.codec.shapes import shape_of
 from perdure.storage.errors import InvalidValue
 from perdure.storage.settings import Settings
 
@@ -48,6 +49,13 @@ class Codec(Generic[T]):
 
     def __repr__(self) -> str:
         return f"<Codec for {show(self._hint)}>"
+
+    def shape(self) -> dict[str, Json]:
+        """The type's outline, for a process that lacks it. Empty if it cannot be told."""
+        with suppress(Exception):  # it evaluates users' annotations
+            json_text.dump(shape := shape_of(self._hint))
+            return shape
+        return {}
 
     def to_json(self, value: T, what: str, settings: Settings, *, limited: bool = True) -> Json:
         """Check `value` against the type. The result shares nothing mutable with it."""

@@ -512,6 +512,7 @@ worker_tasks = Table(
     _key("name", Text),
     _required("version", Integer),
     _required("migrates", Boolean),
+    Column("expects", Text),  # a JSON Schema of its input
 )
 
 # One row for each connection that commits.

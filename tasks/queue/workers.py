@@ -40,9 +40,10 @@ WITH worker AS (
     )
     ON CONFLICT DO NOTHING
 )
-INSERT INTO $schema.worker_tasks (worker_id, name, version, migrates)
-SELECT CAST(:id AS uuid), name, version, migrates
-FROM json_to_recordset(CAST(:tasks AS json)) AS x(name text, version int, migrates boolean)
+INSERT INTO $schema.worker_tasks (worker_id, name, version, migrates, expects)
+SELECT CAST(:id AS uuid), name, version, migrates, expects
+FROM json_to_recordset(CAST(:tasks AS json))
+    AS x(name text, version int, migrates boolean, expects text)
 ON CONFLICT DO NOTHING
 """
 
@@ -132,7 +133,12 @@ class Blockage:
 def describe_code(specs: Mapping[str, Spec]) -> str:
     return json.dumps(
         [
-            {"name": name, "version": task.version, "migrates": task.code.migration is not None}
+            {
+                "name": name,
+                "version": task.version,
+                "migrates": task.code.migration is not None,
+                "expects": None if task.code.prepare_input else json.dumps(task.input.shape()),
+            }
             for name, task in specs.items()
         ]
     )

@@ -1,5 +1,5 @@
 -- 0001_create_tables.py 7c3d6b76914834bc5199b0bd39608dce685aad18aa71f21e1691da3edbd99773
--- 0002_record_and_park.py a3d5bb3a74af65e3fe3f979359387b99151e79a323d6eb5e3e06a2c976d388e3
+-- 0002_record_and_park.py 629c24767c58ca7c96d13d2e04cf03c7a26d73f5ebe2b6fea7a7e81b111cce25
 
 BEGIN;
 
@@ -377,7 +377,7 @@ DO $$ BEGIN LOOP
     BEGIN
         SET LOCAL lock_timeout = '200ms';
         LOCK "perdure".tasks, "perdure".signals, "perdure".submissions, "perdure".workers,
-            "perdure".conversations, "perdure".documents;
+            "perdure".conversations, "perdure".documents, "perdure".worker_tasks;
         EXIT;
     EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
         PERFORM pg_sleep(0.1);
@@ -490,6 +490,8 @@ ALTER TABLE "perdure".workers
 
 ALTER TABLE "perdure".workers ALTER COLUMN revision DROP DEFAULT;
 
+ALTER TABLE "perdure".worker_tasks ADD COLUMN expects TEXT;
+
 INSERT INTO "perdure".compatibility (revision, oldest_code) VALUES ('0002', '0001');
 
 UPDATE perdure.perdure_version SET version_num='0002' WHERE perdure.perdure_version.version_num = '0001';
@@ -498,68 +500,68 @@ COMMIT;
 
 
 INSERT INTO perdure.conversations (id, family_id, name, owner_id, responder, parent_id, fork_point, lineage, last_seq, holds, run_id, run_answer_id, run_stop, queued, created_at, inbox_rules, undos, labels) VALUES
-('01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-7839-8ce8-38d3f2e42424',NULL,NULL,NULL,NULL,NULL,'[]','1','1',NULL,NULL,NULL,'0','2026-12-29 22:04:41.172834+00',NULL,'0',NULL),
-('01a2c3d5-8b9b-7865-8e38-5cd6b566c947','01a2c3d5-8b9b-7865-8e38-5cd6b566c947',NULL,NULL,NULL,NULL,NULL,'[]','0','1',NULL,NULL,NULL,'0','2026-12-29 22:04:41.759084+00',NULL,'0',NULL);
+('01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f646-7301-87b2-15ff58a9882c',NULL,NULL,NULL,NULL,NULL,'[]','1','1',NULL,NULL,NULL,'0','2026-12-29 22:18:15.525219+00',NULL,'0',NULL),
+('01a2c3e1-f78b-7039-90dd-6b57786cc9b8','01a2c3e1-f78b-7039-90dd-6b57786cc9b8',NULL,NULL,NULL,NULL,NULL,'[]','0','1',NULL,NULL,NULL,'0','2026-12-29 22:18:15.821307+00',NULL,'0',NULL);
 
 INSERT INTO perdure.documents (id, family_id, scope, scope_id, kind, key, history, fork, number, base, chain_cost, version, retired, born, kept_from) VALUES
-('01a2c3d5-88f3-8eac-ba4c-edcf5eef6711','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','conversation','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','stock',NULL,'latest','initial','1','1','7','1','false','1',NULL);
+('01a2c3e1-f646-82ce-9db4-8d720a62b049','01a2c3e1-f646-7301-87b2-15ff58a9882c','conversation','01a2c3e1-f646-7301-87b2-15ff58a9882c','stock',NULL,'latest','initial','1','1','7','1','false','1',NULL);
 
 INSERT INTO perdure.events (conversation_id, seq, family_id, type, data, task_id, step, epoch) VALUES
-('01a2c3d5-88f3-7839-8ce8-38d3f2e42424','1','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','doc','{"kind":"stock","key":null,"of":"01a2c3d5-88f3-7839-8ce8-38d3f2e42424","revision_id":"01a2c3d5-89cb-7299-a190-63eb0e7581a6","retired":false}',NULL,NULL,NULL);
+('01a2c3e1-f646-7301-87b2-15ff58a9882c','1','01a2c3e1-f646-7301-87b2-15ff58a9882c','doc','{"kind":"stock","key":null,"of":"01a2c3e1-f646-7301-87b2-15ff58a9882c","revision_id":"01a2c3e1-f6b0-76da-8220-b51301c8450a","retired":false}',NULL,NULL,NULL);
 
 INSERT INTO perdure.families (id, version, handle) VALUES
-('01a2c3d5-88f3-7839-8ce8-38d3f2e42424','98642761','4c2ee58f-ecaa-8284-8215-329caad739be'),
-('01a2c3d5-8b9b-7865-8e38-5cd6b566c947','96303913','556d09ca-639d-8f2f-86f0-c68464bf245d');
+('01a2c3e1-f646-7301-87b2-15ff58a9882c','96091932','4c2ee58f-ecaa-8284-8215-329caad739be'),
+('01a2c3e1-f78b-7039-90dd-6b57786cc9b8','116422927','556d09ca-639d-8f2f-86f0-c68464bf245d');
 
 INSERT INTO perdure.receipts (id, number, skipped, closed, at) VALUES
-('01a2c3d5-8930-7709-b67f-6c0ec3975c06','10','{}','false','2026-12-29 22:04:42.382481+00'),
-('01a2c3d5-898c-7bbc-a799-eb1a1661e2d0','9','{}','false','2026-12-29 22:04:42.382489+00'),
-('01a2c3d5-89cb-79de-bd06-f81455307e10','6','{}','false','2026-12-29 22:04:42.382487+00');
+('01a2c3e1-f659-7971-8b90-e89ee9707847','10','{}','false','2026-12-29 22:18:16.231315+00'),
+('01a2c3e1-f688-752a-8fe7-8268994eae17','9','{}','false','2026-12-29 22:18:16.231322+00'),
+('01a2c3e1-f6b0-7db2-bca5-78f083e7c557','6','{}','false','2026-12-29 22:18:16.231323+00');
 
 INSERT INTO perdure.records (task_id, part, number, family_id, is_value, data) VALUES
-('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','0','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','true','null'),
-('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','1','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','false','[["value","read stock  #1",0],["changed","new",1],["begin","signal remark, key default #1",0]]'),
-('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','2','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','false','[["end","signal remark, key default #1",0]]'),
-('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','3','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','false','[["begin","call take:0",1],["end","call take:0",null],["branch","signal go, key late #1",1],["timer",0,1798581881.3290884,0.01,"signal go, key late #1"]]'),
-('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','4','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','false','[["end","timer 0",null],["cancel","signal go, key late #1"]]'),
-('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','5','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','false','[["end","signal go, key late #1",null]]'),
-('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','6','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','false','[["branch","call append:0",2],["branch","map of act #1",3]]'),
-('01a2c3d5-88f3-764f-96f3-d902e882ab40','0','7','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','false','[["end","map of act #1",null],["end","call append:0",null],["begin","signal go, key default #1",3],["timer",1,4952181881.542735,3153600000.0,"signal go, key default #1"]]'),
-('01a2c3d5-8b9b-7430-9b74-4108b6295b18','0','0','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','false','[["begin","signal go, key never #1",0]]'),
-('01a2c3d5-8b9b-7430-9b74-4108b6295b18','0','1','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','false','[["abort","abort"],["cancel","signal go, key never #1"]]'),
-('01a2c3d5-8b9b-7430-9b74-4108b6295b18','0','2','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','false','[["end","signal go, key never #1",null],["begin","call act:0",1]]'),
-('01a2c3d5-8b9b-7430-9b74-4108b6295b18','0','3','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','false','[["end","call act:0",null],["begin","signal go, key default #1",1]]');
+('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','0','01a2c3e1-f646-7301-87b2-15ff58a9882c','true','null'),
+('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','1','01a2c3e1-f646-7301-87b2-15ff58a9882c','false','[["value","read stock  #1",0],["changed","new",1],["begin","signal remark, key default #1",0]]'),
+('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','2','01a2c3e1-f646-7301-87b2-15ff58a9882c','false','[["end","signal remark, key default #1",0]]'),
+('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','3','01a2c3e1-f646-7301-87b2-15ff58a9882c','false','[["begin","call take:0",1],["end","call take:0",null],["branch","signal go, key late #1",1],["timer",0,1798582695.6289563,0.01,"signal go, key late #1"]]'),
+('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','4','01a2c3e1-f646-7301-87b2-15ff58a9882c','false','[["end","timer 0",null],["cancel","signal go, key late #1"]]'),
+('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','5','01a2c3e1-f646-7301-87b2-15ff58a9882c','false','[["end","signal go, key late #1",null]]'),
+('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','6','01a2c3e1-f646-7301-87b2-15ff58a9882c','false','[["branch","call append:0",2],["branch","map of act #1",3]]'),
+('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','7','01a2c3e1-f646-7301-87b2-15ff58a9882c','false','[["end","map of act #1",null],["end","call append:0",null],["begin","signal go, key default #1",3],["timer",1,4952182695.684706,3153600000.0,"signal go, key default #1"]]'),
+('01a2c3e1-f78a-7e18-982e-e0fc089448aa','0','0','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','false','[["begin","signal go, key never #1",0]]'),
+('01a2c3e1-f78a-7e18-982e-e0fc089448aa','0','1','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','false','[["abort","abort"],["cancel","signal go, key never #1"]]'),
+('01a2c3e1-f78a-7e18-982e-e0fc089448aa','0','2','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','false','[["end","signal go, key never #1",null],["begin","call act:0",1]]'),
+('01a2c3e1-f78a-7e18-982e-e0fc089448aa','0','3','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','false','[["end","call act:0",null],["begin","signal go, key default #1",1]]');
 
 INSERT INTO perdure.requests (id, family_id, purpose, target_id, fingerprint) VALUES
-('01a2c3d5-88f3-81d3-90f0-4d793cdbcee3','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','starting deciding','01a2c3d5-88f3-764f-96f3-d902e882ab40','941dffce-4e43-88ce-b33e-87326003257d'),
-('01a2c3d5-8b9b-8faa-82a7-903d6810e8ff','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','starting cleaning','01a2c3d5-8b9b-7430-9b74-4108b6295b18','941dffce-4e43-88ce-b33e-87326003257d');
+('01a2c3e1-f646-8a81-a256-c9e286a9c55d','01a2c3e1-f646-7301-87b2-15ff58a9882c','starting deciding','01a2c3e1-f645-7fec-8197-2f3da81d954b','941dffce-4e43-88ce-b33e-87326003257d'),
+('01a2c3e1-f78b-8be3-a937-c9487ee6a758','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','starting cleaning','01a2c3e1-f78a-7e18-982e-e0fc089448aa','941dffce-4e43-88ce-b33e-87326003257d');
 
 INSERT INTO perdure.revisions (document_id, number, id, family_id, base, body, checksum, version, seq, since, by_task_id, at) VALUES
-('01a2c3d5-88f3-8eac-ba4c-edcf5eef6711','1','01a2c3d5-89cb-7299-a190-63eb0e7581a6','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','1','["tea"]','218975566','1','1','1','01a2c3d5-88f3-80ce-a383-650739b29e95','2026-12-29 22:04:41.308358+00');
+('01a2c3e1-f646-82ce-9db4-8d720a62b049','1','01a2c3e1-f6b0-76da-8220-b51301c8450a','01a2c3e1-f646-7301-87b2-15ff58a9882c','1','["tea"]','218975566','1','1','1','01a2c3e1-f645-87d8-99b1-0ee2c11e40ca','2026-12-29 22:18:15.61342+00');
 
 INSERT INTO perdure.signals (id, family_id, task_id, name, key, state, value, step, after, deadline, sent_at, "position", queued, expects) VALUES
-('01a2c3d5-88f3-8067-bc44-707454616357','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','remark','default','sent','"second"','-1','-1',NULL,'2026-12-29 22:04:41.261458+00','1',NULL,NULL),
-('01a2c3d5-88f3-877b-a6cd-8b2e49b40fd5','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','remark','default','used','"first"','0','0',NULL,'2026-12-29 22:04:41.231719+00',NULL,'2',NULL),
-('01a2c3d5-88f3-8794-9dba-80b1511a3c1d','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL,NULL),
-('01a2c3d5-88f3-8a21-b5f5-a6b5df30c7de','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','go','default','awaited',NULL,'0','3',NULL,NULL,NULL,NULL,'{"type":"string"}'),
-('01a2c3d5-88f3-8e10-b7b9-9c75d1b82ad6','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL,NULL),
-('01a2c3d5-88f3-8f4f-820a-3f560475637e','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','go','late','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL,'{"type":"string"}'),
-('01a2c3d5-8b9b-8614-97c1-6f646d0ab754','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','01a2c3d5-8b9b-7430-9b74-4108b6295b18','go','never','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL,'{"type":"string"}'),
-('01a2c3d5-8b9b-8ffd-b95c-93dfa6cc7567','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','01a2c3d5-8b9b-7430-9b74-4108b6295b18','go','default','awaited',NULL,'0','1',NULL,NULL,NULL,NULL,'{"type":"string"}');
+('01a2c3e1-f645-8089-b938-0fe04a925750','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','go','late','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL,'{"type":"string"}'),
+('01a2c3e1-f645-815c-84b8-aa72556e4199','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL,NULL),
+('01a2c3e1-f645-840f-97aa-3d3938f9aa5d','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL,NULL),
+('01a2c3e1-f645-8644-a2a3-e2a18e61deb6','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','go','default','awaited',NULL,'0','3',NULL,NULL,NULL,NULL,'{"type":"string"}'),
+('01a2c3e1-f645-8bdd-ad28-9350e7c8c4ab','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','remark','default','used','"first"','0','0',NULL,'2026-12-29 22:18:15.563478+00',NULL,'2',NULL),
+('01a2c3e1-f645-8f78-8faa-dc2ed84a3570','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','remark','default','sent','"second"','-1','-1',NULL,'2026-12-29 22:18:15.576861+00','1',NULL,NULL),
+('01a2c3e1-f78a-8145-99ee-df8553e4748f','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','01a2c3e1-f78a-7e18-982e-e0fc089448aa','go','never','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL,'{"type":"string"}'),
+('01a2c3e1-f78a-8776-9741-cc051ffc81f8','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','01a2c3e1-f78a-7e18-982e-e0fc089448aa','go','default','awaited',NULL,'0','1',NULL,NULL,NULL,NULL,'{"type":"string"}');
 
 INSERT INTO perdure.tasks (id, family_id, conversation_id, owner_id, background, name, version, maker_id, identity, made_in, ordinal, batch, called, "position", reuse, replays_in, status, phase, step, events, first_made_in, last_made_in, active, holds, marked, unwinding, orphan_reason, policy, awaiting, awaited_in, has_waiters, has_memos, has_documents, run_at, lane, unfit_workers, unfit_reason, unfit_detail, worker_id, epoch, output_pieces, attempt, restarts, unsafe, effects, has_handler, dozing, outcome_status, trace, input, args, counts, wake, outcome, origin, created_at, decided_at, ended_at, cleanup, suspicion, undo, undo_order, undos, undos_made, undos_failed, defers_undo, undoes, next_undo, last_undo, inherits, wrote, labels, request_id, parked, recorded_in, plain, is_step, records_order) VALUES
-('01a2c3d5-88f3-764f-96f3-d902e882ab40','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-7839-8ce8-38d3f2e42424',NULL,'false','deciding','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','false','false',NULL,NULL,'0',NULL,'false','false','false','2126-12-05 22:04:41.542735+00','1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":"2126-12-05T22:04:41.542735+00:00","signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 22:04:41.172834+00',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,'deciding','true','0','false','false','true'),
-('01a2c3d5-88f3-80ce-a383-650739b29e95','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','false','take','1','01a2c3d5-88f3-764f-96f3-d902e882ab40','take:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"tea"','{}','{}','null','null',NULL,'2026-12-29 22:04:41.308358+00','2026-12-29 22:04:41.308358+00','2026-12-29 22:04:41.308358+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','true',NULL,NULL,'false',NULL,'true','false','true'),
-('01a2c3d5-88f3-8558-bb53-35076061da5f','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','false','act','1','01a2c3d5-88f3-764f-96f3-d902e882ab40','act:0','0','3','act:0','true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"a"','{}','{}','null','"a"',NULL,'2026-12-29 22:04:41.508931+00','2026-12-29 22:04:41.508931+00','2026-12-29 22:04:41.508931+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','false','true'),
-('01a2c3d5-88f3-8ea5-8bec-9dc6faed6031','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-7839-8ce8-38d3f2e42424','01a2c3d5-88f3-764f-96f3-d902e882ab40','false','append','1','01a2c3d5-88f3-764f-96f3-d902e882ab40','append:0','0','2',NULL,'true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'["step"]','{}','{}','null','null',NULL,'2026-12-29 22:04:41.508931+00','2026-12-29 22:04:41.53298+00','2026-12-29 22:04:41.53298+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','true','true'),
-('01a2c3d5-8b9b-7430-9b74-4108b6295b18','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','01a2c3d5-8b9b-7865-8e38-5cd6b566c947',NULL,'false','cleaning','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','true','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'2','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":null,"signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 22:04:41.759084+00',NULL,NULL,'running',NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,'cleaning','true','0','false','false','true'),
-('01a2c3d5-8b9b-829e-bf10-b3340328d9b3','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','01a2c3d5-8b9b-7865-8e38-5cd6b566c947','01a2c3d5-8b9b-7430-9b74-4108b6295b18','false','act','1','01a2c3d5-8b9b-7430-9b74-4108b6295b18','act:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"refund"','{}','{}','null','"refund"',NULL,'2026-12-29 22:04:42.16069+00','2026-12-29 22:04:42.163719+00','2026-12-29 22:04:42.163719+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','false','true');
+('01a2c3e1-f645-7fec-8197-2f3da81d954b','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f646-7301-87b2-15ff58a9882c',NULL,'false','deciding','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','false','false',NULL,NULL,'0',NULL,'false','false','false','2126-12-05 22:18:15.684706+00','1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":"2126-12-05T22:18:15.684706+00:00","signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 22:18:15.525219+00',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,'deciding','true','0','false','false','true'),
+('01a2c3e1-f645-839f-9428-0cb44edef875','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','false','act','1','01a2c3e1-f645-7fec-8197-2f3da81d954b','act:0','0','3','act:0','true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"a"','{}','{}','null','"a"',NULL,'2026-12-29 22:18:15.671286+00','2026-12-29 22:18:15.671286+00','2026-12-29 22:18:15.671286+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','false','true'),
+('01a2c3e1-f645-87d8-99b1-0ee2c11e40ca','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','false','take','1','01a2c3e1-f645-7fec-8197-2f3da81d954b','take:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"tea"','{}','{}','null','null',NULL,'2026-12-29 22:18:15.61342+00','2026-12-29 22:18:15.61342+00','2026-12-29 22:18:15.61342+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','true',NULL,NULL,'false',NULL,'true','false','true'),
+('01a2c3e1-f645-89f8-a9c0-45feab03a3c6','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','false','append','1','01a2c3e1-f645-7fec-8197-2f3da81d954b','append:0','0','2',NULL,'true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'["step"]','{}','{}','null','null',NULL,'2026-12-29 22:18:15.671286+00','2026-12-29 22:18:15.679118+00','2026-12-29 22:18:15.679118+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','true','true'),
+('01a2c3e1-f78a-7e18-982e-e0fc089448aa','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','01a2c3e1-f78b-7039-90dd-6b57786cc9b8',NULL,'false','cleaning','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','true','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'2','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":null,"signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 22:18:15.821307+00',NULL,NULL,'running',NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,'cleaning','true','0','false','false','true'),
+('01a2c3e1-f78a-80d1-8788-be3a75d34fd8','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','01a2c3e1-f78a-7e18-982e-e0fc089448aa','false','act','1','01a2c3e1-f78a-7e18-982e-e0fc089448aa','act:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"refund"','{}','{}','null','"refund"',NULL,'2026-12-29 22:18:16.039947+00','2026-12-29 22:18:16.042849+00','2026-12-29 22:18:16.042849+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','false','true');
 
-INSERT INTO perdure.worker_tasks (worker_id, name, version, migrates) VALUES
-('01a2c3d5-88a6-78b6-8ad0-334719d426f6','act','1','false'),
-('01a2c3d5-88a6-78b6-8ad0-334719d426f6','cleaning','1','false'),
-('01a2c3d5-88a6-78b6-8ad0-334719d426f6','deciding','1','false'),
-('01a2c3d5-88a6-78b6-8ad0-334719d426f6','take','1','false');
+INSERT INTO perdure.worker_tasks (worker_id, name, version, migrates, expects) VALUES
+('01a2c3e1-f62b-7974-9d86-01834b6ac7e7','act','1','false','{}'),
+('01a2c3e1-f62b-7974-9d86-01834b6ac7e7','cleaning','1','false','{}'),
+('01a2c3e1-f62b-7974-9d86-01834b6ac7e7','deciding','1','false','{}'),
+('01a2c3e1-f62b-7974-9d86-01834b6ac7e7','take','1','false','{}');
 
 INSERT INTO perdure.workers (id, host, pid, state, lease, lock_key, started_at, beat_at, revision, stalled, runs) VALUES
-('01a2c3d5-88a6-78b6-8ad0-334719d426f6','gone','1','live','30','5131066418881624591','2026-12-29 22:04:42.404045+00','2026-12-29 22:04:42.404051+00','0002','false','b6295b18');
+('01a2c3e1-f62b-7974-9d86-01834b6ac7e7','gone','1','live','30','5288735083308613571','2026-12-29 22:18:16.258935+00','2026-12-29 22:18:16.258945+00','0002','false','');
