@@ -1,15 +1,18 @@
 """The middleware that every request passes through.
 
-`AccessGuard` admits the bearer of the token, or a browser that has traded it for a cookie.
+`AccessGuard` admits the bearer of a token, or a browser that has traded one for a cookie.
 `BodyLimit` refuses a body that is too large to store, without keeping more of it than the limit.
 `SecurityHeaders` tells a browser that no other site may read, frame or script a response.
 """
 
 import hmac
+import logging
 import os
 import re
 from urllib.parse import quote, unquote
+from zlib import crc32
 
+from attrs import frozen
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
@@ -22,7 +25,9 @@ from perdure.web._paths import escaped_path, is_for_api, own_path
 from perdure.web._problems import problem, problem_for
 
 TOKEN_VARIABLE = "PERDURE_TOKEN"
+READ_TOKEN_VARIABLE = "PERDURE_READ_TOKEN"
 READS = ("GET", "HEAD")
+MAY_ACT = "perdure.may_act"  # a key of an admitted request's scope
 
 _HEALTH = "/api/health"
 _CHALLENGE = {"WWW-Authenticate": 'Bearer realm="perdure"'}
@@ -52,8 +57,8 @@ _HEADERS = {
 }
 
 
-def token_in_environment() -> str | None:
-    return os.environ.get(TOKEN_VARIABLE, "").strip() or None
+def token_in_environment(variable: str = TOKEN_VARIABLE) -> str | None:
+    return os.environ.get(variable, "").strip() or None
 
 
 def check_token(token: object) -> str:
@@ -82,7 +87,17 @@ def _take_token_from_query(scope: Scope) -> str | None:
 def _cookie_name(request: Request) -> str:
     # A browser shares cookies among a host's ports, and each port may have a console.
     port = re.search(r":([0-9]{1,5})$", request.headers.get("host", ""))
-    return f"perdure_{port[1]}" if port else "perdure"
+    name = f"perdure_{port[1]}" if port else "perdure"
+    # A console under a prefix is also sent the cookie of one above it.
+    prefix = request.scope.get("root_path", "").rstrip("/")
+    return f"{name}_{crc32(prefix.encode()):x}" if prefix else name
+
+
+def _came_by_tls(request: Request) -> bool:
+    """Any proxy is believed, since a lie only keeps the liar's own cookie from being sent."""
+    scheme = request.headers.get("x-forwarded-proto", "").partition(",")[0].strip()
+    forwarded = re.search(r'proto="?https', request.headers.get("forwarded", "").lower())
+    return "https" in (request.scope["scheme"], scheme.lower()) or bool(forwarded)
 
 
 def _is_from_same_origin(request: Request) -> bool:
@@ -93,11 +108,53 @@ def _is_from_same_origin(request: Request) -> bool:
     return bool(origin) and origin == request.headers.get("host")
 
 
+class _TokenFilter(logging.Filter):
+    """Keeps our tokens out of uvicorn's log of the requests that never reach the app.
+
+    A host answers `/prefix?token=…` itself, with a redirect to `/prefix/`.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tokens: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if isinstance(record.args, tuple):
+            record.args = tuple(
+                re.sub(r"(?<=[?&]token=)[^&]+", self._mask, each) if isinstance(each, str) else each
+                for each in record.args
+            )
+        return True
+
+    def _mask(self, found: re.Match[str]) -> str:
+        return "hidden" if unquote(found[0]) in self.tokens else found[0]
+
+
+_token_filter = _TokenFilter()
+
+
+def keep_out_of_access_log(*tokens: str) -> None:
+    _token_filter.tokens.update(tokens)
+    logging.getLogger("uvicorn.access").addFilter(_token_filter)
+
+
+@frozen
+class _Pass:
+    token: str
+    may_act: bool
+
+    @property
+    def cookie(self) -> str:
+        return hmac.new(self.token.encode(), b"perdure console", "sha256").hexdigest()
+
+
 class AccessGuard:
-    def __init__(self, app: ASGIApp, token: str) -> None:
+    def __init__(self, app: ASGIApp, token: str, read_token: str | None) -> None:
         self._app = app
-        self._token = token
-        self._cookie = hmac.new(token.encode(), b"perdure console", "sha256").hexdigest()
+        self._passes = [_Pass(token, True), *([_Pass(read_token, False)] if read_token else [])]
+
+    def _pass_for(self, token: str) -> _Pass | None:
+        return next((each for each in self._passes if _same(token, each.token)), None)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "websocket":
@@ -113,14 +170,17 @@ class AccessGuard:
         if reads and own_path(scope) == _HEALTH:
             return None
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        has_token = scheme.lower() == "bearer" and _same(bearer.strip(), self._token)
-        has_cookie = _same(request.cookies.get(_cookie_name(request), ""), self._cookie)
+        by_header = self._pass_for(bearer.strip()) if scheme.lower() == "bearer" else None
+        cookie = request.cookies.get(_cookie_name(request), "")
+        by_cookie = next((each for each in self._passes if _same(cookie, each.cookie)), None)
         is_link = in_link is not None and reads and not is_for_api(scope)
-        if is_link and (has_cookie or _same(in_link or "", self._token)):
-            return self._trade_for_cookie(request)
-        if has_token or (has_cookie and (reads or _is_from_same_origin(request))):
-            return None
-        if has_cookie:
+        if is_link and (held := self._pass_for(in_link or "") or by_cookie):
+            return self._trade_for_cookie(request, held)
+        if held := by_header or (by_cookie if reads or _is_from_same_origin(request) else None):
+            scope[MAY_ACT] = held.may_act
+            detail = "This token can only read. To change anything, use the other one."
+            return None if reads or held.may_act else problem(403, "read_only", detail)
+        if by_cookie:
             return problem(
                 403,
                 "cross_origin",
@@ -133,7 +193,7 @@ class AccessGuard:
         advice = "This console needs its token. Add ?token=TOKEN to this address, once."
         return PlainTextResponse(f"{advice}\n{_WHERE_IT_IS}\n", 401, _CHALLENGE)
 
-    def _trade_for_cookie(self, request: Request) -> Response:
+    def _trade_for_cookie(self, request: Request, held: _Pass) -> Response:
         scope = request.scope
         # A browser would read //name as another host.
         path = "/" + escaped_path(scope).lstrip("/")
@@ -141,9 +201,9 @@ class AccessGuard:
         response = RedirectResponse(f"{path}?{query}" if query else path, 303)
         response.set_cookie(
             _cookie_name(request),
-            self._cookie,
+            held.cookie,
             path=quote(scope.get("root_path", "")) or "/",
-            secure=scope["scheme"] == "https",
+            secure=_came_by_tls(request),
             httponly=True,
             samesite="lax",  # under `strict`, a link from a chat or a ticket would not get in
         )
