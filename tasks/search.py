@@ -1,7 +1,7 @@
 """Searching among tasks, by age. A page takes about as long however many are stored."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -23,6 +23,7 @@ StatusFilter: TypeAlias = Literal["live", Status, OutcomeStatus]
 
 LIVE_STATUSES = tuple(status for status in get_args(Status) if status != "terminal")
 STATUS_FILTERS = get_args(StatusFilter)
+BROKEN = ("failed", "faulted")
 
 Cursor: TypeAlias = tuple[datetime, int, str]
 
@@ -73,6 +74,7 @@ _BY_ID = f"""id = ANY(ARRAY(
     SELECT id FROM $schema.tasks WHERE id BETWEEN CAST(x.value AS uuid) AND CAST(:last AS uuid)
     LIMIT {MOST_EXAMINED}
 ))"""
+_BY_LISTED_ID = "id = CAST(x.value AS uuid)"
 _BY_LABEL = "label = CAST(x.value AS uuid)"
 _BY_FAILED_UNDO = """conversation_id = ANY(ARRAY(
     SELECT family_id FROM $schema.tasks WHERE undo = 'failed'
@@ -102,6 +104,8 @@ class TaskFilter:
     top_level: bool = False  # only the tasks that no other task owns
     labels: Mapping[str, str] = Factory(dict)
     blocked: bool | None = None
+    broken: bool = False  # failed or faulted
+    among: Sequence[str] | None = None  # ids
     undo_failed: bool = False
     evals: bool = True  # also the forks that evals have made
     # Of a task's end, or of its start while it is live.
@@ -165,6 +169,12 @@ def _plan(sql: Sql, wanted: TaskFilter) -> tuple[list[str], list[_Stretches], di
         ]
     if not wanted.evals:
         conditions.append(f"strpos(coalesce(labels, ''), '\"{EVAL}\"') = 0")
+    if wanted.broken:
+        conditions.append(f"outcome_status IN {BROKEN}")
+        ways.append(_Stretches(_BY_OUTCOME, [*BROKEN]))
+    if wanted.among is not None:
+        conditions.append(f"t.id IN (SELECT unnest({IDS}))")
+        ways.append(_Stretches(_BY_LISTED_ID, [*wanted.among]))
     if wanted.undo_failed:
         conditions.append("undos_failed > 0")
         ways.append(_Stretches(_BY_FAILED_UNDO, [None]))
@@ -199,6 +209,7 @@ def _plan(sql: Sql, wanted: TaskFilter) -> tuple[list[str], list[_Stretches], di
         {
             "first": ids and ids[0],
             "last": ids and ids[1],
+            "ids": id_array(wanted.among or ()),
             "status": status,
             "outcome": outcome,
             "names": json.dumps(names),

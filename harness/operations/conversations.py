@@ -1,6 +1,7 @@
 """Conversations, and the entries, submissions and documents of each, as lists show them."""
 
 from datetime import datetime
+from difflib import get_close_matches
 from typing import Any, get_args
 
 from attrs import field, frozen
@@ -26,10 +27,17 @@ FROM $schema.conversations r WHERE {where}
 """
 _PAGE = "id < CAST(:after AS uuid) {only} ORDER BY r.id DESC LIMIT :size"
 _ANSWERING = "AND coalesce(name, responder) <> ''"
+_NAMES = f"""
+SELECT name FROM $schema.conversations WHERE name IS NOT NULL {_ANSWERING}
+ORDER BY id DESC LIMIT 2000
+"""
 _DOCUMENTS = """
 SELECT id::text, kind, key, version, number, history = 'rewindable', retired
 FROM $schema.documents r
-WHERE scope_id = :id AND id > CAST(:after AS uuid) ORDER BY r.id LIMIT :size
+WHERE {scope} AND coalesce((kind, coalesce(key, ''), id) > (
+    SELECT kind, coalesce(key, ''), id FROM $schema.documents WHERE id = CAST(:after AS uuid)
+), true)
+ORDER BY kind, coalesce(key, ''), r.id LIMIT :size
 """
 
 _SUBMISSIONS = """
@@ -94,6 +102,13 @@ async def list_conversations(
     return page_of(found, limit, lambda summary: summary.id)
 
 
+async def names_like(harness: Harness, text: str) -> list[str]:
+    """Among the newest conversations, the names that hold this text or come close to it."""
+    names = [name for (name,) in await internals(harness).read(lambda sql: sql.rows(_NAMES))]
+    holding = [name for name in names if text.casefold() in name.casefold()]
+    return holding[:10] or get_close_matches(text[:100], names)
+
+
 async def describe_conversation(harness: Harness, id: str) -> ConversationSummary:
     found = await internals(harness).read(lambda sql: _summaries(sql, "id = :id", id=id))
     if not found:
@@ -102,11 +117,12 @@ async def describe_conversation(harness: Harness, id: str) -> ConversationSummar
 
 
 async def list_documents(
-    harness: Harness, scope_id: str, after: str | None = None, limit: int = DEFAULT_LIMIT
+    harness: Harness, scope_id: str | None, after: str | None = None, limit: int = DEFAULT_LIMIT
 ) -> Page[DocumentSummary]:
-    """Of a conversation or a task."""
+    """Of a conversation or a task, or else the global ones. By kind, and then by key."""
+    statement = _DOCUMENTS.format(scope="scope_id = :id" if scope_id else "scope_id IS NULL")
     parameters = {"id": scope_id, "after": _cursor(after, "0" * 32), "size": check_limit(limit) + 1}
-    rows = await internals(harness).read(lambda sql: sql.rows(_DOCUMENTS, **parameters))
+    rows = await internals(harness).read(lambda sql: sql.rows(statement, **parameters))
     return page_of([DocumentSummary(*row) for row in rows], limit, lambda summary: summary.id)
 
 

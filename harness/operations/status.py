@@ -20,14 +20,15 @@ from perdure.tasks.search import LIVE_STATUSES
 
 _SHOWN_PER_GROUP = 5
 
-# Those that are alive, and those that have left in the last hour.
+# Those heard from in the last hour. The last to die has no other to pronounce it dead.
 _WORKERS = f"""
-SELECT id::text, host, pid, CASE WHEN state <> 'live' THEN state WHEN NOT {ALIVE} THEN 'silent'
-        WHEN stalled THEN 'stalled' ELSE 'live' END,
+SELECT id::text, host, pid, CASE WHEN state <> 'live' THEN state
+        WHEN beat_at < clock_timestamp() - make_interval(secs => lease) THEN 'dead'
+        WHEN NOT {ALIVE} THEN 'silent' WHEN stalled THEN 'stalled' ELSE 'live' END,
     started_at, beat_at, (SELECT count(*) FROM $schema.tasks WHERE worker_id = w.id),
     (SELECT coalesce(json_object_agg(name, version ORDER BY name), '{{}}')
         FROM $schema.worker_tasks WHERE worker_id = w.id)
-FROM $schema.workers w WHERE state = 'live' OR beat_at > clock_timestamp() - interval '1 hour'
+FROM $schema.workers w WHERE {ALIVE} OR beat_at > clock_timestamp() - interval '1 hour'
 ORDER BY state = 'live' DESC, beat_at > clock_timestamp() - interval '1 minute' DESC, id DESC
 LIMIT 500
 """
@@ -44,7 +45,7 @@ class WorkerInfo:
     id: str
     host: str
     pid: int
-    state: str  # live, stalled, stopped, dead, or silent until another pronounces it dead
+    state: str  # live, stalled, stopped, dead, or silent until its lease runs out
     started_at: datetime = field(converter=in_utc)
     last_seen_at: datetime = field(converter=in_utc)
     running: int

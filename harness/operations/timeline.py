@@ -11,10 +11,11 @@ from perdure.operations.task_summaries import TaskSummary, summarize
 from perdure.storage.codec.json_text import Json
 from perdure.storage.ids import id_array, not_found
 from perdure.storage.notes import NOTE, shown
-from perdure.storage.rows.records import Status
+from perdure.storage.rows.records import Status, TaskRow
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.info import NOT_DORMANT, TaskInfo, describe_tasks
 from perdure.tasks.outcomes import shown_result
+from perdure.tasks.rules.undoing import has_work_to_undo
 from perdure.tasks.rules.usage import Usage, total
 
 _MOST_TASKS = 50_000
@@ -23,8 +24,11 @@ _MOST_READ = 4000  # characters of an input
 
 _COLUMNS = """
 id, name, identity, made_in, ordinal, reuse, created_at, ended_at, status,
-CASE WHEN status = 'terminal' THEN outcome_status ELSE status END AS state,
-CASE WHEN :to_compare THEN hashtextextended(outcome, 0) END AS outcome_hash
+CASE WHEN status = 'terminal' THEN outcome_status WHEN marked THEN 'aborting' ELSE status END
+    AS state,
+CASE WHEN :to_compare THEN hashtextextended(outcome, 0) END AS outcome_hash,
+CASE WHEN :to_compare AND (effects OR has_handler) THEN hashtextextended(input, 0) END
+    AS effect_hash
 """
 # A guest is a task of a conversation that the tree owns, such as a subagent's run. It is no call.
 _TREE = f"""
@@ -42,8 +46,9 @@ WITH RECURSIVE tree AS (
         ) t WHERE c.owner_id = tree.id
     ) below
 )
-SELECT id::text, parent_id::text, guest, name, identity, status, state, outcome_hash, reuse,
-    date_part('epoch', created_at), date_part('epoch', coalesce(ended_at, (SELECT $schema.now()))),
+SELECT id::text, parent_id::text, guest, name, identity, status, state, outcome_hash, effect_hash,
+    reuse, date_part('epoch', created_at),
+    date_part('epoch', coalesce(ended_at, (SELECT $schema.now()))),
     spent.*
 FROM (SELECT * FROM tree LIMIT :most) part, LATERAL (
     SELECT sum(cost), sum(input_tokens), sum(output_tokens) FROM $schema.usages
@@ -75,8 +80,9 @@ class Span:
     name: str
     identity: str | None
     status: Status
-    state: str  # its status, or how it ended
+    state: str  # its status, how it ended, or aborting
     outcome_hash: int | None
+    effect_hash: int | None  # of its input, if it has effects
     reuse: str | None
     start: float
     end: float
@@ -119,13 +125,21 @@ class Overview:
     timeline: Timeline
     line: list[Link]  # from the topmost owner down to the task itself
     output: Excerpt
+    can_undo: bool
 
 
 def read_overview(sql: Sql, id: str) -> Overview:
     # The task is read first: if it has ended, so has all else that is read here.
     task, (summary,) = read_info(sql, id), summarize(sql, [id])
     line = [Link(*row) for row in sql.rows(_OWNERS, id=id)]
-    return Overview(task, summary, read_timeline(sql, id), line, read_tail(sql, id))
+    return Overview(
+        task,
+        summary,
+        read_timeline(sql, id),
+        line,
+        read_tail(sql, id),
+        has_work_to_undo(sql.require(TaskRow, id)),
+    )
 
 
 def read_info(sql: Sql, id: str) -> TaskInfo[Any]:

@@ -6,7 +6,16 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from perdure.storage.errors import NotFound
-from perdure.web.console import conversation_pages, fork_pages, task_pages, value_pages
+from perdure.web.console import (
+    bulk_pages,
+    conversation_pages,
+    eval_pages,
+    fork_pages,
+    health_pages,
+    start_pages,
+    task_pages,
+    value_pages,
+)
 from perdure.web.console.visits import Visit, view
 
 _ASSETS = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}
@@ -26,7 +35,11 @@ async def _no_such_page(visit: Visit) -> Response:
 
 
 ROUTES = [
+    *health_pages.ROUTES,
     *task_pages.ROUTES,
+    *bulk_pages.ROUTES,
+    *start_pages.ROUTES,
+    *eval_pages.ROUTES,
     *fork_pages.ROUTES,
     *conversation_pages.ROUTES,
     *value_pages.ROUTES,

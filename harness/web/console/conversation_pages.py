@@ -19,8 +19,12 @@ from perdure.operations.conversations import (
     list_documents,
     list_entries,
     list_submissions,
+    names_like,
 )
+from perdure.operations.failures import read_failures
+from perdure.operations.holdups import read_holdups
 from perdure.operations.lookup import find_conversation, find_submission, find_task, resolve_id
+from perdure.operations.signals import read_decisions
 from perdure.operations.task_summaries import summarize
 from perdure.storage.errors import InvalidValue, NotFound, Refused
 from perdure.storage.internals import internals
@@ -40,11 +44,24 @@ async def _conversation(visit: Visit) -> Conversation:
 
 
 async def show_conversations(visit: Visit) -> Response:
+    harness, similar = visit.harness, []
     if wanted := visit.query("open"):
-        return visit.redirect("conversations", (await find_conversation(visit.harness, wanted)).id)
+        try:
+            return visit.redirect("conversations", (await find_conversation(harness, wanted)).id)
+        except (NotFound, InvalidValue) as mistake:
+            visit, similar = visit.failed(mistake), await names_like(harness, wanted)
     after, every = visit.query("after"), visit.query("all")
-    found = await list_conversations(visit.harness, after or None, all=bool(every))
-    return visit.page("conversations", found=found, after=after, every=every)
+    found = await list_conversations(harness, after or None, all=bool(every))
+    runs = [each.run_id for each in found.items if each.run_id]
+    return visit.page(
+        "conversations",
+        found=found,
+        holdups=await internals(harness).read(lambda sql: read_holdups(sql, runs)),
+        after=after,
+        every=every,
+        wanted=wanted,
+        similar=similar,
+    )
 
 
 async def _wait_for_news(harness: Harness, id: str, seen: int) -> None:
@@ -56,21 +73,22 @@ async def _wait_for_news(harness: Harness, id: str, seen: int) -> None:
 async def show_conversation(visit: Visit) -> Response:
     """With `seen`, the position that the browser has shown, it first waits briefly for news."""
     harness, conversation = visit.harness, await _conversation(visit)
+    read = internals(harness).read
     id, seen, before = conversation.id, visit.number("seen"), visit.query("before")
     if seen is not None:
         await while_wanted(visit.request, _wait_for_news(harness, id, seen))
         visit = evolve(visit, began=time.perf_counter())
-    row = await internals(harness).read(lambda sql: sql.require(ConversationRow, id))
-    live = await internals(harness).read(lambda sql: read_live_tasks(sql, id))
-    if row.last_seq == seen and not live and visit.query("idle"):
-        return Response(status_code=204)
+    row = await read(lambda sql: sql.require(ConversationRow, id))
+    live = await read(lambda sql: read_live_tasks(sql, id))
     # Entries come before streams, so that no text is shown as both.
     first = visit.query("first")  # a page that follows the conversation keeps its first entry
     most = _MOST_ENTRIES if first else _ENTRIES
     newest = await list_entries(conversation, before or None, most, newest_first=True, until=first)
-    some_sleep = any(task.status == "sleeping" for task in live)
+    sleepers = [task.id for task in live if task.status == "sleeping"]
     runs = [row.run_id] if row.run_id else []
     recent = await list_submissions(harness, id, limit=_RECENT_SUBMISSIONS)
+    settled = [each for each in recent.items if each.status != "queued"]
+    unanswered = [each.run_id for each in settled if each.status == "unanswered" and each.run_id]
     return visit.page(
         "conversation",
         conversation=await describe_conversation(harness, id),
@@ -79,13 +97,16 @@ async def show_conversation(visit: Visit) -> Response:
         has_older=newest.next is not None,
         before=before,
         live=live,
-        streams=await internals(harness).read(lambda sql: read_streams(sql, live)),
-        run=next(iter(await internals(harness).read(lambda sql: summarize(sql, runs))), None),
-        approvals=await pending_approvals(harness, conversation=id) if some_sleep else [],
-        questions=await pending_questions(harness, conversation=id) if some_sleep else [],
+        streams=await read(lambda sql: read_streams(sql, live)),
+        run=next(iter(await read(lambda sql: summarize(sql, runs))), None),
+        approvals=await pending_approvals(harness, conversation=id) if sleepers else [],
+        questions=await pending_questions(harness, conversation=id) if sleepers else [],
+        decisions=await read(lambda sql: read_decisions(sql, sleepers)),
+        holdups=await read(lambda sql: read_holdups(sql, runs)),
+        failures=await read(lambda sql: read_failures(sql, unanswered)),
         inbox=await list_submissions(harness, id, "queued", visit.query("inbox") or None),
         inbox_after=visit.query("inbox"),
-        recent=[submission for submission in recent.items if submission.status != "queued"],
+        recent=settled,
         documents=await list_documents(harness, id, visit.query("documents") or None),
         documents_after=visit.query("documents"),
     )
@@ -155,7 +176,7 @@ async def show_fork(visit: Visit) -> Response:
 
 
 async def fork(visit: Visit) -> Response:
-    """A name is taken once, so it is the request id. The form suggests one."""
+    """A name is taken once, so a form that is sent twice finds the fork that it has made."""
     conversation, name = await _conversation(visit), visit.field("name").strip()
     at = await resolve_id(visit.harness, "entry", visit.field("at"))
     try:
@@ -165,7 +186,8 @@ async def fork(visit: Visit) -> Response:
             new = await find_conversation(visit.harness, name, cautious=True)
         except NotFound:
             raise refusal from None
-        if new.parent != ForkPoint(conversation_id=conversation.id, at=at):
+        is_older_than_form = new.id < visit.field("nonce")  # both begin with their time
+        if is_older_than_form or new.parent != ForkPoint(conversation_id=conversation.id, at=at):
             raise
     return visit.redirect("conversations", new.id)
 

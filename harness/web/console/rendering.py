@@ -9,6 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from perdure.operations.agents import media_of
+from perdure.operations.json_form import literal
+from perdure.storage.codec.json_text import Json
 from perdure.storage.ids import hashed_id
 from perdure.tasks.outcomes import Completed, Outcome, explain
 from perdure.web.console import texts
@@ -63,6 +65,25 @@ def gist(outcome: Outcome[object]) -> object:
     return explain(outcome)
 
 
+def type_of(shape: Json) -> str:
+    """A JSON Schema, much as TypeScript would write it."""
+    if "anyOf" in shape:
+        return " | ".join(map(type_of, shape["anyOf"]))
+    if "enum" in shape:
+        return " | ".join(map(literal, shape["enum"]))
+    if shape.get("items"):
+        return f"[{type_of(shape['items'])}, …]"
+    fields = [
+        f"{name}{'' if name in shape['required'] else '?'}: {type_of(each)}"
+        for name, each in shape.get("properties", {}).items()
+    ]
+    return f"{{{', '.join(fields)}}}" if fields else str(shape.get("type", "any"))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def _asset_version() -> str:
     assets = sorted((files(__package__) / "static").iterdir(), key=lambda file: file.name)
     return f"{crc32(b''.join(file.read_bytes() for file in assets)):x}"
@@ -84,6 +105,7 @@ templates.filters.update(
     ago=ago,
     brief=texts.brief,
     cost=cost,
+    counted=counted,
     thousands="{:,}".format,
     digest=lambda value: hashed_id(repr(value)),
     duration=duration,
@@ -91,4 +113,5 @@ templates.filters.update(
     excerpt=texts.excerpt,
     gist=gist,
     short_id=short_id,
+    type_of=type_of,
 )

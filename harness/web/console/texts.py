@@ -13,8 +13,12 @@ from perdure.storage.codec.json_text import Json
 
 # Whatever a page would hide, reorder or fail to encode. Line ends and tabs stay as they are.
 _INVISIBLE = re.compile(
-    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
+    r"\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\u3164\ud800-\udfff\ufe00-\ufe0e\ufeff\uffa0"
+    r"\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
     r"|\r(?!\n)"
+    # Emoji and some scripts need these, one or two at a time and never after ASCII.
+    r"|(?<![^\x00-\x7f])[\u200c\u200d\ufe0f]+|[\u200c\u200d\ufe0f]{3,}"
 )
 _INDENTED = json.JSONEncoder(ensure_ascii=False, indent=2)
 
@@ -25,7 +29,12 @@ ROWS = 100
 
 def visible(text: str) -> str:
     """The escapes are JSON's, so JSON that has been through here still has the same value."""
-    return _INVISIBLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return _INVISIBLE.sub(_escapes, text)
+
+
+def _escapes(found: re.Match[str]) -> str:
+    units = found[0].encode("utf-16-be", "surrogatepass").hex(" ", 2)
+    return "".join(f"\\u{unit}" for unit in units.split())
 
 
 def cut(text: str, most: int) -> Excerpt:
@@ -66,9 +75,11 @@ class Slice(Generic[T]):
     total: int
 
 
-def slice_of(rows: Sequence[T], number: int | None, *, showing: int = 0) -> Slice[T]:
+def slice_of(
+    rows: Sequence[T], number: int | None, *, showing: int = 0, size: int = ROWS
+) -> Slice[T]:
     """With no number, it is the page that holds the index `showing`."""
-    pages = max(1, -(-len(rows) // ROWS))
-    number = min(number or showing // ROWS + 1, pages)
-    start = (number - 1) * ROWS
-    return Slice(rows[start : start + ROWS], number, pages, start, len(rows))
+    pages = max(1, -(-len(rows) // size))
+    number = min(number or showing // size + 1, pages)
+    start = (number - 1) * size
+    return Slice(rows[start : start + size], number, pages, start, len(rows))

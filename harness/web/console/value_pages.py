@@ -8,6 +8,7 @@ from starlette.routing import Route
 from perdure.docs_store.entries import read_entry
 from perdure.operations.activity import read_output
 from perdure.operations.agents import media_of, read_request
+from perdure.operations.conversations import describe_conversation, list_documents
 from perdure.operations.documents import NumberedRevision, read_revision_or_newest
 from perdure.operations.json_form import as_json, literal
 from perdure.operations.lookup import Noun, Payload, find_task, read_payload, resolve_id
@@ -28,14 +29,24 @@ async def _find_revision(visit: Visit, number: int | None) -> NumberedRevision:
     return await internals(visit.harness).read(lambda sql: read_revision_or_newest(sql, id, number))
 
 
+async def show_global_documents(visit: Visit) -> Response:
+    after = visit.query("after")
+    found = await list_documents(visit.harness, None, after or None)
+    return visit.page("documents", found=found, after=after)
+
+
 async def show_document(visit: Visit) -> Response:
     chosen, against = visit.number("revision"), visit.number("against")
     revision, earlier = await _find_revision(visit, chosen), None
     if revision.document.history == "rewindable" and (other := against or revision.number - 1):
         earlier = await _find_revision(visit, other)
+    document, conversation = revision.document, None
+    if document.scope == "conversation":
+        conversation = await describe_conversation(visit.harness, str(document.scope_id))
     return visit.page(
         "document",
-        document=revision.document,
+        conversation=conversation,
+        document=document,
         revision=revision,
         earlier=earlier,
         chosen=chosen,
@@ -75,7 +86,9 @@ async def send_event(visit: Visit) -> Response:
 
 async def send_entry(visit: Visit) -> Response:
     id = await resolve_id(visit.harness, "entry", visit.path("id"))
-    return _send((await internals(visit.harness).read(lambda sql: read_entry(sql, id))).data)
+    data = (await internals(visit.harness).read(lambda sql: read_entry(sql, id))).data
+    part = visit.query("part")
+    return _send(data[part] if isinstance(data, dict) and part in data else data)
 
 
 async def send_media(visit: Visit) -> Response:
@@ -115,5 +128,6 @@ ROUTES = [
     view("/entries/{id}/media", send_media),
     view("/tasks/{id}/request", send_request),
     view("/documents/{id}/value", send_document),
+    view("/documents", show_global_documents),
     view("/documents/{id}", show_document),
 ]

@@ -15,11 +15,18 @@ from perdure._client.harness import Harness
 from perdure.storage.codec.json_text import Json, check_depth, load
 from perdure.storage.errors import InvalidValue, PerdureError, Wording
 from perdure.storage.ids import hashed_id, new_id
+from perdure.web._guards import MAY_ACT
 from perdure.web._problems import problem_for
 from perdure.web.console.rendering import templates
 
 _MOST_FIELDS = 20
-WORDING: Wording = {"repeat_effects": 'Cut after those, or tick "Repeat outside effects".'}
+WORDING: Wording = {
+    "discard_cleanup": 'If it may go on in spite of them, tick "Go on in spite of clean-up".',
+    "proceed": "Press Proceed on the conversation's page.",
+    "rename_fork": "Give the fork another name.",
+    "repeat_effects": 'Cut after those, or tick "Repeat outside effects".',
+    "retry_effects": 'If they may run again, tick "Repeat outside effects".',
+}
 
 # A redirect names one of these, so that no link can put words of its own on a page.
 NOTICES = {
@@ -31,8 +38,12 @@ NOTICES = {
     "aborted": "The submission was aborted.",
     "already_placed": "A run has already taken that submission. Stop the run to end it.",
     "settled": "That submission is no longer queued.",
-    "decided": "That call no longer waits for approval.",
-    "answered": "That question no longer waits for an answer.",
+    "decided": "That call no longer waits for approval, so your decision changed nothing.",
+    "answered": "That question no longer waits for an answer, so yours changed nothing.",
+    "started_before": "This task had that request id already, so no other was started.",
+    "retried": "The run goes on from where it broke.",
+    "undone": "The run is being undone.",
+    "moved_on": "The run has changed since you saw it, so nothing was done.",
 }
 
 
@@ -52,8 +63,11 @@ class Visit:
     def path(self, name: str) -> str:
         return str(self.request.path_params[name])
 
+    def exact_query(self, name: str) -> str:
+        return self.request.query_params.get(name, "")
+
     def query(self, name: str) -> str:
-        return self.request.query_params.get(name, "").strip()
+        return self.exact_query(name).strip()
 
     def number(self, name: str) -> int | None:
         text = self.query(name)
@@ -97,6 +111,7 @@ class Visit:
             url=self.url,
             nonce=self.field("nonce") or new_id(),
             typed=self.form,
+            may_act=self.request.scope[MAY_ACT],
             error=self.error,
             notice=NOTICES.get(self.query("notice")),
             **context,

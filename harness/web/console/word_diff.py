@@ -16,7 +16,7 @@ from perdure.operations.json_form import literal
 from perdure.storage.codec.json_text import Json
 from perdure.web.console.texts import indented
 
-_WORDS = re.compile(r"\w{1,100}|\s+|.", re.DOTALL)
+_WORDS = re.compile(r"\\u[0-9a-f]{4}|\\[\\nrtbf]|\w{1,100}|\s+|.", re.DOTALL)
 _MOST_COMPARED = 1000  # words, spaces and marks at a time
 _IN_STEP = 20  # this many alike in a row show that the two sides are lined up
 _MOST_INDENTED = 100_000  # characters
@@ -42,11 +42,12 @@ class WordDiff:
 
 
 def _common_words(a: str, b: str) -> int:
-    """The length of the common start, less a word that it would split."""
+    """The length of the common start, less a word or an escape that it would split."""
     length = length_after(a, 0, b, 0, min(len(a), len(b)))
     split = re.match(r"\w{0,100}", a[max(0, length - 100) : length][::-1])
     goes_on = re.search(r"\w", a[length : length + 1] + b[length : length + 1])
-    return length - split.end() if split and goes_on else length
+    length -= split.end() if split and goes_on else 0
+    return len(a[:length].rstrip("\\"))
 
 
 def _stretches(pairs: Iterator[_Pair]) -> Iterator[_Pair]:

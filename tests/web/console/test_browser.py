@@ -47,6 +47,7 @@ def button(scope, name):
 
 async def test_a_run_is_forked_with_an_edited_input_and_compared_with_its_source(harness, page):
     await finished(harness, essay, Essay("bees", "pompous"))
+    await page.goto("/tasks")
     await page.get_by_role("link", name="essay").click()
     await page.get_by_role("row", name="research:0").get_by_text("Fork before here").click()
 
@@ -202,7 +203,7 @@ ATTEMPTS = """async (console) => {
 async def test_a_page_of_another_origin_can_neither_read_nor_act(harness, page, host, status):
     """Another port of the same host is sent the cookie, and another host is not."""
     chat = await harness.conversation("chat", responder=gate)
-    console, elsewhere = page.url.removesuffix("/tasks").rstrip("/"), FastAPI()
+    console, elsewhere = page.url.rstrip("/"), FastAPI()
     form = f"""<form method="post" action="{console}/conversations/chat/submit">
         <input name="content" value="from elsewhere"><input name="nonce" value="1"><button>Send"""
     elsewhere.get("/", response_class=HTMLResponse)(lambda: form)

@@ -138,6 +138,9 @@ async def test_users_text_stays_text_and_every_link_keeps_to_the_mount(harness, 
                 waiting.append(address)
 
     assert showing == {
+        "/",
+        "/start",
+        *("/all/abort", "/all/retry", "/all/undo"),
         "/tasks",
         "/tasks/ID",
         "/tasks/ID/fork",

@@ -44,19 +44,21 @@ async def test_a_form_sent_twice_forks_once_and_an_edited_one_forks_again(harnes
     assert len([task async for task in harness.tasks(name="essay")]) == 3
 
 
-async def test_a_stale_call_is_marked_or_faults_the_fork_if_that_is_asked(harness, console):
+async def test_a_stale_call_runs_again_unless_the_form_says_otherwise(harness, console):
     form = await fork_form(console, await finished(harness, essay, BEES), "write")
     wasps = '{"topic": "wasps", "tone": "pompous"}'
 
-    source = await finished(harness, essay, BEES)
-    lenient = await source.fork(before="write", input=Essay("wasps", "pompous"), on_stale="reuse")
-    await lenient.wait()
-    page = await console.open(f"/tasks/{lenient.id}?only=stale")
+    fresh = await fork_on(harness, await console.send(form, input=wasps))
+    assert "notes on wasps" in await fresh.result()
+
+    lenient = await console.send(form, input=wasps, on_stale="reuse")
+    await fork_on(harness, lenient)
+    page = await console.open(f"{lenient.path}?only=stale")
     assert "1 reused call is stale" in page.get("stale").text
     assert "research:0" in page.get("calls").text
     assert "write:0" not in page.get("calls").text
 
-    strict = await fork_on(harness, await console.send(form, input=wasps, fault_if_stale="1"))
+    strict = await fork_on(harness, await console.send(form, input=wasps, on_stale="fault"))
     assert isinstance(await strict.wait(), Faulted)
 
 

@@ -15,7 +15,7 @@ async def test_the_list_shows_status_cost_and_lineage_newest_first(harness, cons
     source = await finished(harness, essay, Essay("bees", "plain"))
     await (await source.fork(before="write")).wait()
 
-    fork_row, source_row = (await console.open("/")).rows()
+    fork_row, source_row = (await console.open("/tasks")).rows()
 
     assert f"completed Fork of {source.id[:18]} before write" in fork_row
     assert fork_row.endswith(" 0.1000")

@@ -5,6 +5,8 @@ const main = document.querySelector("main");
 const connection = document.getElementById("connection");
 const notice = document.getElementById("notice");
 const RETRY_PAUSE = 2000;
+const PATIENCE = 8000; // for a refresh, of which the server may spend 2 s waiting for news
+const SETTLING = 1500;
 
 // ---- Changing the page in place ----
 
@@ -19,6 +21,7 @@ function holdsWork(node) {
 
 function belongsToUser(element, attribute) {
   if (attribute === "value") return element.matches(`${FIELDS}, [name=nonce]`);
+  if (attribute === "aria-disabled") return element.matches(GUARDED);
   return ["open", "checked", "selected"].includes(attribute);
 }
 
@@ -63,6 +66,25 @@ function updateChildren(parent, freshParent) {
 
 const precedes = (a, b) => a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING;
 
+// ---- Buttons that move ----
+
+// A click that was aimed before the page changed must not land on what has taken that place.
+const GUARDED = "form[data-guarded] button";
+const settling = new WeakMap();
+
+function placesOfButtons() {
+  return new Map([...main.querySelectorAll(GUARDED)].map((each) => [each, each.getBoundingClientRect().top]));
+}
+
+function disarmMoved(before) {
+  for (const [button, top] of placesOfButtons()) {
+    if (Math.abs(top - before.get(button)) < 4) continue;
+    button.ariaDisabled = "true";
+    clearTimeout(settling.get(button));
+    settling.set(button, setTimeout(() => (button.ariaDisabled = null), SETTLING));
+  }
+}
+
 // ---- Fetching ----
 
 // One request at a time counts. A newer one cancels it, so that no old page lands on a new one.
@@ -79,9 +101,12 @@ async function pageIn(response) {
 }
 
 function show(page) {
+  const places = placesOfButtons();
   update(main, page.querySelector("main"));
+  disarmMoved(places);
   document.title = page.title;
   showAddress();
+  showFresh();
 }
 
 function showAddress() {
@@ -93,28 +118,39 @@ function say(text) {
   notice.replaceChildren(Object.assign(document.createElement("p"), { textContent: text }));
 }
 
+const TROUBLES = {
+  Reconnecting: "The server does not answer.",
+  "Signed out": "The token has changed. Open the console's link again.",
+  Gone: "This has been deleted.",
+};
+let refreshedAt = new Date();
+
 function showConnection(state) {
+  if (!TROUBLES[state]) refreshedAt = new Date();
+  if (connection.textContent === state) return;
   connection.className = state.toLowerCase().replace(" ", "-");
-  if (connection.textContent !== state) connection.textContent = state;
+  connection.textContent = state;
+  const age = `The page is as it was at ${refreshedAt.toISOString().slice(11, 19)} UTC.`;
+  document.getElementById("outdated").textContent = TROUBLES[state] ? `${TROUBLES[state]} ${age}` : "";
 }
+
+const showFresh = () => showConnection(Number(main.dataset.pause) ? "Live" : "");
 
 async function follow() {
   const signal = takeOver();
   let pause = Number(main.dataset.pause);
-  showConnection(pause ? "Live" : "");
   while (Number(main.dataset.pause)) {
     await new Promise((resolve) => setTimeout(resolve, pause));
     if (signal.aborted) return;
     if (document.hidden) continue;
     try {
-      const response = await fetch(main.dataset.source, { signal });
+      const response = await fetch(main.dataset.source, { signal: AbortSignal.any([signal, AbortSignal.timeout(PATIENCE)]) });
       if (!response.ok) {
-        showConnection(response.status === 401 ? "Signed out" : "Reconnecting");
+        showConnection({ 401: "Signed out", 404: "Gone" }[response.status] ?? "Reconnecting");
         pause = RETRY_PAUSE;
         continue;
       }
-      if (response.status !== 204) show(await pageIn(response));
-      showConnection(Number(main.dataset.pause) ? "Live" : "");
+      show(await pageIn(response));
       // A page that is costly to make is asked for less often.
       const cost = Number(response.headers.get("Server-Timing")?.split("dur=")[1] ?? 0);
       pause = Math.max(Number(main.dataset.pause), 3 * cost);
@@ -139,6 +175,9 @@ async function load(address, { form, body } = {}) {
       show(page);
       main.querySelector(".problem")?.scrollIntoView({ block: "nearest" });
       if (page.querySelector("#notice p")) say(page.querySelector("#notice p").textContent);
+      if (response.ok) setTimeout(goOn);
+    } else if (response.status === 401) {
+      say(TROUBLES["Signed out"]);
     } else {
       say(page.querySelector(".problem")?.textContent ?? `The server answered ${response.status}.`);
     }
@@ -151,14 +190,22 @@ async function load(address, { form, body } = {}) {
 
 function renew(form, sent, page) {
   for (const field of form.querySelectorAll("textarea")) {
-    if (field.value === sent.get(field.name)) field.value = field.defaultValue = "";
+    // What was typed while it was on its way stays.
+    const text = sent.get(field.name) ?? "";
+    if (!field.value.startsWith(text)) continue;
+    field.setRangeText("", 0, text.length, "preserve");
+    field.defaultValue = "";
   }
   for (const field of form.querySelectorAll("input")) field.defaultValue = field.value;
   if (form.matches(".composer")) document.getElementById("transcript").scrollTop = 0; // its end
   form.closest("details.menu")?.removeAttribute("open");
+  // Another form keeps its nonce: it may have been sent already, and have lost its reply.
   const nonce = page.querySelector("[name=nonce]")?.value;
-  if (nonce) for (const field of main.querySelectorAll("[name=nonce]")) field.value = nonce;
+  if (nonce && form.elements.nonce) form.elements.nonce.value = nonce;
 }
+
+// An action on many tasks takes several requests, each of which shows how far it has come.
+const goOn = () => main.querySelector("form[data-unfinished]")?.requestSubmit();
 
 // ---- Links and forms ----
 
@@ -179,6 +226,10 @@ const sending = new WeakSet();
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
+  if (event.submitter?.ariaDisabled) {
+    event.preventDefault();
+    return say("That had just moved, so nothing was done. Read it, and click again.");
+  }
   if (!form.matches("[data-in-place]")) return;
   event.preventDefault();
   const fields = new URLSearchParams(new FormData(form, event.submitter));
@@ -199,5 +250,9 @@ document.addEventListener("keydown", (event) => {
   if (isSend && event.target.matches("textarea:not([name=reason])")) event.target.form?.requestSubmit();
 });
 
+// A page that comes back from the browser's cache has the choices with which it was left.
+window.addEventListener("pageshow", () => main.querySelector("form[data-on-change]")?.reset());
+
 showAddress();
+showFresh();
 follow();

@@ -1,0 +1,128 @@
+"""Why a live task does not get on: it or a task below it is blocked, or waits for a person."""
+
+from datetime import datetime
+from typing import Literal
+
+from attrs import field, frozen
+
+from perdure.agent._approvals import answer, verdict
+from perdure.operations.moments import in_utc
+from perdure.storage.codec.json_text import load
+from perdure.storage.ids import id_array
+from perdure.storage.rows.records import TaskRow
+from perdure.storage.rows.sql import IDS, Sql
+from perdure.tasks.info import NOT_DORMANT, find_blockages
+from perdure.tasks.queue.workers import Blockage
+
+_MOST_VISITED = 20_000  # for the tasks of one page together
+_MOST_BLOCKED = 5_000  # of one group
+
+# A decision makes the call due, though no worker may be up to take it.
+_ASKS = f"""
+CASE WHEN status <> 'sleeping' OR marked OR run_at <= (SELECT $schema.now()) THEN NULL
+    WHEN strpos(wake, '["{verdict.name}",') > 0 THEN 'approval'
+    WHEN strpos(wake, '["{answer.name}",') > 0 THEN 'answer' END
+"""
+# Tasks that agree in these are all blocked for one reason, or none is.
+_ALIKE = "name, version, unfit_workers, is_step, lane"
+_UNDECIDED = f"outcome_status IS NULL AND {NOT_DORMANT}"
+_BELOW = f"""
+SELECT root::text, kinds.* FROM unnest({IDS}) root, LATERAL (
+    WITH RECURSIVE tree (id) AS (
+        SELECT id FROM $schema.tasks WHERE id = root AND status <> 'terminal'
+        UNION ALL
+        SELECT below.id FROM tree, LATERAL (
+            SELECT id FROM $schema.tasks
+            WHERE maker_id = tree.id AND owner_id IS NOT NULL AND active
+            UNION ALL
+            SELECT t.id FROM $schema.conversations c, LATERAL (
+                SELECT id FROM $schema.tasks
+                WHERE conversation_id = c.id AND active AND owner_id IS NULL AND NOT background
+                OFFSET 0
+            ) t WHERE c.owner_id = tree.id
+        ) below
+    )
+    SELECT (array_agg(t.id))[1]::text, asks FROM (SELECT id FROM tree LIMIT :most) part, LATERAL (
+        SELECT id, {_ALIKE}, {_ASKS} AS asks FROM $schema.tasks
+        WHERE id = part.id AND {_UNDECIDED} OFFSET 0
+    ) t GROUP BY {_ALIKE}, asks
+) kinds
+"""
+_LIVE = f"""
+SELECT (array_agg(id))[1:{_MOST_BLOCKED}]::text[] FROM $schema.tasks
+WHERE status <> 'terminal' AND {_UNDECIDED} GROUP BY {_ALIKE}
+"""
+_WITH_OWNERS = f"""
+WITH RECURSIVE line (id) AS (
+    SELECT unnest({IDS})
+    UNION
+    SELECT (
+        SELECT coalesce(
+            t.owner_id, (SELECT owner_id FROM $schema.conversations WHERE id = t.conversation_id)
+        ) FROM $schema.tasks t WHERE t.id = line.id
+    ) FROM line WHERE id IS NOT NULL
+)
+SELECT id::text FROM line WHERE id IS NOT NULL
+"""
+_ASKING = f"""
+SELECT count(*) OVER (), asks, name, input, family_id::text,
+    (SELECT name FROM $schema.conversations WHERE id = calls.family_id), created_at
+FROM (
+    SELECT name, input, family_id, created_at, {_ASKS} AS asks FROM $schema.tasks
+    WHERE status <> 'terminal' AND status = 'sleeping' AND right(name, 5) = '.tool' OFFSET 0
+) calls WHERE asks IS NOT NULL ORDER BY created_at LIMIT :most
+"""
+
+
+@frozen
+class Holdup:
+    task_id: str  # the one that is held up itself
+    name: str
+    blockage: Blockage | None
+    asks: Literal["approval", "answer"] | None
+
+
+@frozen
+class Ask:
+    """An agent's call that waits for a person."""
+
+    wants: Literal["approval", "answer"]
+    agent: str
+    tool: str
+    conversation_id: str  # the outermost
+    conversation_name: str | None
+    since: datetime = field(converter=in_utc)
+
+
+def _tasks(sql: Sql, ids: list[str]) -> list[TaskRow]:
+    return sql.records(TaskRow, f"id = ANY({IDS})", ids=id_array(ids))
+
+
+def read_holdups(sql: Sql, ids: list[str]) -> dict[str, Holdup]:
+    """For those of these tasks that have one. A blockage comes before a wait for a person."""
+    rows = sql.rows(_BELOW, ids=id_array(ids), most=_MOST_VISITED // len(ids)) if ids else ()
+    tasks = _tasks(sql, [id for _, id, _ in rows]) if rows else []
+    names, blockages = {task.id: task.name for task in tasks}, find_blockages(sql, tasks)
+    found: dict[str, Holdup] = {}
+    for root, id, asks in sorted(rows, key=lambda row: (row[1] in blockages, row[0] == row[1])):
+        if id in names and (asks or id in blockages):
+            found[root] = Holdup(id, names[id], blockages.get(id), asks)
+    return found
+
+
+def blocked_with_owners(sql: Sql, reason: str | None) -> list[str]:
+    groups = [ids for (ids,) in sql.rows(_LIVE)]
+    blockages = find_blockages(sql, _tasks(sql, [ids[0] for ids in groups]))
+    wanted = {id for id, why in blockages.items() if reason in (None, why.reason)}
+    blocked = [id for ids in groups if ids[0] in wanted for id in ids]
+    return [id for (id,) in sql.rows(_WITH_OWNERS, ids=id_array(blocked))]
+
+
+def read_asks(sql: Sql, most: int) -> tuple[list[Ask], int]:
+    """The oldest, and how many there are."""
+    rows = sql.rows(_ASKING, most=most)
+    asks = [
+        Ask(wants, name.removesuffix(".tool"), load(input).get("name", ""), *rest)
+        for _, wants, name, input, *rest in rows
+    ]
+    return asks, rows[0][0] if rows else 0
