@@ -69,8 +69,8 @@ class _Pruner:
         self.start = f"{max(0, int(self._cutoff.timestamp()) + 86_400) * 1000:012x}{'0' * 20}"
 
     def drop_firings(self, sql: Sql) -> bool:
-        """Remove a batch of old firings that have no task, and say whether more may be left."""
-        return len(sql.rows(_OLD_FIRINGS, cutoff=self._cutoff)) == _ROWS_PER_BATCH
+        """Remove a batch of old firings that have no task, and say whether there were any."""
+        return bool(sql.rows(_OLD_FIRINGS, cutoff=self._cutoff))
 
     def batch(self, sql: Sql, report: PruneReport, before: str) -> tuple[PruneReport, str] | None:
         """The report with one more batch counted in, and the id that the batch has reached."""
