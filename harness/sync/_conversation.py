@@ -9,9 +9,10 @@ import perdure
 from perdure import Doc, Entry, Event, Mismatch, Point, Revision, Task
 from perdure._watch.reading import open_watcher
 from perdure.storage.internals import internals
+from perdure.sync._connections import HostTransaction
 from perdure.sync._handles import Submission, TaskHandle
 from perdure.sync._link import Link, Twin
-from perdure.sync._portal import Caller, HostTransaction, blocking, signed_as_overload
+from perdure.sync._portal import Caller, blocking, signed_as_overload
 from perdure.sync._tx import Tx, commit
 
 T = TypeVar("T")

@@ -14,8 +14,9 @@ from perdure import (
     TaskInfo,
 )
 from perdure.storage.internals import internals
+from perdure.sync._connections import HostTransaction
 from perdure.sync._link import Link, Twin
-from perdure.sync._portal import Caller, HostTransaction, blocking
+from perdure.sync._portal import Caller, blocking
 
 T = TypeVar("T")
 R = TypeVar("R")

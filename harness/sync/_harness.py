@@ -21,10 +21,11 @@ from perdure import (
 )
 from perdure._client.bulk import AT_A_TIME, check_inputs
 from perdure._runtime.schedules import Listed
+from perdure.sync._connections import HostTransaction
 from perdure.sync._conversation import Conversation
 from perdure.sync._handles import Submission, TaskHandle
 from perdure.sync._link import Link
-from perdure.sync._portal import Caller, HostTransaction, blocking, iterating, signed_as_overload
+from perdure.sync._portal import Caller, blocking, iterating, signed_as_overload
 from perdure.sync._schedules import ScheduleHandle
 from perdure.tasks.schedules.stored import Missed, Overlap
 

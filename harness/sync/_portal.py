@@ -11,17 +11,13 @@ from inspect import signature
 from queue import SimpleQueue
 from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar, get_overloads
 
-from sqlalchemy import Connection
-from sqlalchemy.orm import Session, scoped_session
-
 from perdure._client.harness import Harness
-from perdure.storage.errors import InvalidValue
 from perdure.storage.postgres.savepoints import BlockingHost
-from perdure.storage.postgres.translating import harness_closed, our_errors
+from perdure.storage.postgres.translating import harness_closed
+from perdure.sync._connections import HostTransaction, connection_behind
 
 T = TypeVar("T")
 P = ParamSpec("P")
-HostTransaction: TypeAlias = Connection | Session | scoped_session[Any]
 
 _Errand: TypeAlias = Callable[[], object]
 _END: Any = object()
@@ -75,16 +71,10 @@ class Caller:
 
     def __init__(self, connection: HostTransaction | None = None) -> None:
         self.errands: SimpleQueue[_Errand] = SimpleQueue()
-        if isinstance(connection, Session | scoped_session):
-            with our_errors():
-                connection = connection.connection()
-        if not isinstance(connection, Connection | None):
-            raise InvalidValue(
-                f"`connection` is a {type(connection).__name__}. Pass SQLAlchemy's Connection or"
-                " Session."
-            )
         # To pass as `connection=` to the asynchronous API.
-        self.host: Any = connection and BlockingHost(connection, self.on_this_thread)
+        self.host: Any = None
+        if connection is not None:
+            self.host = BlockingHost(connection_behind(connection), self.on_this_thread)
 
     def on_this_thread(self, function: Callable[[], T]) -> Awaitable[T]:
         future: Future[T] = Future()

@@ -36,7 +36,7 @@ class Tx:
         self._call(lambda it: it.retire(doc, key=key, of=of))
 
     def connection(self) -> Connection:
-        """The one that the block was opened on. perdure's own are not synchronous."""
+        """The one that the block was opened on, or its driver's. perdure's own are asynchronous."""
         if self._caller.host is None:
             raise Refused(
                 "A synchronous commit has no connection to lend. For SQL of your own, open it in"

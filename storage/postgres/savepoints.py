@@ -3,14 +3,17 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 from weakref import WeakKeyDictionary
 
+import psycopg
 from attrs import field, frozen
 from sqlalchemy import Connection, exc
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
+from sqlalchemy.util import greenlet_spawn
 
 from perdure.storage.errors import InvalidValue, PerdureError, Refused
+from perdure.storage.postgres.drivers import DriverSql
 from perdure.storage.postgres.pool import Database
 from perdure.storage.postgres.sessions import FLUSH_COMMITS
 from perdure.storage.postgres.transactions import Transaction
@@ -21,7 +24,7 @@ from perdure.storage.rows.work import expect_all_held
 from perdure.storage.settings import lock_timeout
 
 T = TypeVar("T")
-HostTransaction: TypeAlias = AsyncConnection | AsyncSession
+HostTransaction: TypeAlias = AsyncConnection | AsyncSession | psycopg.AsyncConnection[Any]
 
 _NO_TRANSACTION = "25P01"
 
@@ -46,7 +49,7 @@ SELECT set_config('lock_timeout', :timeout, true), set_config('DateStyle', :date
 class BlockingHost:
     """A synchronous caller's connection. The caller's thread runs its statements while it waits."""
 
-    connection: Connection
+    connection: Any  # SQLAlchemy's, or a driver's
     on_its_thread: Callable[[Callable[[], Any]], Awaitable[Any]] = field(eq=False)
     # For a caller that has outlived the event loop: each undoes a savepoint, if that is still open.
     roll_backs: list[Callable[[], None]] = field(factory=list, eq=False)
@@ -64,6 +67,12 @@ class _Savepoint(Transaction):
             " end its transaction only after perdure's call or block."
         )
 
+    def _on_driver(self, driver: Any, function: Callable[[Sql], T]) -> T:
+        if driver.closed:
+            raise self._unusable()
+        with our_errors():
+            return function(DriverSql(driver, self._database.settings.schema))
+
     def _enter(self, sql: Sql) -> None:
         try:
             sql.run("SAVEPOINT perdure")
@@ -71,8 +80,8 @@ class _Savepoint(Transaction):
             if sqlstate(error) != _NO_TRANSACTION:
                 raise
             raise Refused(
-                "`connection` is in autocommit mode, so there is no transaction to join. Pass a"
-                " READ COMMITTED connection, or leave `connection` out."
+                "`connection` is in autocommit mode, so there is no transaction to join. Begin"
+                " one, as with Django's transaction.atomic(), or leave `connection` out."
             ) from None
         self._in_savepoint = True
         timeout = f"{lock_timeout(self._database.settings) * 1000:.0f}"
@@ -124,8 +133,13 @@ class _AsyncSavepoint(_Savepoint):
             with our_errors():
                 host = await host.connection()
         await self._wait_for_turn(host)
-        self._connection = host
+        self._connection = cast(AsyncConnection, host)
         await self.run(self._enter)
+
+    async def run(self, function: Callable[[Sql], T]) -> T:
+        if isinstance(self._host, psycopg.AsyncConnection):
+            return await greenlet_spawn(self._on_driver, self._host, function)
+        return await super().run(function)
 
     async def _wait_for_turn(self, host: HostTransaction) -> None:
         await self._turns.enter_async_context(_host_turns.setdefault(host, asyncio.Lock()))
@@ -146,6 +160,8 @@ class _BlockingSavepoint(_Savepoint):
         await self.run(self._enter)
 
     def _run_here(self, function: Callable[[Sql], T]) -> T:
+        if not isinstance(self._host.connection, Connection):
+            return self._on_driver(self._host.connection, function)
         self._check_usable(self._host.connection)
         with our_errors():
             return function(Sql(self._host.connection, self._database.settings.schema))
@@ -162,9 +178,10 @@ class _BlockingSavepoint(_Savepoint):
 def savepoint_in(database: Database, host: object) -> Transaction:
     if isinstance(host, BlockingHost):
         return _BlockingSavepoint(database, host)
-    if isinstance(host, AsyncConnection | AsyncSession):
+    if isinstance(host, AsyncConnection | AsyncSession | psycopg.AsyncConnection):
         return _AsyncSavepoint(database, host)
     raise InvalidValue(
         f"`connection` is a {type(host).__name__}. Pass SQLAlchemy's AsyncConnection or"
-        " AsyncSession. For a Connection or a Session, use perdure.sync.Harness."
+        " AsyncSession, or psycopg's AsyncConnection. For a Connection, a Session or Django's"
+        " connection, use perdure.sync.Harness."
     )

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import subprocess
 import sys
 import uuid
 from pathlib import Path
@@ -20,6 +21,8 @@ SERVICES = Path(__file__).parents[2] / "examples" / "services"
 SERVERS = {
     "flask": "gunicorn --preload --workers 2 --no-control-socket --bind fd://{fd}"
     " flask_service:create_app()",
+    "django": "gunicorn --workers 2 --no-control-socket --bind fd://{fd}"
+    " django.core.wsgi:get_wsgi_application()",
     "fastapi": "uvicorn --fd {fd} --factory fastapi_service:create_app",
 }
 
@@ -34,12 +37,18 @@ def test_their_own_tests_pass(url, monkeypatch):
     monkeypatch.setenv("PERDURE_TEST_URL", url)
     # With no configuration, as in a user's project.
     pytest_alone = [sys.executable, "-m", "pytest", "-c", os.devnull, "-p", "no:cacheprovider"]
-    assert " 7 passed" in run_program(*pytest_alone, "test_shop.py", cwd=SERVICES).stdout
+    assert " 11 passed" in run_program(*pytest_alone, ".", cwd=SERVICES).stdout
 
 
 @pytest.mark.parametrize("service", SERVERS)
 async def test_an_order_placed_with_a_real_server_is_shipped_by_a_worker(service, url):
     options = {"cwd": SERVICES, "env": {**os.environ, "PERDURE_DATABASE_URL": url}}
+    tasks = "shop:TASKS"
+    if service == "django":
+        tasks = "django_shop.worker:TASKS"
+        options["env"]["DJANGO_SETTINGS_MODULE"] = "django_shop.settings"
+        migrate = [sys.executable, "-m", "django", "migrate", "--run-syncdb"]
+        subprocess.run(migrate, check=True, **options)
     order = {"id": str(uuid.uuid4()), "cents": 900}
     # Requests wait in this socket's backlog until the server is up.
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -47,7 +56,7 @@ async def test_an_order_placed_with_a_real_server_is_shipped_by_a_worker(service
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         async with (
             python_process("-m", *command, pass_fds=[listener.fileno()], **options) as server,
-            python_process(PERDURE, "worker", "shop:TASKS", **options),
+            python_process(PERDURE, "worker", tasks, **options),
             httpx.AsyncClient(base_url=address, timeout=60, trust_env=False) as client,
             Harness.open(url) as harness,
         ):
