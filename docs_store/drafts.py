@@ -105,6 +105,10 @@ class Drafts:
         draft = self._draft(work, doc, key, of)
         draft.value, draft.touched = _ABSENT, True
 
+    @property
+    def family_ids(self) -> set[str]:
+        return {draft.document.family_id for draft in self._open.values()}
+
     def save(self, work: Work) -> None:
         limit = work.settings.max_value_bytes
         for draft in self._open.values():

@@ -20,7 +20,7 @@ from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue, Refused
 from perdure.storage.ids import TaskId, try_parse_id
 from perdure.storage.notes import from_outside
-from perdure.storage.rows.records import TaskRow
+from perdure.storage.rows.records import ConversationRow, TaskRow
 from perdure.tasks.inbox import runs
 from perdure.tasks.outcomes import Failed, StoredOutcome
 from perdure.tasks.phases import Checkpoint
@@ -30,7 +30,7 @@ from perdure.tasks.rules.evals import new_effect
 from perdure.tasks.rules.labels import eval_source
 from perdure.tasks.rules.lifecycle import NewTask, decide
 from perdure.tasks.rules.ownership import mark
-from perdure.tasks.rules.signals import SignalKey
+from perdure.tasks.rules.signals import Delivery, Sending, SignalKey
 from perdure.tasks.rules.transitions import StoredCheckpoint
 from perdure.tasks.rules.work import TaskWork
 
@@ -168,14 +168,27 @@ class TaskTx(Tx, Generic[R]):
 
     async def connection(self) -> AsyncConnection:
         """A connection for your own SQL, which is stored with this commit or not at all."""
-        attempt = self._attempt
-        if eval_source(attempt.claim.labels):
-            what = f"{attempt.claim.spec.name} runs SQL of its own"
-            attempt.children.doom = refusal = new_effect(what)
-            raise refusal
+        self._refuse_in_eval("runs SQL of its own")
         return await super().connection()
 
     # ---- Internals ----
+
+    def _refuse_in_eval(self, effect: str) -> None:
+        attempt = self._attempt
+        if eval_source(attempt.claim.labels):
+            attempt.children.doom = refusal = new_effect(f"{attempt.claim.spec.name} {effect}")
+            raise refusal
+
+    def _row(self, work: TaskWork, conversation_id: str) -> ConversationRow:
+        row = super()._row(work, conversation_id)
+        if row.family_id != self._family_id:
+            self._refuse_in_eval("writes to another conversation")
+        return row
+
+    def _send(self, work: TaskWork, task_id: str, sending: Sending) -> Delivery:
+        if work.find(TaskRow, task_id).family_id != self._family_id:
+            self._refuse_in_eval("signals a task of another run")
+        return super()._send(work, task_id, sending)
 
     def _task(self, work: TaskWork) -> TaskRow:
         return work.get(TaskRow, self._attempt.claim.fence.task_id, self._family_id)
@@ -278,6 +291,8 @@ class TaskTx(Tx, Generic[R]):
         eager_calls = [call.eager for call in attempt.eager] if next else []
 
         def finish(work: TaskWork) -> None:
+            if self._drafts.family_ids - {self._family_id}:
+                self._refuse_in_eval("edits a document that is not its conversation's")
             self._drafts.save(work)
             task = self._task(work)
             pending.store(work, task)

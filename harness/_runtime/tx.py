@@ -26,7 +26,7 @@ from perdure.tasks.inbox.requests import Mismatch, warn_if_different
 from perdure.tasks.inbox.runs import NewSubmission, WhenBusy, WhenIdle
 from perdure.tasks.rules.identities import CHILD, key_used_twice, keyed, task_id_for
 from perdure.tasks.rules.lifecycle import NewTask, create_task, refuse_if_closed
-from perdure.tasks.rules.signals import Delivery, Signal, encode_signal, send_signal
+from perdure.tasks.rules.signals import Delivery, Sending, Signal, encode_signal, send_signal
 from perdure.tasks.rules.work import TaskWork
 
 T = TypeVar("T")
@@ -181,6 +181,10 @@ class Tx:
         new = runs.new_write(self._settings, kind, data, head, request_id, on_mismatch)
         return await self._submit(new, conversation)
 
+    async def proceed(self, *, conversation: str | None = None) -> str:
+        """Start a run with no new input, and return the submission's id."""
+        return await self._submit(runs.new_proceed(None), conversation)
+
     async def _submit(self, new: NewSubmission, conversation: str | None) -> str:
         target = self._target(conversation)
         accepted = await self._block.read(
@@ -200,7 +204,7 @@ class Tx:
     ) -> Delivery:
         id = parse_id(task_id, "task")
         sending = encode_signal(signal, value, key, request_id, self._settings)
-        send = partial(send_signal, task_id=id, sending=sending)
+        send = partial(self._send, task_id=id, sending=sending)
         return await once_stored(id, lambda: self._block.read(send))
 
     async def connection(self) -> AsyncConnection:
@@ -221,6 +225,9 @@ class Tx:
             return work.get(ConversationRow, conversation_id, self._family_id)
         work.family(self._family_id)
         return work.find(ConversationRow, conversation_id)
+
+    def _send(self, work: TaskWork, task_id: str, sending: Sending) -> Delivery:
+        return send_signal(work, task_id, sending)
 
     async def _commit(self) -> None:
         await self._block.outcome_of(self._block.commit(self._drafts.save))

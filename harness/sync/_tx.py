@@ -30,6 +30,7 @@ class Tx:
     rewind = blocking(perdure.Tx.rewind)
     submit = blocking(perdure.Tx.submit)
     write = blocking(perdure.Tx.write)
+    proceed = blocking(perdure.Tx.proceed)
     signal = blocking(perdure.Tx.signal)
 
     def retire(self, doc: Doc[T], *, key: str | None = None, of: str | None = None) -> None:

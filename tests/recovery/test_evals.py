@@ -4,7 +4,8 @@ import math
 
 import pytest
 
-from perdure import DefinitionError, Refused, durable
+from perdure import DefinitionError, Doc, Refused, durable, transaction
+from tests.functions.helpers import DAY, queue
 from tests.tasks.helpers import result
 
 
@@ -50,3 +51,35 @@ async def test_an_evals_fork_is_refused_with_its_source(stored, action):
     assert trial.got_worse
     with pytest.raises(Refused, match=f"made by an eval.*{id}"):
         await getattr(await harness.task(trial.fork_id), action)()
+
+
+@pytest.mark.parametrize("write", ["global", "document", "entry", "task", "submission", "signal"])
+async def test_an_eval_commits_nothing_outside_its_fork(perdure_harness, world, write):
+    shared, notes = Doc("shared", list[int], scope="global"), Doc("notes", list[int])
+
+    @transaction("leak")
+    async def leak(tx, n):
+        match write:
+            case "global":
+                (await tx.doc(shared)).append(n)
+            case "document":
+                (await tx.doc(notes, of=other.id)).append(n)
+            case "entry":
+                tx.append("note", n, conversation=other.id)
+            case "task":
+                tx.create_task(world.act, n, conversation=other.id)
+            case "submission":
+                await tx.write("note", n, conversation=other.id)
+            case "signal":
+                await tx.signal(waiting.id, queue, n)
+
+    async with perdure_harness(tasks=[leak, *world.tasks]) as harness:
+        other = await harness.conversation()
+        waiting = await harness.start(world.later, ["never", DAY])
+        await result(source := await harness.start(leak, 1))
+        (trial,) = (await harness.evaluate([source.id], input=lambda _: 2)).trials
+        await harness.run_until_idle()
+        assert trial.new_effects == ["the task itself"]
+        seen = [await harness.read(shared), await other.read(notes), world.effects]
+        seen.append([entry.data async for entry in other.entries()])
+        assert not any(2 in (each or ()) for each in seen)
