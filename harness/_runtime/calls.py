@@ -396,6 +396,8 @@ class Map(Calls):
                 if isinstance(outcome, Completed)
                 else error_of(outcome, _label(call))
             )
+        errors = [results[at] for at, call in enumerate(self._calls) if call.went_bad]
+        self.attempt.sequencer.setbacks.note_returned(self, errors)
         return results
 
 

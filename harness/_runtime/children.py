@@ -29,6 +29,7 @@ from perdure.tasks.rules.pending_writes import PendingWrites
 from perdure.tasks.rules.work import Progress
 
 _CALLS_AHEAD = 1000
+_CAPTURED = "a value that it captures"
 
 
 class Children:
@@ -172,7 +173,10 @@ class Children:
             return earlier.repeatable and earlier.status != "failed"
         if earlier.id not in script.loose or new.any_input:
             return False
-        if (path := self._difference(new, earlier)) and (obstacle := script.loose[earlier.id]):
+        path = self._difference(new, earlier)
+        if new.opaque and script.anew:  # it may hold the result of a call that was undone
+            path = path or _CAPTURED
+        if path and (obstacle := script.loose[earlier.id]):
             raise DivergedRerun(
                 f"This retry gives {new.identity} another input, at {path}, and {obstacle}."
             )
@@ -181,7 +185,7 @@ class Children:
     def _compare_with_copy(self, new: NewTask, copy: Earlier) -> None:
         path = None if copy.reuse == "edited" else self._difference(new, copy)
         if new.opaque and self._left_source and copy.reuse != "edited":
-            path = path or "a value that it captures"
+            path = path or _CAPTURED
         origin = self._replay.origin if self._replay else None
         if path is not None and origin is not None and origin.on_stale != "reuse":
             if obstacle := _obstacle_to_rerun(copy, origin):

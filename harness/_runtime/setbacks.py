@@ -1,5 +1,6 @@
 """Working out which calls a retry of their owner runs again."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from attrs import Factory, define
@@ -9,7 +10,7 @@ from perdure._runtime.waits import Wait
 from perdure.tasks.rules.record import RecordEntry
 
 
-@define
+@define(eq=False)
 class _Trail:
     """What an error has to do with one run's waits. It is kept on the error, and goes with it."""
 
@@ -45,6 +46,13 @@ class Setbacks:
         if wait.position is not None:
             self._trail(error, wait).culprits += wait.culprits()
 
+    def note_returned(self, wait: Wait[Any], errors: Sequence[BaseException]) -> None:
+        """Mark the errors that a map gives as results, which the code may go on to raise."""
+        if errors and wait.position is not None:
+            trail = _Trail(self._run, wait.position, wait.culprits())
+            for error in errors:
+                vars(error)["perdure_trail"] = trail
+
     def _trail(self, error: BaseException, wait: Wait[Any]) -> _Trail:
         trail: _Trail | None = vars(error).get("perdure_trail")
         if trail is None or trail.run is not self._run:
@@ -53,7 +61,7 @@ class Setbacks:
 
     def ending(self, error: BaseException | None) -> RecordEntry | None:
         """The entry that tells a retry by hand which waits led to this error, or followed it."""
-        found = (vars(cause).get("perdure_trail") for cause in errors_behind(error))
+        found = dict.fromkeys(vars(cause).get("perdure_trail") for cause in errors_behind(error))
         if not (trails := [trail for trail in found if trail and trail.run is self._run]):
             return None
         cleanups = [identity for trail in trails for identity in trail.cleanups]

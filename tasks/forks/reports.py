@@ -16,7 +16,7 @@ from perdure.storage.rows.sql import Sql
 from perdure.storage.sealing import Keys, resealed
 from perdure.tasks.forks.trees import GUEST, Node, load_tree, with_guests
 from perdure.tasks.outcomes import Completed, Outcome, StoredOutcome, shown_result
-from perdure.tasks.rules.identities import escape
+from perdure.tasks.rules.identities import REPLACED, escape
 from perdure.tasks.rules.origins import Origin
 from perdure.tasks.rules.undoing import undo_state
 from perdure.tasks.rules.usage import Usage, total
@@ -154,12 +154,14 @@ def _diff(identity: str, a: Call | None, b: Call | None) -> CallDiff:
 
 
 def _comparable(run: RunReport, other: RunReport) -> dict[str, Call]:
-    """Its calls, less the guests of one that the other run has reused, which copies none."""
+    """Its calls, less what no fork copies: undos, replaced calls, and a reused call's guests."""
     reused = tuple(f"{call.identity}/" for call in other.calls if call.reused)
+    undos = tuple(f"{call.identity}/" for call in run.calls if call.undoes)
     return {
         call.identity: call
         for call in run.calls
         if not (GUEST in call.identity and call.identity.startswith(reused))
+        if not (REPLACED in call.identity or f"{call.identity}/".startswith(undos))
     }
 
 

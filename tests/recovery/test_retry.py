@@ -231,3 +231,57 @@ async def test_a_conversations_run_is_pointed_to_proceed(kit):
     info = await (await (await harness.conversation(responder=responder)).submit(1)).wait()
     with pytest.raises(Refused, match=r"proceed\(\)"):
         await (await harness.task(info.run_id)).retry()
+
+
+async def test_errors_that_a_map_returned_and_the_code_raised_run_again(kit, world, flaky):
+    @durable("subject")
+    async def subject(ctx, _):
+        results = await ctx.map(flaky, ["pack", "ship", "bill"], return_exceptions=True)
+        if errors := [each for each in results if isinstance(each, TaskError)]:
+            raise errors[0]
+        return results
+
+    flaky.broken.add("bill")
+    handle = await (await kit(subject, flaky)).start(subject, None)
+    assert await ending(handle) == "faulted"
+    flaky.broken.clear()
+    await handle.retry()
+    assert await result(handle) == ["pack", "ship", "bill"]
+    assert sorted(world.effects) == ["bill", "pack", "ship"]
+
+
+async def test_a_step_that_captured_an_undone_result_runs_again(kit, flaky):
+    @durable("charge")
+    async def charge(ctx, _):
+        return ctx.task_id
+
+    charge.undo(lambda ctx, input, receipt: None)
+
+    @durable("subject")
+    async def subject(ctx, _):
+        receipt = await ctx.call(charge, None)
+        invoice = await ctx.step(lambda: receipt)
+        await ctx.call(flaky, "ship")
+        return invoice == receipt
+
+    handle = await (await kit(subject, charge, flaky)).start(subject, None)
+    assert await ending(handle) == "faulted"
+    flaky.broken.clear()
+    await handle.retry()
+    assert await result(handle) is True
+
+
+async def test_a_retried_run_compares_as_one_that_never_broke(kit, bank, flaky):
+    @durable("subject")
+    async def subject(ctx, _):
+        await ctx.call(bank.charge, "visa")
+        await ctx.call(flaky, "ship")
+
+    harness = await kit(subject, bank.charge, flaky)
+    retried = await harness.start(subject, None)
+    assert await ending(retried) == "faulted"
+    flaky.broken.clear()
+    await retried.retry()
+    await result(retried)
+    await result(fork := await retried.fork())
+    assert not (await harness.compare(retried.id, fork.id)).changed
