@@ -42,7 +42,7 @@ from perdure.tasks.queue.starting import log_for
 from perdure.tasks.rules.labels import EVAL, SCHEDULED_FOR, load_labels
 from perdure.tasks.rules.memos import memo_id, offer_memo
 from perdure.tasks.rules.output import Stream, read_output
-from perdure.tasks.rules.record import call_name
+from perdure.tasks.rules.record import call_name, read_name
 from perdure.tasks.rules.signals import Signal, key_of, signal_id
 from perdure.tasks.rules.usage import new_usage
 from perdure.tasks.rules.work import TaskWork
@@ -137,8 +137,7 @@ class Context:
             stored = await self._read(lambda sql: reading.read(sql, doc, key, of, home, None))
             return stored and [stored.data, stored.version]
 
-        # A fork has other ids, so the name leaves out `of`.
-        found = await pinned(self._run, f"read {kind_of(doc)} {key or ''}", look)
+        found = await pinned(self._run, read_name(kind_of(doc), key or ""), look)
         value: T | None = found and await stored_document(
             self._run, doc, key, of, home, Stored(*found)
         )

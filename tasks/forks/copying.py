@@ -42,6 +42,7 @@ from perdure.tasks.rules.record import (
     Value,
     inherited_entries,
     load_script,
+    read_name,
     read_value,
 )
 from perdure.tasks.rules.signals import REQUEST_NOTE, SignalKey, signal_id
@@ -282,7 +283,10 @@ class _Copier:
         plain = plain_calls(made_in_step(sql, source.id, step), handler=False)
         script = load_script(sql, source.id, step, True, plain)
         recorder = Recorder(task.id, step, Script())
+        changed = tuple(read_name(doc.kind) for doc in self._new.documents)
         for entry in inherited_entries(script, ordinal):
+            if entry[0] == "value" and entry[1].startswith(changed):
+                continue
             if entry[0] == "value":
                 entry[-1] = Value(read_value(sql, source.id, step, entry[-1]))
             recorder.add(entry)

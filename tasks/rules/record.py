@@ -61,6 +61,11 @@ def call_name(identity: str) -> str:
     return f"call {identity}"
 
 
+def read_name(kind: str, key: str = "") -> str:
+    """A fork has other ids, so the name leaves out whose document it is."""
+    return f"read {kind} {key}"
+
+
 @define
 class Script:
     """A stored record, as a rerun uses it."""

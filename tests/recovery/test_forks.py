@@ -209,6 +209,7 @@ async def stored_runs(harness, support, count):
     await harness.advance(DAY + 1)
 
 
+@pytest.mark.slow
 async def test_an_eval_catches_the_one_larger_refund_and_pays_none(perdure_harness, support, world):
     async with perdure_harness(tasks=[support]) as harness:
         await stored_runs(harness, support, 50)
@@ -249,3 +250,14 @@ async def test_another_input_to_an_effect_is_a_change_in_runs_and_in_conversatio
     ]
     for ids in (runs, [chat.id for chat in chats]):
         assert [(await harness.compare(ids[0], id)).changed for id in ids[1:]] == [False, True]
+
+
+async def test_a_forks_changed_document_replaces_the_read_that_it_would_inherit(kit, world):
+    voice = Doc("voice", dict[str, str], initial=dict)
+
+    @durable("subject")
+    async def subject(ctx, _):
+        return await ctx.call(world.act, await ctx.read(voice))
+
+    await result(source := await (await kit(subject)).start(subject, None))
+    assert await result(await source.fork(documents={voice: {"tone": "kind"}})) == {"tone": "kind"}
