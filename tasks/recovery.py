@@ -18,8 +18,13 @@ from perdure.tasks.rules.undoing import (
 )
 from perdure.tasks.rules.work import TaskWork
 
+# A run has submissions, or was made together with the conversation that it responds in.
 _IS_RUN = """
-SELECT FROM $schema.submissions WHERE conversation_id::text = :conversation_id AND run_id = :id
+SELECT FROM $schema.submissions WHERE conversation_id = :conversation_id AND run_id = :id
+UNION ALL
+SELECT FROM $schema.conversations c, $schema.tasks t
+WHERE c.id = :conversation_id AND t.id = :id
+    AND (c.responder, c.created_at) = (t.name, t.created_at)
 LIMIT 1
 """
 _FAILED_UNDOS = "undo = 'failed' AND family_id = :family_id ORDER BY undo_order DESC"
@@ -110,8 +115,8 @@ def _refuse_ending(sql: Sql, task: TaskRow) -> None:
         )
     if sql.rows(_IS_RUN, conversation_id=task.conversation_id, id=task.id):
         raise Refused(
-            f"{task.label} was a run of conversation {task.conversation_id}, whose inputs have been"
-            " told how it ended.",
+            f"{task.label} was a run of conversation {task.conversation_id}, which has"
+            " recorded how it ended.",
             advice=Advice.named(
                 "proceed", "Call the conversation's proceed() to start another run."
             ),

@@ -17,6 +17,7 @@ from perdure import (
     Completed,
     Context,
     DefinitionError,
+    Doc,
     Entry,
     Fail,
     Failed,
@@ -51,6 +52,9 @@ from perdure.agent._spending import Account, Budget, Spent, charge, spent_on
 from perdure.agent._transcript import ActiveTranscript, WhichMedia, result_of
 
 _AgentRuntime: TypeAlias = Runtime[list[Any], Any]
+
+# The unanswered submissions for which a called agent has failed.
+_reported = Doc("agent.reported", list[str], initial=list, scope="task")
 
 _CUT_OFF = (
     "The answer was cut off by the model's length limit. What there is of it is in the transcript."
@@ -414,7 +418,13 @@ class Run:
         """`conversation` is stored for those who want to watch it."""
         settled, output = await rt.wait_submission(submission), self._configuration.output
         if settled.answer is None:
-            await rt.fail(str(settled.detail), {"reason": settled.reason})
+            async with rt.commit() as tx:
+                if submission in (reported := await tx.doc(_reported)):  # so this is a retry
+                    again = await tx.proceed(conversation=conversation)
+                    tx.checkpoint(self._to_await_answer(conversation, again))
+                else:
+                    reported.append(submission)
+                    tx.fail(str(settled.detail), {"reason": settled.reason})
         else:
             text = settled.answer.data["text"]
             await rt.complete(text if output is None else output.parse(text))

@@ -27,6 +27,10 @@ M = TypeVar("M", bound=Message)
 WhichMedia: TypeAlias = Literal["new", "all"]
 
 _SUMMARY_PREFACE = "The earlier part of this conversation has been replaced by this summary:\n\n"
+_UNDONE_PREFACE = (
+    "The last run ended early, so what its tools did through these tasks was to be taken back."
+    ' Where `undo` is "done", the result above no longer holds:\n\n'
+)
 _NO_RESULT = "This call has no result. It may or may not have run."
 _CUT_OFF = "This call did not run, because the response hit its length limit."
 _MALFORMED = (TypeError, LookupError, AttributeError, ArithmeticError, ValueError)
@@ -225,6 +229,8 @@ def message_of(entry: Entry) -> UserMessage | AssistantMessage | None:
             return None
         usable = response.stop not in ("aborted", "error")
         return response if usable and (response.text or response.tool_calls) else None
+    if entry.kind == "undone":
+        return UserMessage(text=_UNDONE_PREFACE + as_text(entry.data))
     if entry.kind in ("note", "summary", "reset"):
         content = entry.data.get("text") if isinstance(entry.data, dict) else entry.data
         preface = _SUMMARY_PREFACE if entry.kind == "summary" else ""

@@ -48,6 +48,11 @@ SELECT c.created_at = t.created_at AND NOT EXISTS (
     SELECT FROM $schema.tasks WHERE conversation_id = c.id AND owner_id IS NULL AND id <> t.id
 ) FROM $schema.tasks t, $schema.conversations c WHERE t.id = :id AND c.id = t.conversation_id
 """
+_UNDONE_BY = """
+SELECT target.name, target.undo FROM $schema.tasks undo, LATERAL (
+    SELECT name, undo FROM $schema.tasks WHERE id = undo.undoes OFFSET 0
+) target WHERE undo.maker_id = :id ORDER BY undo.ordinal
+"""
 _MOST_TRACES = 16  # that a run of several inputs refers to
 
 
@@ -379,6 +384,9 @@ def run_ended(work: TaskWork, conversation: ConversationRow, run: TaskRow) -> No
     else:
         reason, why = stopped or outcome.run_reason(), explain(outcome.bad())
         _leave_unanswered(work, conversation, inputs, reason, why)
+        if run.undos_made and (undone := work.flushed().rows(_UNDONE_BY, id=run.id)):
+            data = dump([{"name": name, "undo": state} for name, state in undone])
+            entries.append(work, conversation, new_id(), "undone", data, by_task_id=run.id)
         if after_failure == "withdraw" and stopped is None:
             queued = _queued_inputs(work, conversation)
             _leave_unanswered(work, conversation, queued, "run_failed", why)
