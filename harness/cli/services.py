@@ -165,9 +165,10 @@ async def _work(
     lifespan: str | None,
     settings: Settings,
 ) -> None:
+    hosting = load_lifespan(lifespan)
     exit, status = _Exit(settings.drain), 1
     try:
-        async with load_lifespan(lifespan) as deps, opening(deps=deps) as harness:
+        async with hosting as deps, opening(deps=deps) as harness:
             if not exit.stop.is_set():
                 await _serve_tasks(harness, exit)
         log.info("worker stopped")

@@ -83,7 +83,7 @@ async def _authorized(request: Request, chat_id: str) -> Conversation:
         raise NotFound("There is no such conversation. Check its id, and that you are signed in.")
     if not isinstance(found, Conversation):
         log.error("`authorize` must return a Conversation, or None", returned=type(found).__name__)
-        raise DefinitionError
+        raise TypeError  # the application's mistake, and so a 500
     return found
 
 
