@@ -8,7 +8,7 @@ from typing import Any
 
 import tour_bank as bank
 from attrs import frozen
-from tour_support import another_process, open_store, say, show, state_of
+from tour_support import another_process, open_store, say, show
 
 from perdure import Context, Harness, Task, durable
 
@@ -49,8 +49,8 @@ def shop(sort_code: Callable[[str], str]) -> Task[Order, str]:
 async def tell(harness: Harness, ids: list[Any]) -> None:
     endings = Counter[str]()
     for id in ids:
-        await (run := await harness.task(id)).wait()
-        endings[state_of(await run.info())] += 1
+        outcome = await (await harness.task(id)).wait()
+        endings[outcome.status] += 1
     for ending, count in endings.items():
         show(f"{count} checkouts", ending)
     kept = Counter(bank.kept())

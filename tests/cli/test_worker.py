@@ -134,7 +134,8 @@ async def test_every_setting_has_a_flag(perdure, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     flags = (await perdure("worker", "--help")).out.split()
 
-    assert {f"--{name.replace('_', '-')}" for name in attrs.fields_dict(Settings)} < set(flags)
+    names = attrs.fields_dict(Settings).keys() - {"secret_keys"}  # any user could read a flag
+    assert {f"--{name.replace('_', '-')}" for name in names} < set(flags)
 
 
 async def test_a_lifespan_gives_the_deps_and_outlasts_the_worker(perdure, project, open_client):

@@ -209,6 +209,7 @@ async def test_an_abort_lets_every_branch_clean_up_and_then_runs_the_handler(kit
     assert world.effects == ["refund", "release", "handler"]
 
 
+@pytest.mark.slow
 async def test_clean_up_comes_through_a_crash_at_every_commit(perdure_crashes, world):
     @durable("subject")
     async def subject(ctx, _):

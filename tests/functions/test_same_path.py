@@ -452,6 +452,7 @@ async def test_a_fork_inherits_the_decisions_before_its_cut(kit, world):
     assert await result(await source.fork(before="act")) == [True, "last"]
 
 
+@pytest.mark.slow
 async def test_a_checkout_comes_through_a_crash_and_a_deploy_at_every_commit(perdure_crashes):
     world = World()
 

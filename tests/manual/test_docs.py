@@ -48,7 +48,9 @@ def url(database_url):
 @pages_where(is_program)
 def test_the_python_blocks_of_a_page_run_as_one_program(page, url, tmp_path):
     (tmp_path / "page.py").write_text(blocks_of(page, "python"))
-    assert run_program(sys.executable, "page.py", cwd=tmp_path, url=url).stderr == ""
+    logged = run_program(sys.executable, "page.py", cwd=tmp_path, url=url).stderr.splitlines()
+    faults_on_purpose = {"recovery.md": 2, "services.md": 1}.get(page.name, 0)
+    assert [line.partition(" task=")[0] for line in logged] == ["task faulted"] * faults_on_purpose
 
 
 @pytest.mark.slow

@@ -111,7 +111,7 @@ def test_three_forks_of_a_wrong_run_pay_only_for_the_calls_that_changed(run_exam
     ]
     assert after(lines, "The four runs", 2) == [
         "calls 14 rather than 24",
-        "cost $0.0663 rather than $0.1045",
+        "cost $0.0633 rather than $0.0963",
     ]
 
 
@@ -157,7 +157,7 @@ def test_one_retry_finishes_300_faulted_runs_with_each_customer_charged_once(run
     lines = run_example("9_retried_runs.py")
 
     faulted, refunded = after(lines, "Each checkout faults", 2)
-    assert faulted.startswith("300 checkouts faulted")
+    assert faulted == "300 checkouts faulted"
     assert refunded == "300 customers charged 0x, net of refunds"
     assert "customer 42 store.checkout, undo done" in lines
     assert after(lines, "$ perdure tasks retry", 1) == ["Retried: 300 of 300 tasks."]

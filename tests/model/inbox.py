@@ -4,7 +4,7 @@ from tests.model import tasks
 from tests.model.state import Entry, Refusal
 
 
-def repeated(conversation, request_id, type, content, name, on_mismatch="return"):
+def repeated(conversation, request_id, type, content, name, on_mismatch="raise"):
     """The name of what this request id made before, or None after noting that it is new."""
     if request_id not in conversation.requests:
         if request_id is not None:

@@ -92,9 +92,10 @@ class Model:
         """A "note", a "reset" or a "proceed"."""
         conversation = self.world.conversations[where]
         type = "proceed" if kind == "proceed" else "write"
-        if first := inbox.repeated(conversation, request_id, type, None, name):
-            return first
         content, head = (None, "self") if kind == "reset" else (name, None)
+        asked = None if kind == "proceed" else content
+        if first := inbox.repeated(conversation, request_id, type, asked, name):
+            return first
         inbox.submit(self.world, conversation, Submission(name, kind, content, head))
         return name
 

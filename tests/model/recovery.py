@@ -25,7 +25,7 @@ class Conditions:
 class Call:
     plan: dict
     made: dict[str, Call] = Factory(dict)
-    culprit: Call | None = None
+    is_culprit: bool = False  # its error has ended its owner, and it has not run since
     outcome: str | None = None
     has_acted: bool = False  # under its present id, which is its idempotency key
     undo: str | None = None  # "armed", "done" or "failed"
@@ -42,6 +42,7 @@ class Run:
     def __init__(self, plan, conditions):
         self.root, self.conditions = Call(plan), conditions
         self.books, self.begun = [], 0
+        self.has_undone = False  # since it was last reopened
 
     def start(self):
         self.run(self.root)
@@ -50,21 +51,22 @@ class Run:
         if self.root.has("failed"):
             self.take_back([self.root], "failed")
         elif self.root.outcome == "faulted":
+            self.has_undone = False
             self.run(self.root)
         else:
             raise Refusal("Refused")
 
     def undo(self):
-        if not self.root.has("armed", "done", "failed"):
+        if not (self.has_undone or self.root.has("armed")):
             raise Refusal("Refused")
         self.take_back([self.root])
 
     def view(self):
-        undo = next((state for state in ("failed", "done") if self.root.has(state)), None)
+        undo = "failed" if self.root.has("failed") else "done" if self.has_undone else None
         return self.root.outcome, undo, self.books
 
     def run(self, call):
-        name, kind = call.plan["name"], call.plan["kind"]
+        name, kind, call.is_culprit = call.plan["name"], call.plan["kind"], False
         if kind in ("charge", "hold", "note") and not call.has_acted:
             call.has_acted = True
             self.books.append(name)
@@ -80,26 +82,26 @@ class Run:
             self.take_back([call])
 
     def run_parts(self, owner):
-        culprit, owner.culprit = owner.culprit, None
         for plan in owner.plan["parts"]:
             call = owner.made.get(plan["name"])
             if call is None or call.undo == "done":
                 call = owner.made[plan["name"]] = Call(plan)
             if (
                 call.outcome is None
-                or call is culprit
+                or call.is_culprit
                 or (call.outcome == "completed" and call.has("done"))
             ):
                 self.run(call)
             if call.outcome == "aborted":
                 return "aborted"
             if call.outcome == "faulted" and not plan["optional"]:
-                owner.culprit = call
+                call.is_culprit = True
                 return "faulted"
         return "completed"
 
     def take_back(self, roots, state="armed"):
         due = [call for root in roots for call in root.tree() if call.undo == state]
+        self.has_undone |= bool(due)
         for call in sorted(due, key=lambda call: -call.number):
             if call.plan["name"] in self.conditions.unrefundable:
                 call.undo = "failed"

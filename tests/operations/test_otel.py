@@ -120,6 +120,7 @@ async def test_one_trace_runs_from_the_service_through_phases_and_children(
     assert 0 < latency.sum < 120
 
 
+@pytest.mark.slow
 async def test_a_restart_stays_in_the_trace(telemetry, perdure_crashes):
     restarts = []
 

@@ -149,6 +149,7 @@ def test_the_migrate_command_fails_in_one_line_without_the_password(tmp_path):
     assert "hunter2" not in line
 
 
+@pytest.mark.slow
 async def test_eight_processes_open_an_empty_database_at_once(database_url):
     async with AsyncExitStack() as stack:
         url = stack.enter_context(scratch_database(database_url))

@@ -136,7 +136,11 @@ async def test_health_tells_of_an_outage_but_not_of_the_database(serve, open_cli
 @pytest.mark.damages
 async def test_check_reports_a_broken_invariant(api, harness, database_url, schema):
     chat = await harness.conversation()
-    assert (await api.get("/check")).json() == {"sound": True, "violations": []}
+    assert (await api.get("/check")).json() == {
+        "sound": True,
+        "violations": [],
+        "unsafe_settings": [],
+    }
     with psycopg.connect(database_url) as connection:
         damage = sql.SQL("UPDATE {}.conversations SET holds = 1")
         connection.execute(damage.format(sql.Identifier(schema)))

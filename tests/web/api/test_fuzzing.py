@@ -13,6 +13,7 @@ from perdure.web._server import serving
 from perdure.web.api import events, parameters
 from tests.agent.helpers import waiting_for_people
 from tests.cli.helpers import Order, order
+from tests.recovery.bank import Bank
 from tests.support.harness_fixtures import until_status
 from tests.support.processes import python_process
 from tests.web.conftest import BEARER, TOKEN, client_of
@@ -35,6 +36,10 @@ async def real_values(worker, chat, open_worker):
     live = await worker.start(scribble, None)
     await submission.wait(30), await ended.wait(30), await failed.wait(30)
     await until_status(live, "sleeping")
+    charge = Bank().charge
+    paid = await (await open_worker(charge)).start(charge, "visa")
+    broken = await worker.start(order, Order([], "Fail"))
+    await paid.wait(30), await broken.wait(30)
     bot = Agent("bot", model=ScriptedModel(lambda *_: "ok"))
     answered = await (await open_worker(bot)).start(bot, ["hi"])
     await answered.wait(30)
@@ -50,7 +55,14 @@ async def real_values(worker, chat, open_worker):
         "^/api/(approvals|questions)$": {"query.conversation": "desk"},
         "/agent-forks$": {"path.id": answered.id, "body.before": "bot.request:0"},
         "/request$": {"path.id": desk.request_id},
-        "^/api/conversations/": {"path.c": "chat", "path.kind": "notes", "body.at": entry},
+        "^/api/conversations/": {
+            "path.c": "chat",
+            "path.other": "desk",
+            "path.kind": "notes",
+            "body.at": entry,
+        },
+        "^/api/tasks/.*/retry$": {"path.id": broken.id},
+        "^/api/tasks/.*/undo$": {"path.id": paid.id},
         "^/api/docs/": {"path.kind": PRICES.kind},
         "^/api/submissions/": {"path.id": submission.id},
         r"^/api/tasks/\{id\}($|/docs|/signals)": {
