@@ -22,6 +22,7 @@ from perdure.storage.errors import CommitConflict, NotFound, PerdureError
 from perdure.storage.log import log
 from perdure.storage.postgres.pool import Database
 from perdure.storage.rows.records import TaskRow
+from perdure.storage.settings import Settings
 from perdure.tasks.definition import backoff
 from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.queue.starting import Claim
@@ -35,6 +36,10 @@ from perdure.tasks.rules.work import TaskWork
 _TICK = 0.1
 _NOTICEABLE = 0.05  # a tick that is less late than this counts as on time
 _WARN_AFTER = 5.0
+
+
+def noticeable_block(settings: Settings) -> float:
+    return min(_WARN_AFTER, settings.lease / 2)
 
 
 class BlockedTime:
@@ -85,6 +90,10 @@ class StallWatch:
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._watch, name="perdure stall watch", daemon=True)
 
+    @property
+    def is_blocked(self) -> bool:
+        return self._blocked.lately > noticeable_block(self._store.settings)
+
     def start(self) -> None:
         self._blocked.tick()
         self._thread.start()
@@ -103,7 +112,7 @@ class StallWatch:
             culprit = self._executions.behind(task) if task else None
             if culprit is not None:
                 culprit.slot.blocking_time += total - seen
-            seen, is_long = total, lately > min(_WARN_AFTER, settings.lease / 2)
+            seen, is_long = total, lately > noticeable_block(settings)
             if is_long and not has_warned and loop.is_running():
                 who = culprit.log if culprit else log.bind(asyncio_task=task and task.get_name())
                 who.warning(

@@ -1,6 +1,7 @@
 """A worker: its heartbeat, its dispatcher and its chores, started and stopped together."""
 
 import asyncio
+import math
 import time
 from contextlib import suppress
 from functools import partial
@@ -9,6 +10,7 @@ from perdure._commit.committer import Committer
 from perdure._runtime.loop_hooks import hooks_of
 from perdure._worker.chores import ChoreLoop
 from perdure._worker.dispatcher import Dispatcher
+from perdure._worker.health import BLOCKED, DISCONNECTED, READY, STALLED, Health
 from perdure._worker.heartbeat import Heartbeat, Reports
 from perdure._worker.parking import ParkingLoop
 from perdure._worker.stalls import BlockedTime, StallWatch
@@ -68,6 +70,14 @@ class Worker:
         store.loops.start("chores", self._chores.serve)
         store.loops.start("parking", ParkingLoop(store, self._executions).serve)
         hooks_of(asyncio.get_running_loop())
+
+    def health(self) -> Health:
+        """Any thread may ask."""
+        if self._stalls.is_stalled:
+            return STALLED
+        if self._stalls.is_blocked:
+            return BLOCKED
+        return DISCONNECTED if self.heartbeat.connected_at == math.inf else READY
 
     def _rejoined(self) -> None:
         self._executions.hand_over_all()

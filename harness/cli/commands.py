@@ -7,6 +7,7 @@ from perdure.cli import (
     agent,
     conversations,
     db,
+    developing,
     docs,
     evaluating,
     recovery,
@@ -22,7 +23,7 @@ from perdure.cli.replay import replay
 
 app = new_app()
 _STORE = store.migrate, store.check, store.status
-_CODE = services.worker, replay, evaluating.eval
+_CODE = services.worker, developing.dev, replay, evaluating.eval
 for command in submissions.submit, store.prune, *_CODE, *_STORE, services.serve:
     app.command(help=SUMMARIES[command.__name__])(command)
 for command in recovery.abort, recovery.retry, recovery.undo:

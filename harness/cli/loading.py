@@ -114,3 +114,6 @@ LifespanOption = Annotated[
     str | None,
     typer.Option(metavar="MODULE:ATTR", help="An async context manager that yields ctx.deps."),
 ]
+MiddlewareOption = Annotated[
+    str | None, typer.Option(metavar="MODULE:ATTR", help="A middleware, or a list of them.")
+]

@@ -10,6 +10,7 @@ SUMMARIES = {
         "Remove ended tasks and their conversations, in small batches. Workers may keep running."
     ),
     "worker": "Run tasks until SIGTERM or Ctrl-C, and then drain.",
+    "dev": "Run a database, the console, and a worker that reloads when your code changes.",
     "replay": "Check live runs against new code, and exit with 1 if any would diverge.",
     "eval": "Fork stored runs with a change, with no outside effects, and say what differs.",
     "migrate": "Create perdure's tables, or bring them up to date.",

@@ -2,39 +2,28 @@
 
 import asyncio
 import logging
-import os
 import secrets
-import signal
-import threading
-import time
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
-from functools import partial
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Annotated, Any, get_args
 
 import typer
 
 from perdure._client.harness import Harness
-from perdure._worker.worker import Worker
-from perdure.cli.loading import (
-    LifespanOption,
-    TasksArgument,
-    load_attribute,
-    load_lifespan,
-    load_tasks,
-)
+from perdure.cli.loading import LifespanOption, MiddlewareOption, TasksArgument
 from perdure.cli.options import Target, choose, seconds, with_target
-from perdure.cli.output import log_to_stderr, say
+from perdure.cli.output import say
+from perdure.cli.probes import answering_probes
+from perdure.cli.supervising import Supervisor
+from perdure.cli.working import STOP_SIGNALS, Recipe, WorkerProcess
 from perdure.operations.moments import parse_age
-from perdure.storage.internals import internals
-from perdure.storage.log import log
 from perdure.storage.settings import DEFAULT_SETTINGS as _DEFAULT
-from perdure.storage.settings import Mode, Settings
+from perdure.storage.settings import Mode
 
 _LEVELS = ("debug", "info", "warning", "error")
-_WINDING_UP = 14  # seconds after the drain, for the handover and for closing
-_FOR_EXIT_HOOKS = 4
-_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+HostOption = Annotated[str, typer.Option(help="The address to listen on.")]
+PortOption = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
 
 
 def _setting(metavar: str, help: str) -> Any:
@@ -46,9 +35,18 @@ def worker(
     target: Target,
     spec: TasksArgument,
     lifespan: LifespanOption = None,
-    middleware: Annotated[
-        str | None, typer.Option(metavar="MODULE:ATTR", help="A middleware, or a list of them.")
+    middleware: MiddlewareOption = None,
+    processes: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=512, help="Run N workers, and replace any that ends."),
     ] = None,
+    health_port: Annotated[
+        int | None,
+        typer.Option(metavar="PORT", min=0, max=65535, help="Answer /livez and /readyz there."),
+    ] = None,
+    health_host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where to answer them. By default, everywhere.")
+    ] = "0.0.0.0",
     migrate: Annotated[bool, typer.Option(help="Bring the schema up to date first.")] = True,
     log_level: Annotated[
         str, typer.Option(metavar="LEVEL", help="debug, info, warning or error.")
@@ -110,101 +108,29 @@ def worker(
         max_value_bytes=max_value_bytes,
     )
     level = logging.getLevelNamesMapping()[choose(log_level, "--log-level", _LEVELS).upper()]
-    log_to_stderr(level, json=log_json)  # first, so that the module may configure its own
-    tasks, wrappers = load_tasks(spec), load_attribute(middleware) if middleware else []
-    opening = partial(
-        Harness.open,
-        target.url,
-        tasks=tasks,
+    recipe = Recipe(
+        url=target.url,
         settings=settings,
+        tasks=spec,
+        lifespan=lifespan,
+        middleware=middleware,
         migrate=migrate,
-        middleware=[wrappers] if callable(wrappers) else wrappers,
+        log_level=level,
+        log_json=log_json,
     )
-    asyncio.run(_work(opening, lifespan, settings))
+    recipe.set_up_logging()  # first, so that the module may configure its own
+    if processes is None:
+        process = WorkerProcess(recipe)
+        with answering_probes(health_host, health_port, lambda: [process.health()]):
+            process.run()
+    else:
+        supervisor = Supervisor(recipe, processes)
+        supervisor.stop_at_signals()
+        with answering_probes(health_host, health_port, supervisor.health):
+            raise typer.Exit(supervisor.run())
 
 
-class _Exit:
-    """Stops a worker at a signal, and ends its process on time whatever its tasks are doing."""
-
-    def __init__(self, drain: float) -> None:
-        self.stop = asyncio.Event()
-        self.worker: Worker | None = None
-        self._drain, self._loop = drain, asyncio.get_running_loop()
-        self._closed = threading.Event()
-        self._status = 1
-        for number in _STOP_SIGNALS:  # not the loop's handlers, since the loop may be blocked
-            signal.signal(number, self._hear)
-
-    def _hear(self, *_: object) -> None:
-        for number in _STOP_SIGNALS:  # a second one ends the process at once
-            signal.signal(number, signal.SIG_DFL)
-        self._loop.call_soon_threadsafe(self.stop.set)
-        self._enforce()
-
-    def _enforce(self) -> None:
-        threading.Thread(target=self._exit_on_time, name="perdure exit", daemon=True).start()
-
-    def note_closed(self, status: int) -> None:
-        self._status = status
-        self._closed.set()
-        self._enforce()
-
-    def _exit_on_time(self) -> None:
-        drained = time.monotonic() + self._drain
-        while not self._closed.wait(0.2):
-            waits_until = self.worker.waits_until if self.worker else 0
-            if time.monotonic() > max(drained, waits_until) + _WINDING_UP:
-                break
-        time.sleep(_FOR_EXIT_HOOKS)
-        log.warning("task code is still running, and ends with the process")
-        os._exit(self._status)
-
-
-async def _work(
-    opening: Callable[..., AbstractAsyncContextManager[Harness]],
-    lifespan: str | None,
-    settings: Settings,
-) -> None:
-    hosting = load_lifespan(lifespan)
-    exit, status = _Exit(settings.drain), 1
-    try:
-        async with hosting as deps, opening(deps=deps) as harness:
-            if not exit.stop.is_set():
-                await _serve_tasks(harness, exit)
-        log.info("worker stopped")
-        status = 0
-    finally:
-        if exit.worker is not None:
-            exit.note_closed(status)
-
-
-async def _serve_tasks(harness: Harness, exit: _Exit) -> None:
-    await harness.resume()
-    parts = internals(harness)
-    exit.worker, settings = parts.worker, parts.store.settings
-    log.info(
-        "worker started",
-        worker_id=parts.worker and parts.worker.heartbeat.worker_id,
-        schema=settings.schema,
-        concurrency=settings.concurrency,
-        tasks=sorted(parts.store.specs),
-    )
-    await exit.stop.wait()
-    log.info("draining; a second signal ends the process at once", seconds=settings.drain)
-
-
-@with_target
-def serve(
-    target: Target,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
-    connections: Annotated[
-        int, typer.Option(metavar="N", help="The size of the database pool.")
-    ] = _DEFAULT.connections,
-    max_value_bytes: Annotated[
-        int, typer.Option(metavar="N", help="The largest value that may be sent.")
-    ] = _DEFAULT.max_value_bytes,
-) -> None:
+def load_server(host: str, port: int) -> Callable[[Harness], AbstractAsyncContextManager[None]]:
     # Imported late, because they are optional and slow to load.
     from perdure.web import create_app
     from perdure.web._guards import TOKEN_VARIABLE, token_in_environment
@@ -212,21 +138,41 @@ def serve(
 
     given = token_in_environment()
     token = given or secrets.token_urlsafe(32)
-    settings = target.settings(connections=connections, max_value_bytes=max_value_bytes)
 
-    async def run() -> None:
-        stop = asyncio.Event()
-        async with (
-            Harness.open(target.url, settings=settings, migrate=False) as harness,
-            serving(create_app(harness, token=token), host, port) as address,
-        ):
-            for number in _STOP_SIGNALS:
-                asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    @asynccontextmanager
+    async def serve_console(harness: Harness) -> AsyncIterator[None]:
+        async with serving(create_app(harness, token=token), host, port) as address:
             if given:
                 say(f"Serving at {address.url}/ with the token in ${TOKEN_VARIABLE}.")
             else:
                 say(f"Serving at {address.url}/?token={token}")
-            await stop.wait()
+            yield
+
+    return serve_console
+
+
+@with_target
+def serve(
+    target: Target,
+    host: HostOption = "127.0.0.1",
+    port: PortOption = 8000,
+    connections: Annotated[
+        int, typer.Option(metavar="N", help="The size of the database pool.")
+    ] = _DEFAULT.connections,
+    max_value_bytes: Annotated[
+        int, typer.Option(metavar="N", help="The largest value that may be sent.")
+    ] = _DEFAULT.max_value_bytes,
+) -> None:
+    serving = load_server(host, port)
+    settings = target.settings(connections=connections, max_value_bytes=max_value_bytes)
+
+    async def run() -> None:
+        stop = asyncio.Event()
+        async with Harness.open(target.url, settings=settings, migrate=False) as harness:
+            for number in STOP_SIGNALS:
+                asyncio.get_running_loop().add_signal_handler(number, stop.set)
+            async with serving(harness):
+                await stop.wait()
 
     target.require_server()
     asyncio.run(run())

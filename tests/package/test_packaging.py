@@ -142,6 +142,7 @@ print(*sys.modules)
         ("ui", "ag_ui", "import perdure.web.chat"),
         ("web", "fastapi", "import perdure.web"),
         ("web", "uvicorn", "from perdure.cli import main; main(['serve'])"),
+        ("web", "watchfiles", "from perdure.cli import main; main(['dev', 'jobs:TASKS'])"),
     ],
 )
 def test_a_missing_extra_gives_the_install_command(extra, missing, program, tmp_path):
