@@ -9,7 +9,15 @@
 An order may be sent again at any time, by either client, so `send` must be safe to repeat.
 """
 
-from tests.chaos.jobs import checkouts, forks, functions, recoveries, submissions, transfers
+from tests.chaos.jobs import (
+    checkouts,
+    forks,
+    functions,
+    recoveries,
+    schedules,
+    submissions,
+    transfers,
+)
 
 JOBS = {
     "checkouts": checkouts,
@@ -18,5 +26,6 @@ JOBS = {
     "forks": forks,
     "functions": functions,
     "recoveries": recoveries,
+    "schedules": schedules,
 }
 TASKS = [task for job in JOBS.values() for task in job.TASKS]
