@@ -172,6 +172,25 @@ GROWTH = [
         counts_statements=True,
     ),
     Workload(
+        "schedules",
+        "Schedules under an idle worker",
+        (100, 10_000),
+        alone("perdure_schedules:idle_worker"),
+        [
+            Figure("statement_rate", "statements/s", limit=5),
+            Figure("rate", "firings/s when all are due", higher_is_better=True),
+        ],
+        workers=1,
+        counts_statements=True,
+    ),
+    Workload(
+        "bulk",
+        "Tasks that `start_many` starts",
+        (10_000, 100_000),
+        alone("perdure_schedules:bulk_start"),
+        [rate("starts/s"), Figure("memory", "peak MB", ratio=1.2)],
+    ),
+    Workload(
         "parked",
         "Functions that wait for a day, through a deploy",
         (0, 100_000),
