@@ -5,6 +5,7 @@ As a program: `python -m benchmarks.trial FUNCTION TRIAL_AS_JSON`, which prints 
 
 import asyncio
 import cProfile
+import itertools
 import json
 import pkgutil
 import random
@@ -125,6 +126,19 @@ class Trial:
     async def many(self, run_one):
         return await self.rate(lambda runs: in_flight(runs, run_one), CALLS_PER_RUN)
 
+    async def keyed(self, submit, at_once=IN_FLIGHT):
+        """`submit(lane, request_id)` returns its answer. Each lane submits one at a time."""
+        serial = itertools.count()
+
+        async def run(count):
+            async def lane(number):
+                for _ in range(number, count, at_once):
+                    check(await submit(number, f"request-{next(serial)}"), PAYLOAD)
+
+            await asyncio.gather(*map(lane, range(at_once)))
+
+        return await self.rate(run)
+
     async def wake(self, run_one):
         # Uneven pauses let the worker go idle, and keep the starts out of step with any polling.
         pauses = random.Random(0)
@@ -136,14 +150,16 @@ class Trial:
         await write(history_items(self.warm_up_size))
         items = history_items(self.size)
         before = self.ask(_STORED_BYTES)
-        read_middle = await write(items)
+        with self.profiled():
+            began = time.perf_counter()
+            read_middle = await write(items)
+            rate = self.size / (time.perf_counter() - began)
         stored = self.ask(_STORED_BYTES) - before
 
         async def read():
             check(await read_middle(), items[: self.size // 2])
 
-        with self.profiled():
-            return {"stored": stored / 1e6, "ms": await median_ms(read, READS)}
+        return {"rate": rate, "stored": stored / 1e6, "ms": await median_ms(read, READS)}
 
     @contextmanager
     def profiled(self):

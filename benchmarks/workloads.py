@@ -74,7 +74,7 @@ many = Workload(
     "Many: {size} runs of 5 steps",
     (500,),
     [*in_both_styles("many"), *peers("many"), FLOOR],
-    [rate(ratio=5)],
+    [rate(ratio=4)],
 )
 fan_out = Workload(
     "fan-out",
@@ -102,18 +102,44 @@ history = Workload(
     "History of {size} appends",
     (1000,),
     [*alone("perdure:history"), *peers("history", ["langgraph"])],
-    [Figure("stored", "MB", ratio=0.4), Figure("ms", "ms to read the middle", ratio=1)],
+    [
+        rate("edits/s", ratio=2),
+        Figure("stored", "MB", ratio=0.4),
+        Figure("ms", "ms to read the middle", ratio=1),
+    ],
 )
 submissions = Workload(
     "submissions",
-    "{size} submissions, answered",
+    "Submit: {size} inputs to 100 conversations, each answered before the next",
     (1000,),
-    [
-        Entrant("perdure", "perdure:submissions_to_many", "100 conversations"),
-        Entrant("perdure", "perdure:submissions_to_one", "1 conversation"),
-    ],
+    [*alone("perdure:submissions_to_many"), *peers("submissions", WITH_WORKERS)],
+    [rate("submissions/s", ratio=3)],
+)
+remote_submissions = evolve(
+    submissions,
+    name="remote-submissions",
+    title=f"{submissions.title}, from a client",
+    figures=[rate("submissions/s", ratio=1.5)],
+    workers=1,
+)
+hot = Workload(
+    "hot",
+    "Submit: {size} inputs to one conversation, from 20 writers",
+    (1000,),
+    alone("perdure:submissions_to_one"),
     [rate("submissions/s")],
 )
+long_history = evolve(
+    history, name="long-history", sizes=(10_000,), entrants=alone("perdure:history")
+)
+
+
+def busy_with(workers):
+    title = f"{many.title}, each using 3 ms of CPU, on {workers} of the workers"
+    entrants, figures = alone("perdure:busy"), [rate(), COSTS[0]]
+    return Workload(
+        f"busy-{workers}", title, (500,), entrants, figures, workers, counts_statements=True
+    )
 
 
 def cost_of(workload):
@@ -127,11 +153,13 @@ def many_with(name, circumstance, systems, **changes):
     return evolve(many, name=name, title=title, entrants=entrants, figures=[rate()], **changes)
 
 
-SPEED = [chain, many, fan_out, wake, history]
+SPEED = [submissions, remote_submissions, history, chain, many, fan_out, wake]
 
 EXTRAS = [
-    submissions,
-    *map(cost_of, [chain, many, fan_out, submissions]),
+    hot,
+    long_history,
+    *map(busy_with, [1, 2]),
+    *map(cost_of, [chain, many, fan_out, submissions, remote_submissions]),
     many_with("one-worker", "a client and 1 worker", WITH_WORKERS, workers=1),
     many_with("two-workers", "a client and 2 workers", WITH_WORKERS, workers=2),
     many_with("delay", "2 ms from the database", PEERS, delay=0.002),

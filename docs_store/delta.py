@@ -27,7 +27,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate, compress, pairwise
-from operator import eq, ne, not_
+from operator import eq, is_, ne, not_
 
 from perdure.docs_store.matching import Run, shared_runs, unused_in_old
 from perdure.storage.codec.json_text import Json, clone, fingerprint, fingerprints, identical
@@ -157,7 +157,7 @@ def _moves(keys: list[str], wanted: list[str]) -> list[list[int]]:
 def _diff_lists(old: list[Json], new: list[Json]) -> Json:
     if not old or not new:
         return ["set", new] if old or new else []
-    if identical(old, new[: len(old)]):
+    if _are_the_same_objects(old, new) or identical(old, new[: len(old)]):
         added = new[len(old) :]
         return ["list", [[0, len(old)], {"new": added}]] if added else []
     old_prints, new_prints = fingerprints(old), fingerprints(new)
@@ -178,6 +178,11 @@ def _diff_lists(old: list[Json], new: list[Json]) -> Json:
     if pieces == [[0, len(old)]]:
         return ["list", None, *edits]
     return ["list", [{"new": new[p]} if isinstance(p, slice) else p for p in pieces], *edits]
+
+
+def _are_the_same_objects(old: list[Json], new: list[Json]) -> bool:
+    """Whether `new` begins with the very items of `old`, as it does if they are immutable."""
+    return len(old) <= len(new) and all(map(is_, old, new))
 
 
 def _worth_a_range(run: Run, prints: tuple[bytes, ...]) -> bool:

@@ -59,9 +59,13 @@ class _Draft:
         self.touched = True
 
     def begin(self, value: Any, stored: Stored | None, settings: Settings) -> None:
-        is_typed = isinstance(self.doc, Doc) or stored is None
         self.value = value
-        self.source = encode(self.doc, value, settings, limited=False) if is_typed else stored.data  # type: ignore[union-attr]
+        if stored is not None and (
+            not isinstance(self.doc, Doc) or stored.written_by == _shape(self.doc)
+        ):
+            self.source = stored.data
+        else:
+            self.source = encode(self.doc, value, settings, limited=False)
 
     def edited(self, settings: Settings) -> Json:
         data = encode(self.doc, self.value, settings)
@@ -116,7 +120,7 @@ class Drafts:
                 continue
             value = None
             if draft.value is not _ABSENT:
-                value = Stored(draft.edited(work.settings), draft.version)
+                value = Stored(draft.edited(work.settings), draft.version, _shape(draft.doc))
                 if draft.unedited is not _ABSENT and same(value.data, draft.unedited):
                     continue
                 if isinstance(draft.doc, Doc):
@@ -195,6 +199,6 @@ def _lock_and_read(work: Work, doc: Doc[Any] | str, address: Address) -> _Draft:
             history=doc.history,
             fork=doc.fork,
         )
-    stored = None if document.retired else revisions.latest(work.sql, document.id)
+    stored = revisions.current(work, document)
     version = doc.version if isinstance(doc, Doc) else document.version
     return _Draft(doc, address, document, conversation, task, stored, version)

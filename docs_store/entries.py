@@ -17,10 +17,10 @@ from perdure.storage.rows.work import Work
 
 END = 2**62  # past every position
 
-_COLUMNS = "id::text, conversation_id::text, kind, data, head::text, by_task_id::text, at, seq"
-_BY_ID = f"SELECT {_COLUMNS} FROM $schema.entries WHERE id = :id"
+ENTRY_COLUMNS = "id::text, conversation_id::text, kind, data, head::text, by_task_id::text, at, seq"
+_BY_ID = f"SELECT {ENTRY_COLUMNS} FROM $schema.entries WHERE id = :id"
 _PAGE = f"""
-SELECT {_COLUMNS} FROM $schema.entries
+SELECT {ENTRY_COLUMNS} FROM $schema.entries
 WHERE conversation_id = :id AND seq >= :first AND seq <= :last ORDER BY seq {{order}} LIMIT :size
 """
 _OLDEST_FIRST, _NEWEST_FIRST = _PAGE.format(order="ASC"), _PAGE.format(order="DESC")

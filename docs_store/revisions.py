@@ -7,12 +7,13 @@ bounds every read, and each snapshot is paid for by the deltas before it.
 import zlib
 from datetime import datetime
 
-from attrs import frozen
+from attrs import evolve, field, frozen
 
 from perdure.docs_store.delta import diff, patch
+from perdure.docs_store.digests import Digest, after_edit
 from perdure.docs_store.entries import note_writer
 from perdure.docs_store.events import publish
-from perdure.storage.codec.json_text import Json, dump, load
+from perdure.storage.codec.json_text import Json, dump, load, too_large
 from perdure.storage.ids import new_id
 from perdure.storage.rows.records import ConversationRow, DocumentRow, RevisionRow, TaskRow
 from perdure.storage.rows.sql import Sql
@@ -41,6 +42,8 @@ _DROP_BEFORE = "DELETE FROM $schema.revisions WHERE document_id = :id AND number
 class Stored:
     data: Json
     version: int
+    written_by: object = field(default=None, eq=False)  # the codec that made `data`, if it is known
+    digest: Digest | None = field(default=None, eq=False)
 
 
 def checksum(text: str | None) -> int:
@@ -75,6 +78,19 @@ def at_moment(sql: Sql, document_id: str, moment: datetime) -> Stored | None:
     )
 
 
+def current(work: Work, document: DocumentRow) -> Stored | None:
+    """The value of a document in a locked family. Its row keeps it for the next commit."""
+    if document.current is None and not document.retired:
+        _remember(work, document, latest(work.sql, document.id), document.chain_cost)
+    value: Stored | None = document.current
+    return value
+
+
+def _remember(work: Work, document: DocumentRow, value: Stored | None, size: int) -> None:
+    document.current = value
+    work.families[document.family_id].document_bytes[document.id] = size
+
+
 def write_revision(
     work: Work,
     document: DocumentRow,
@@ -87,17 +103,21 @@ def write_revision(
     may_return: bool = False,
 ) -> None:
     """Make `value` the newest revision. None retires it, for good unless it `may_return`."""
-    body = (
-        None if value is None else dump(value.data, limit=limit, what=f"document {document.kind}")
-    )
-    whole_checksum = checksum(body)
+    body, base, cost, whole_checksum = None, document.number + 1, 0, checksum(None)
+    if value is not None:
+        delta = None if previous is None else diff(previous.data, value.data)
+        digest = after_edit(previous.digest if previous else None, delta, value.data)
+        if limit is not None and digest.size > limit:
+            raise too_large(f"document {document.kind}", limit)
+        value, whole_checksum = evolve(value, digest=digest), digest.checksum
+        body = dump(delta)
+        cost = document.chain_cost + len(body) + _ROW_COST
+        if delta is not None and cost <= 2 * digest.size:
+            base = document.base
+        else:
+            body, cost = dump(value.data), digest.size
     document.number += 1
-    base, cost = document.number, len(body or "")
-    if value is not None and previous is not None:
-        delta = dump(diff(previous.data, value.data))
-        chain_cost = document.chain_cost + len(delta) + _ROW_COST
-        if chain_cost <= 2 * cost:
-            body, base, cost = delta, document.base, chain_cost
+    _remember(work, document, value, cost)
     if base == document.number > 1 and document.history == "latest" and not may_return:
         work.flushed().run(_DROP_BEFORE, id=document.id, number=base)
     document.base, document.chain_cost, document.retired = base, cost, value is None

@@ -53,6 +53,7 @@ from perdure.tasks.inbox.info import SubmissionInfo as SubmissionInfo
 from perdure.tasks.inbox.requests import Mismatch as Mismatch
 from perdure.tasks.info import TaskEvent as TaskEvent
 from perdure.tasks.info import TaskInfo as TaskInfo
+from perdure.tasks.limits import Limit as Limit
 from perdure.tasks.lineage import Lineage as Lineage
 from perdure.tasks.outcomes import Aborted as Aborted
 from perdure.tasks.outcomes import Completed as Completed
@@ -63,6 +64,7 @@ from perdure.tasks.outcomes import Orphaned as Orphaned
 from perdure.tasks.outcomes import Outcome as Outcome
 from perdure.tasks.outcomes import TaskError as TaskError
 from perdure.tasks.phases import Checkpoint as Checkpoint
+from perdure.tasks.queue.holds import LimitInfo as LimitInfo
 from perdure.tasks.rules.deferring import Debounce as Debounce
 from perdure.tasks.rules.signals import Delivery as Delivery
 from perdure.tasks.rules.signals import Expired as Expired

@@ -17,8 +17,9 @@ from attrs import Factory, define, field, frozen
 from perdure.storage.checks import check_choice, check_name, check_number, check_version
 from perdure.storage.codec import JSON, Codec
 from perdure.storage.codec.json_text import Json
-from perdure.storage.errors import DefinitionError
+from perdure.storage.errors import DefinitionError, InvalidValue
 from perdure.storage.settings import Settings
+from perdure.tasks.limits import Limit, as_limits, check_option_name, check_priority
 from perdure.tasks.outcomes import ResultReader, shown_result
 from perdure.tasks.phases import FIRST_PHASE, Phase
 
@@ -98,6 +99,9 @@ class Spec:
     timeout: float | None = None
     replay: Literal["safe", "unsafe"] = "safe"
     effects: bool = field(default=False, converter=bool)
+    priority: int = 0
+    fair_by: str | None = None
+    limits: tuple[Limit, ...] = field(default=(), converter=as_limits)
     code: Code = Factory(Code)
 
     def __attrs_post_init__(self) -> None:
@@ -113,6 +117,18 @@ class Spec:
         if self.timeout is not None:
             check_number(self.timeout, f"The timeout of task {name}", least=0.001)
         check_choice(self.replay, f"`replay` of task {name}", ("safe", "unsafe"))
+        try:
+            check_priority(self.priority, f"The priority of task {name}")
+        except InvalidValue as error:
+            raise DefinitionError(error.problem, advice=error.advice) from None
+        if self.fair_by is not None:
+            check_option_name(self.fair_by, f"`fair_by` of task {name}")
+
+    @cached_property
+    def line_labels(self) -> tuple[str, ...]:
+        """The labels by which its tasks stand in lines. Empty if nothing sorts them."""
+        keys = sorted({limit.by for limit in self.limits if limit.by})
+        return (self.fair_by or "", *keys) if self.fair_by or keys or self.priority else ()
 
     @property
     def unsafe(self) -> bool:

@@ -14,6 +14,7 @@ from perdure.storage.rows.records import Status, TaskRow, select_list
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.outcomes import Outcome, ResultReader, StoredOutcome, shown_result
 from perdure.tasks.phases import FIRST_PHASE, Checkpoint
+from perdure.tasks.queue.holds import find_holds
 from perdure.tasks.queue.workers import Blockage, blockage, capabilities
 from perdure.tasks.rules.labels import load_labels
 from perdure.tasks.rules.signals import SignalKey, sleep_terms
@@ -75,6 +76,8 @@ class TaskInfo(Generic[R]):
     labels: Mapping[str, str] = Factory(dict)
     request_id: str | None = None
     due_at: datetime | None = None  # for a pending task that has been put off
+    priority: int = 0  # its definition's shows once it has begun
+    held_by: str | None = None  # the limit that it is waiting for, or "pause"
 
 
 @frozen(kw_only=True)
@@ -129,9 +132,9 @@ def describe_tasks(
 ) -> list[TaskInfo[Any]]:
     rows = sql.rows(_DESCRIBE.format(where=where), **parameters)
     tasks = [TaskRow(*row[6:]) for row in rows]
-    blockages = find_blockages(sql, tasks)
+    blockages, holds = find_blockages(sql, tasks), find_holds(sql, tasks)
     return [
-        _describe(task, blockages.get(task.id), types, *row[:6])
+        _describe(task, blockages.get(task.id), holds.get(task.id), types, *row[:6])
         for task, row in zip(tasks, rows, strict=True)
     ]
 
@@ -147,6 +150,7 @@ def _read_leniently(outcome: StoredOutcome, task: TaskRow, types: ResultTypes) -
 def _describe(
     task: TaskRow,
     blocked: Blockage | None,
+    held_by: str | None,
     types: ResultTypes,
     created_at: datetime,
     ended_at: datetime | None,
@@ -176,6 +180,8 @@ def _describe(
         blocked=blocked.reason if blocked else None,
         blocked_detail=blocked.detail if blocked else None,
         restarts=task.restarts,
+        priority=task.priority or 0,
+        held_by=held_by,
         undo=undo_state(task),
         labels=dict(load_labels(task.labels)),
         request_id=task.request_id,

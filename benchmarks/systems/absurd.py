@@ -95,8 +95,8 @@ class Client:
         self._awaited = {}
         self._any_awaited = asyncio.Event()
 
-    async def result_of(self, handler, input):
-        spawned = await next(self._apps).spawn(handler.__name__, input)
+    async def result_of(self, handler, input, **options):
+        spawned = await next(self._apps).spawn(handler.__name__, input, **options)
         result = self._awaited[spawned["task_id"]] = asyncio.get_running_loop().create_future()
         self._any_awaited.set()
         return await result
@@ -164,3 +164,8 @@ async def wake(trial):
 
     async with open_client(trial, 1) as client:
         return await trial.wake(run_one)
+
+
+async def submissions(trial):
+    async with open_client(trial, SEVERAL) as client:
+        return await trial.keyed(lambda _, id: client.result_of(echo, PAYLOAD, idempotency_key=id))

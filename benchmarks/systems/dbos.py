@@ -1,9 +1,9 @@
 """DBOS. In one process a workflow is called directly, which spares it the queue and all polling."""
 
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
-from dbos import DBOS, DBOSClient
+from dbos import DBOS, DBOSClient, SetWorkflowID
 
 from benchmarks.trial import (
     CALLS_PER_RUN,
@@ -68,14 +68,19 @@ async def serve(trial):
 async def runner(trial):
     """Yields a function that runs a workflow on an input, and returns its result."""
 
-    async def through_queue(workflow, input):
+    async def directly(workflow, input, id=None):
+        with SetWorkflowID(id) if id else nullcontext():
+            return await workflow(input)
+
+    async def through_queue(workflow, input, id=None):
         options = {"queue_name": QUEUE, "workflow_name": workflow.__name__}
+        options |= {"workflow_id": id} if id else {}
         handle = await client.enqueue_async(options, input)
         return await handle.get_result(polling_interval_sec=POLL_SECONDS)
 
     if not trial.workers:
         async with launched(trial):
-            yield lambda workflow, input: workflow(input)
+            yield directly
         return
     async with trial.processes(serve):
         client = DBOSClient(system_database_url=trial.url, system_database_pool_size=CONNECTIONS)
@@ -115,3 +120,8 @@ async def wake(trial):
 
     async with runner(trial) as result_of:
         return await trial.wake(run_one)
+
+
+async def submissions(trial):
+    async with runner(trial) as result_of:
+        return await trial.keyed(lambda _, id: result_of(echo, PAYLOAD, id))

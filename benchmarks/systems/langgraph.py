@@ -122,10 +122,13 @@ async def history(trial):
     async def write(items):
         graph, thread = log_graph(items).compile(saver), new_thread()
         check((await invoke(graph, {"items": []}, thread))["items"], items)
-        [middle] = [each async for each in saver.alist(thread, filter={"step": len(items) // 2})]
+        middle = []
 
         async def read_middle():
-            return (await graph.aget_state(middle.config)).values["items"]
+            if not middle:  # which happens in the warm-up
+                found = saver.alist(thread, filter={"step": len(items) // 2})
+                middle.extend([each async for each in found])
+            return (await graph.aget_state(middle[0].config)).values["items"]
 
         return read_middle
 

@@ -1,13 +1,12 @@
 """perdure's speed, through its public API."""
 
-import itertools
 from functools import partial
 
 from attrs import Factory, define
 
 from benchmarks.systems import perdure_tasks as tasks
 from benchmarks.systems.perdure_tasks import open_harness, result_of
-from benchmarks.trial import CALLS_PER_RUN, IN_FLIGHT, PAYLOAD, check, in_flight
+from benchmarks.trial import CALLS_PER_RUN, IN_FLIGHT, PAYLOAD, check
 from perdure import Doc
 
 
@@ -59,15 +58,17 @@ async def wake(trial):
 
 async def history(trial):
     async def write(items):
-        conversation = await harness.conversation()
+        conversation, middle = await harness.conversation(), []
         for item in items:
             async with conversation.commit() as tx:
                 (await tx.doc(log)).items.append(item)
-        revisions = [revision.id async for revision in conversation.history(log)]
-        check(len(revisions), len(items))
 
         async def read_middle():
-            return (await conversation.read(log, as_of=revisions[len(items) // 2 - 1])).items
+            if not middle:  # which happens in the warm-up
+                revisions = [revision.id async for revision in conversation.history(log)]
+                check(len(revisions), len(items))
+                middle.append(revisions[len(items) // 2 - 1])
+            return (await conversation.read(log, as_of=middle[0])).items
 
         return read_middle
 
@@ -75,24 +76,25 @@ async def history(trial):
         return await trial.history(write)
 
 
-async def submissions(conversations, trial):
-    """Each has a request id, and counts once it has been answered."""
+async def submissions(conversations, writers, trial):
+    async def submit(lane, request_id):
+        submission = await chats[lane % len(chats)].submit(PAYLOAD, request_id=request_id)
+        return (await submission.wait()).answer.data
 
-    async def run(count):
-        async def submit(number):
-            chat = chats[number % len(chats)]
-            submission = await chat.submit(PAYLOAD, request_id=str(next(serial)))
-            check((await submission.wait()).answer.data, PAYLOAD)
-
-        await in_flight(count, submit)
-
-    serial = itertools.count()
     async with open_harness(trial) as harness:
         chats = [
             await harness.conversation(responder=tasks.responder) for _ in range(conversations)
         ]
-        return await trial.rate(run)
+        return await trial.keyed(submit, writers)
 
 
-submissions_to_one = partial(submissions, 1)
-submissions_to_many = partial(submissions, IN_FLIGHT)
+submissions_to_one = partial(submissions, 1, 20)
+submissions_to_many = partial(submissions, IN_FLIGHT, IN_FLIGHT)
+
+
+async def busy(trial):
+    async def run(_):
+        check(await result_of(harness, tasks.chain_of_work, CALLS_PER_RUN), PAYLOAD)
+
+    async with open_harness(trial) as harness:
+        return await trial.many(run)

@@ -1,5 +1,6 @@
 """What perdure runs in the benchmarks, and a harness with the default settings to run it."""
 
+import time
 from contextlib import asynccontextmanager
 
 from benchmarks.trial import PAYLOAD, stay_until_dismissed
@@ -18,6 +19,21 @@ async def chain_of_calls(ctx: Context, steps: int) -> str:
     payload = PAYLOAD
     for _ in range(steps):
         payload = await ctx.call(echo, payload)
+    return payload
+
+
+@durable("bench.work")
+async def work(ctx: Context, payload: str) -> str:
+    until = time.thread_time() + 0.003
+    while time.thread_time() < until:
+        pass
+    return payload
+
+
+@durable("bench.chain_of_work")
+async def chain_of_work(ctx: Context, steps: int) -> str:
+    for _ in range(steps):
+        payload = await ctx.call(work, PAYLOAD)
     return payload
 
 
@@ -82,6 +98,8 @@ TASKS = [
     trial_of_a_day,
     echo,
     chain_of_calls,
+    work,
+    chain_of_work,
     fan_of_calls,
     echo_phase,
     chain_of_phases,

@@ -29,7 +29,8 @@ from perdure.storage.errors import Advice, InvalidValue, Refused
 from perdure.storage.ids import hashed_id, new_id
 from perdure.storage.internals import internals
 from perdure.storage.postgres.savepoints import HostTransaction
-from perdure.storage.rows.records import ConversationRow
+from perdure.storage.rows.loading import Reads
+from perdure.storage.rows.records import ConversationRow, RequestRow
 from perdure.tasks.inbox import runs
 from perdure.tasks.inbox.requests import (
     Accepted,
@@ -41,6 +42,7 @@ from perdure.tasks.inbox.requests import (
     warn_if_different,
 )
 from perdure.tasks.inbox.runs import NewSubmission, WhenBusy, WhenIdle
+from perdure.tasks.limits import check_priority
 from perdure.tasks.rules.deferring import Debounce, check_deferral, defer, join_burst
 from perdure.tasks.rules.labels import encode_labels, load_labels
 from perdure.tasks.rules.lifecycle import create_task
@@ -84,6 +86,7 @@ class Start:
         labels: Mapping[str, str] | None,
         background: bool = False,
         *,
+        priority: int | None = None,
         delay: float | timedelta | None = None,
         at: datetime | None = None,
         debounce: Debounce | None = None,
@@ -97,6 +100,7 @@ class Start:
         new = self._new = new_task(task, input, committer.store.settings)
         new.id, new.background = new_id(), bool(background)
         new.labels, new.request_id = encode_labels(labels), request_id
+        new.priority = check_priority(priority)
         self._committer = committer
         self._declared = internals(task) if isinstance(task, Task) else None
         purpose = f"starting {new.name}"
@@ -175,6 +179,7 @@ class Conversation:
         background: bool = False,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        priority: int | None = None,
         delay: float | timedelta | None = None,
         at: datetime | None = None,
         connection: HostTransaction | None = None,
@@ -190,6 +195,7 @@ class Conversation:
         background: bool = False,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        priority: int | None = None,
         delay: float | timedelta | None = None,
         at: datetime | None = None,
         connection: HostTransaction | None = None,
@@ -204,6 +210,7 @@ class Conversation:
         background: bool = False,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        priority: int | None = None,
         delay: float | timedelta | None = None,
         at: datetime | None = None,
         connection: HostTransaction | None = None,
@@ -217,10 +224,12 @@ class Conversation:
             on_mismatch,
             labels,
             background,
+            priority=priority,
             delay=delay,
             at=at,
         )
-        return start.handle(await self._commit("start()", start.apply, connection))
+        reads = self._reads(start.request)
+        return start.handle(await self._commit("start()", start.apply, connection, reads))
 
     async def submit(
         self,
@@ -231,12 +240,13 @@ class Conversation:
         when_idle: WhenIdle = "start",
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        priority: int | None = None,
         connection: HostTransaction | None = None,
     ) -> Submission:
         """Give the responder an input. A repeated request id returns the first submission."""
         settings = self._store.settings
         new = runs.new_input(
-            settings, content, request_id, when_busy, when_idle, on_mismatch, labels
+            settings, content, request_id, when_busy, when_idle, on_mismatch, labels, priority
         )
         return await self._submit("submit()", new, connection)
 
@@ -359,18 +369,26 @@ class Conversation:
         self, call: str, new: NewSubmission, connection: HostTransaction | None = None
     ) -> Submission:
         accepted = await self._commit(
-            call, lambda work, row: runs.submit(work, row, new), connection
+            call,
+            lambda work, row: runs.submit(work, row, new),
+            connection,
+            self._reads(new.request),
         )
         warn_if_different(accepted, new.request)
         return Submission(self._committer, accepted)
+
+    def _reads(self, request: Request | None) -> Reads:
+        own = (ConversationRow, self.id)
+        return (own,) if request is None else (own, (RequestRow, request.row_id(self.id)))
 
     async def _commit(
         self,
         call: str,
         operation: Callable[[TaskWork, ConversationRow], T],
         connection: HostTransaction | None = None,
+        reads: Reads = (),
     ) -> T:
         def apply(work: TaskWork) -> T:
             return operation(work, work.get(ConversationRow, self.id, self._family_id))
 
-        return await commit_alone(self._committer, self._family_id, call, apply, connection)
+        return await commit_alone(self._committer, self._family_id, call, apply, connection, reads)

@@ -22,7 +22,7 @@ from perdure._client.schedules import ScheduleHandle, store_schedules
 from perdure._commit.block import commit_alone, finish_despite_cancellation
 from perdure._commit.committer import Committer
 from perdure._commit.store import Store
-from perdure._runtime.arguments import responder_name
+from perdure._runtime.arguments import responder_name, task_name
 from perdure._runtime.decorators import Task
 from perdure._runtime.middleware import Middleware, check_middleware
 from perdure._runtime.schedules import Listed, Schedule, split_listed
@@ -53,9 +53,10 @@ from perdure.storage.settings import Settings
 from perdure.tasks.forks.reports import Comparison, RunReport, compare_runs, report_by_id
 from perdure.tasks.inbox.requests import Accepted, Mismatch, find_task_by_request
 from perdure.tasks.info import TaskInfo, describe_tasks
+from perdure.tasks.queue.holds import LimitInfo, read_limits, read_pauses, set_paused
 from perdure.tasks.rules.deferring import Debounce
 from perdure.tasks.rules.labels import encode_labels, merged, new_eval_lane
-from perdure.tasks.rules.work import TaskWork
+from perdure.tasks.rules.work import PAUSES_HINT, TaskWork
 from perdure.tasks.schedules.info import ScheduleInfo, schedules_after
 from perdure.tasks.schedules.stored import Missed, Overlap
 from perdure.tasks.search import Cursor, OutcomeStatus, TaskFilter, find_tasks
@@ -242,6 +243,7 @@ class Harness:
         request_id: str | None = None,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        priority: int | None = None,
         delay: float | timedelta | None = None,
         at: datetime | None = None,
         debounce: Debounce | None = None,
@@ -257,6 +259,7 @@ class Harness:
         request_id: str | None = None,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        priority: int | None = None,
         delay: float | timedelta | None = None,
         at: datetime | None = None,
         debounce: Debounce | None = None,
@@ -271,6 +274,7 @@ class Harness:
         request_id: str | None = None,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        priority: int | None = None,
         delay: float | timedelta | None = None,
         at: datetime | None = None,
         debounce: Debounce | None = None,
@@ -287,6 +291,7 @@ class Harness:
             request_id,
             on_mismatch,
             labels,
+            priority=priority,
             delay=delay,
             at=at,
             debounce=debounce,
@@ -301,6 +306,7 @@ class Harness:
         request_id: Callable[[I], str],
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | Callable[[I], Mapping[str, str]] | None = None,
+        priority: int | None = None,
     ) -> int:
         """Start a task for each input, and say how many were new. A repeat starts only the rest."""
         check_inputs(inputs, request_id)
@@ -308,9 +314,28 @@ class Harness:
         def prepare(input: I) -> Start:
             id = check_name(request_id(input), "a request id")
             own = labels(input) if callable(labels) else labels
-            return Start(self._committer, task, input, id, on_mismatch, own)
+            return Start(self._committer, task, input, id, on_mismatch, own, priority=priority)
 
         return await start_many(self._store.database, inputs, prepare)
+
+    async def pause(self, task: Task[Any, Any] | str) -> None:
+        """Start no task of this name until `unpause`. Those that have begun go on."""
+        await self._set_paused(task_name(task), True)
+
+    async def unpause(self, task: Task[Any, Any] | str) -> None:
+        await self._set_paused(task_name(task), False)
+
+    async def _set_paused(self, name: str, paused: bool) -> None:
+        await self._read(partial(set_paused, name=name, paused=paused))
+        self._store.hints.deliver([PAUSES_HINT])
+
+    async def paused(self) -> dict[str, datetime]:
+        """The names that are paused, and since when."""
+        return await self._read(read_pauses)
+
+    async def limits(self) -> list[LimitInfo]:
+        """The limits that live workers have, with how much of each is in use."""
+        return await self._read(read_limits)
 
     async def schedule(
         self,

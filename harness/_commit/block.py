@@ -19,6 +19,7 @@ from perdure._commit.store import Operation
 from perdure.storage.errors import CommitConflict, Refused, Unavailable
 from perdure.storage.postgres.pool import RETRY_PAUSE
 from perdure.storage.postgres.savepoints import HostTransaction
+from perdure.storage.rows.loading import Reads
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.shielding import shield
 from perdure.tasks.rules.transitions import Fence
@@ -76,7 +77,9 @@ class Block:
         fence: Fence | None = None,
         connection: HostTransaction | None = None,
         catch_up: Callable[[TaskWork, TaskRow], None] = lambda work, task: None,
+        reads: Reads = (),
     ) -> None:
+        self._reads = reads
         self._catch_up = catch_up
         self.store = committer.store
         self._committer = committer
@@ -210,7 +213,8 @@ class Block:
         finish = _keeping_clear_of(self._held_by_callers, apply)
         idle = self._locked is None and not self._one_at_a_time.locked()
         if idle and self.connection is None and self._failure is None:
-            return self._committer.submit(self._family_id, finish, fence.task_id if fence else None)
+            task_id = fence.task_id if fence else None
+            return self._committer.submit(self._family_id, finish, task_id, reads=self._reads)
         return self._commit_locked(finish)
 
     def _commit_locked(self, finish: Callable[[TaskWork], T]) -> asyncio.Future[T]:
@@ -284,12 +288,13 @@ async def commit_alone(
     call: str,
     operation: Callable[[TaskWork], T],
     connection: HostTransaction | None = None,
+    reads: Reads = (),
 ) -> T:
     """Store one operation as a commit of its own."""
     refuse_inside_block(family_id, call)
     if connection is None:
         return await committer.submit(
-            family_id, _keeping_clear_of(_held_by_callers(None), operation)
+            family_id, _keeping_clear_of(_held_by_callers(None), operation), reads=reads
         )
     block = Block(committer, family_id, connection=connection)
     block.enter(call)

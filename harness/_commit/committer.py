@@ -1,8 +1,9 @@
 """Group commit: whatever queued while the last batch was in flight goes out as one statement.
 
-A batch is decided from cached rows and takes no lock beforehand. A family that is not cached, has a
-large change, or turns out to be locked or changed, goes in a transaction of its own, where it
-delays no other.
+A batch is decided from cached rows and takes no lock beforehand. Commits may name the rows that
+they read, and one statement before the batch fetches those that are not cached. A family that still
+lacks rows, has a large change, or stays locked or contended, goes in a transaction of its own,
+where it delays no other.
 """
 
 import asyncio
@@ -15,6 +16,7 @@ from typing import Any, TypeVar
 from attrs import Factory, define, field
 from sqlalchemy.exc import DBAPIError
 
+from perdure._commit.fetcher import Fetcher
 from perdure._commit.locked_commit import LockedCommit, commit_unknown, resolve_doubt
 from perdure._commit.store import Operation, Store
 from perdure.storage.errors import CommitConflict, PerdureError, Unavailable
@@ -23,6 +25,7 @@ from perdure.storage.postgres.pool import RETRY_PAUSE
 from perdure.storage.postgres.transactions import InDoubt
 from perdure.storage.postgres.translating import Deadlock
 from perdure.storage.rows.flush import Flush
+from perdure.storage.rows.loading import Reads
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.work import LARGEST_STATEMENT
 from perdure.tasks.queue.starting import Claim
@@ -33,6 +36,7 @@ T = TypeVar("T")
 
 _CLOSING_GRACE = 2
 _SMALLEST_SPLIT, _LARGEST_BATCH = 32, 500  # in families
+_MOST_SKIPS = 2  # by batches, before a commit waits for its family's lock
 
 
 @define(eq=False)
@@ -44,9 +48,11 @@ class _Member:
     future: asyncio.Future[Any]
     task_id: str | None  # a task's commit sits out outages; a client's reports them
     incidental: bool  # whether it is made depends on timing, and not on the task's code
+    reads: Reads
     result: Any = None
     error: Exception | None = None
     retries: int = 0
+    skips: int = 0
 
     def apply(self, work: TaskWork) -> None:
         work.next_commit()
@@ -112,6 +118,7 @@ class Committer:
         self.store = store
         self._database = store.database
         self._line = BatchLine(store.database)
+        self._fetcher = Fetcher(store, self._line)
         store.database.closers.append(self._line.close)
         self._queue: dict[str, list[_Member]] = {}
         self._locked_queues: dict[
@@ -133,13 +140,15 @@ class Committer:
         task_id: str | None = None,
         *,
         incidental: bool = False,
+        reads: Reads = (),
     ) -> asyncio.Future[T]:
         self._database.check_open()
         self._database.check_loop()
         future = asyncio.get_running_loop().create_future()
         self._unanswered.add(future)
         future.add_done_callback(self._unanswered.discard)
-        self._enqueue(family_id, [_Member(family_id, operation, future, task_id, incidental)])
+        member = _Member(family_id, operation, future, task_id, incidental, reads)
+        self._enqueue(family_id, [member])
         return future
 
     @property
@@ -176,15 +185,29 @@ class Committer:
         while await self._has_work.wait():
             while self._queue:
                 async with self.batch_lock:
-                    if batch := self._next_batch():
+                    ids = self._next_families()
+                    if lacking := self._lacking(ids):
+                        await self._fetcher.fetch(lacking)
+                    if batch := self._batch_of(ids):
                         await self._send(batch)
             self._has_work.clear()
 
-    def _next_batch(self) -> list[_Decided]:
+    def _next_families(self) -> list[str]:
         """Take half of the busy families, so that the rest can run while Postgres stores these."""
         size = max(_SMALLEST_SPLIT, (len(self._queue) + self._last_size + 1) // 2)
+        return list(islice(self._queue, min(size, _LARGEST_BATCH)))
+
+    def _lacking(self, ids: list[str]) -> dict[str, Reads]:
+        lacking: dict[str, Reads] = {}
+        for id in ids:
+            reads = [row for member in self._queue[id] for row in member.reads]
+            if reads and id not in self._locked_queues and self._fetcher.lacks(id, reads):
+                lacking[id] = reads
+        return lacking
+
+    def _batch_of(self, ids: list[str]) -> list[_Decided]:
         batch, weight, self._last_size = [], 0, 0
-        for id in list(islice(self._queue, min(size, _LARGEST_BATCH))):
+        for id in ids:
             self._last_size += 1
             if part := self._decide(id, self._queue.pop(id)):
                 batch.append(part)
@@ -236,11 +259,22 @@ class Committer:
         left_out = {part.family_id for part in batch} if skipped is None else set(skipped)
         for part in batch:
             if part.family_id in left_out:
-                self._to_locked_queue(part)
+                if skipped is None or not self._fetch_afresh(part):
+                    self._to_locked_queue(part)
             else:
                 for member in part.members:
                     member.answer()
                 self.store.stored(part.work, part.claims)
+
+    def _fetch_afresh(self, part: _Decided) -> bool:
+        """Give a skipped family to a later batch, if that can fetch what its commits read."""
+        for member in part.members:
+            member.skips += 1
+        if not all(member.reads and member.skips < _MOST_SKIPS for member in part.members):
+            return False
+        self.store.not_stored(part.claims)
+        self._enqueue(part.family_id, part.members + self._queue.pop(part.family_id, []))
+        return True
 
     # ---- One family under its lock ----
 

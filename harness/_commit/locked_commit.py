@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from functools import partial
 from typing import TypeVar
 
 from perdure._commit.store import Store
@@ -85,7 +84,7 @@ class LockedCommit:
         self.work: TaskWork | None = None
         self.claims: list[Claim] = []
 
-    async def _open(self) -> TaskWork:
+    async def _open(self) -> None:
         if self._family_id is not None and not self._in_callers_transaction:
             family_lock = self._store.family_lock(self._family_id)
             if not await family_lock.enter():
@@ -97,18 +96,23 @@ class LockedCommit:
         if self._batch_lock is not None:
             self._has_batch_lock = await self._batch_lock.acquire()
         await self.transaction.open()
-        return await self.transaction.run(
-            partial(self._store.new_work, in_callers_transaction=self._in_callers_transaction)
-        )
 
     async def run(self, step: Callable[[TaskWork], T]) -> T:
-        work = self.work = self.work or await self._open()
-        work.forget_time()
+        def run(sql: Sql) -> T:
+            if self.work is None:
+                self.transaction.begin(sql)
+                callers = self._in_callers_transaction
+                self.work = self._store.new_work(sql, in_callers_transaction=callers)
+            self.work.forget_time()
+            return step(self.work)
+
+        if self.work is None:
+            await self._open()
         try:
-            return await self.transaction.run(lambda _: step(work))
+            return await self.transaction.run(run)
         except (Unavailable, CommitConflict):
-            if work.oversized:
-                self._count_failure_to_send(work.oversized)
+            if self.work is not None and self.work.oversized:
+                self._count_failure_to_send(self.work.oversized)
             raise
 
     def _count_failure_to_send(self, size: int) -> None:

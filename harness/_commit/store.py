@@ -6,16 +6,18 @@ from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 from perdure._watch.lookout import Lookout
+from perdure._watch.openings import Openings
 from perdure.storage import observer
 from perdure.storage.ids import age_of
 from perdure.storage.postgres.patient_semaphore import PatientSemaphore
 from perdure.storage.postgres.pool import Database
 from perdure.storage.rows.sql import Sql
-from perdure.storage.rows.work import FamilyCache
+from perdure.storage.rows.work import FamilyCache, hint_for
 from perdure.storage.settings import lock_timeout
-from perdure.tasks.definition import Spec, result_reader, result_type
+from perdure.tasks.definition import Spec, defined, result_reader, result_type
 from perdure.tasks.info import Ending
 from perdure.tasks.outcomes import ResultReader, StoredOutcome
+from perdure.tasks.queue.heads import sort_as_stored
 from perdure.tasks.queue.starting import Claim
 from perdure.tasks.rules.needs import record_needs
 from perdure.tasks.rules.work import QUEUE_HINT, TaskWork
@@ -50,6 +52,7 @@ class Store(Lookout):
         self.failures_to_send: Counter[tuple[str | None, int]] = Counter()
         self.lane: int | None = None  # if its worker serves one eval, and nothing else
         self.commits = 0
+        self.openings = Openings(self.hints)
         self.older_workers: list[str] = []
         self._family_locks: WeakValueDictionary[str, PatientSemaphore] = WeakValueDictionary()
 
@@ -78,10 +81,16 @@ class Store(Lookout):
         """Finish a commit's changes. It starts due tasks too, unless `claims` is None."""
         settle(work)
         record_needs(work)
+        for task in work.placed:
+            if task.places and task.worker_id is None:
+                work.hints.update(map(hint_for, task.places))
         if self.runner is not None and claims is not None:
             self.runner.admit(work, claims)
-        if any(task.run_at is not None for task in work.enqueued):
-            work.hints.add(QUEUE_HINT)
+        for task in work.enqueued:
+            if task.run_at is not None:
+                work.hints.add(QUEUE_HINT)
+                if spec := self.specs.get(task.name) or defined.get((task.name, task.version)):
+                    sort_as_stored(task, spec)
 
     def stored(self, work: TaskWork, claims: list[Claim]) -> None:
         self.commits += work.written

@@ -11,6 +11,7 @@ from perdure._commit.block import Block, refuse_inside_block
 from perdure._commit.committer import Committer
 from perdure._runtime.branches import CURRENT, Branches, OwnTimer, Timeout
 from perdure._runtime.children import Children
+from perdure._runtime.paces import Paces
 from perdure._runtime.sequencer import Sequencer
 from perdure._runtime.slots import Slot, Slots
 from perdure.storage.codec import JSON
@@ -21,6 +22,7 @@ from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.sql import Sql
 from perdure.storage.sealing import resealed
 from perdure.storage.shielding import shield
+from perdure.tasks.definition import Spec
 from perdure.tasks.forks.past import Past
 from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.phases import Checkpoint
@@ -69,12 +71,16 @@ class Scheduler(Protocol):
 
     committer: Committer
     slots: Slots
+    paces: Paces
     stopping: bool
 
     @property
     def worker_id(self) -> str: ...
 
     def may_start(self) -> bool: ...
+
+    def may_skip_queue(self, spec: Spec) -> bool:
+        """Whether a call of it may start with no claim, since nothing could hold it back."""
 
     def turns_away(self, owner_id: str | None) -> bool:
         """Whether this worker is stopping, and starts no call of this task any more."""
@@ -348,7 +354,9 @@ class Attempt:
             pending.store(work, task)
             return operation(work, task)
 
-        commit = self.committer.submit(fence.family_id, apply, fence.task_id, incidental=incidental)
+        commit = self.committer.submit(
+            fence.family_id, apply, fence.task_id, incidental=incidental, reads=self.claim.reads
+        )
         self.track(commit, pending)
         return commit
 

@@ -15,6 +15,7 @@ from perdure._runtime.arguments import task_name
 from perdure._runtime.attempt import Attempt
 from perdure._runtime.decorators import Task
 from perdure._runtime.eager import EagerRun
+from perdure._runtime.paces import QUICK
 from perdure._runtime.planning import Planned, compare_inputs
 from perdure._runtime.reads import stored_outcome
 from perdure._runtime.waits import Wait
@@ -213,7 +214,8 @@ class Calls(Wait[Any]):
         attempt, call = self.attempt, self._to_start[0]
         if refusal := attempt.refusal():
             raise refusal
-        if spec := self._runs_eagerly(call.new):
+        is_shared_out = len(self._calls) > 1 and await self._is_worth_sharing(call.new.name)
+        if not is_shared_out and (spec := self._runs_eagerly(call.new)):
             # The first call takes over the slot that its owner has just left.
             inherits_slot = attempt.slot.only_wait and len(self._calls) == 1
             if inherits_slot or await self._find_slot():
@@ -226,6 +228,8 @@ class Calls(Wait[Any]):
         count = min(len(self._to_start), self._limit - len(self._running))
         calls = [self._to_start.popleft() for _ in range(count)]
         self._begun += calls
+        for call in calls:
+            call.new.is_shared_out = is_shared_out
         if anew := [call for call in calls if call.new.replaces]:
             self._note_reran(anew)
         make = partial(attempt.make_calls, [call.new for call in calls])
@@ -241,11 +245,26 @@ class Calls(Wait[Any]):
         for call in (call for call in calls if call.new.dormant):
             self._watch(call, self.store.task_ends.watch(call.new.id))
 
+    async def _is_worth_sharing(self, name: str) -> bool:
+        """Whether other workers could take items, and those are slow. The first may tell."""
+        paces = self.attempt.scheduler.paces
+        if name not in paces.peers:
+            return False
+        if not paces.is_known(name):
+            if not self._begun:
+                return False
+            await asyncio.sleep(QUICK)
+            if refusal := self.attempt.refusal():
+                raise refusal
+        return paces.sharers(name) > 1
+
     def _runs_eagerly(self, new: NewTask) -> Spec | None:
         spec, attempt = self._spec, self.attempt
         if spec is None or not (new.is_step or self.store.specs.get(new.name) is spec):
             return None
         if spec.must_be_stored_first or attempt.scheduler.stopping or attempt.branches.aborted:
+            return None
+        if not (new.is_step or attempt.scheduler.may_skip_queue(spec)):
             return None
         if len(new.input) > LARGEST_STATEMENT // 4:  # it may turn out that it cannot be stored
             return None

@@ -266,7 +266,7 @@ class Context:
         default_name = step_name(fn)
         name = default_name if name is None else name
         code = Code(step=partial(fn, *args), step_result=step_result(fn, name, type))
-        spec = Spec(name, "step", 1, retry, timeout, replay, effects, code)
+        spec = Spec(name, "step", 1, retry, timeout, replay, effects, code=code)
         new = new_step(name, fn, args, self._store.settings)
         new.any_input = on_stale == "reuse"
         return Step(self._run, spec, plan(self._run, new, key, "step()")).take()

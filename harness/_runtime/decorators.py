@@ -26,6 +26,7 @@ from perdure._runtime.undos import undo_function
 from perdure.storage.errors import DefinitionError
 from perdure.storage.internals import internals
 from perdure.tasks.definition import Code, Retry, Spec, StoredTask, defined
+from perdure.tasks.limits import Limit, check_agreement
 from perdure.tasks.phases import FIRST_PHASE, Annotations, Checkpoint, Phase, UndefinedName
 from perdure.tasks.rules.undoing import undo_name
 
@@ -53,9 +54,17 @@ class Task(Generic[I, R]):
         timeout: float | None = None,
         replay: Literal["safe", "unsafe"] = "safe",
         effects: bool = False,
+        priority: int = 0,
+        fair_by: str | None = None,
+        limits: Sequence[Limit] = (),
     ) -> None:
         """Do what `@task` does. A subclass calls this with its first phase."""
-        self._define(Spec(name, "phases", version, retry, timeout, replay, effects), first)
+        self._define(
+            Spec(
+                name, "phases", version, retry, timeout, replay, effects, priority, fair_by, limits
+            ),
+            first,
+        )
 
     def _define(self, spec: Spec, first: Callable[..., Any]) -> None:
         self.name = name = spec.name
@@ -144,7 +153,14 @@ class Task(Generic[I, R]):
             raise DefinitionError(f"{label} must take exactly (ctx, input, result).")
         if spec.code.undo is not None:
             raise DefinitionError(f"Task {self.name} has an undo already. Keep one.")
-        own = Spec(undo_name(self.name), "durable", retry=spec.retry, timeout=spec.timeout)
+        own = Spec(
+            undo_name(self.name),
+            "durable",
+            retry=spec.retry,
+            timeout=spec.timeout,
+            fair_by=spec.fair_by,
+            limits=spec.limits,
+        )
         self._undo = _Decorated(own, undo_function(spec, fn))
         spec.code.undo = internals(self._undo)
         return fn
@@ -180,12 +196,18 @@ def task(
     timeout: float | None = None,
     replay: Literal["safe", "unsafe"] = "safe",
     effects: bool = False,
+    priority: int = 0,
+    fair_by: str | None = None,
+    limits: Sequence[Limit] = (),
 ) -> Callable[[Callable[[Runtime[I, R]], Awaitable[None]]], Task[I, R]]:
     """Define a task. The decorated function is its first phase, named "start".
 
     The types of its input and result are read from that function's `Runtime[I, R]` annotation.
     """
-    return partial(_Decorated, Spec(name, "phases", version, retry, timeout, replay, effects))
+    return partial(
+        _Decorated,
+        Spec(name, "phases", version, retry, timeout, replay, effects, priority, fair_by, limits),
+    )
 
 
 class DurableDecorator(Protocol):
@@ -204,23 +226,37 @@ def durable(
     timeout: float | None = None,
     replay: Literal["safe", "unsafe"] = "safe",
     effects: bool = False,
+    priority: int = 0,
+    fair_by: str | None = None,
+    limits: Sequence[Limit] = (),
 ) -> DurableDecorator:
     """Define a task as `async def function(ctx, input) -> result`, or as a plain `def`.
 
     After a crash it reruns from its top, and the calls that it had finished return at once. A plain
     function runs in a thread, and cannot wait.
     """
-    return partial(_Decorated, Spec(name, "durable", version, retry, timeout, replay, effects))
+    return partial(
+        _Decorated,
+        Spec(name, "durable", version, retry, timeout, replay, effects, priority, fair_by, limits),
+    )
 
 
 def transaction(
-    name: str, *, version: int = 1
+    name: str,
+    *,
+    version: int = 1,
+    priority: int = 0,
+    fair_by: str | None = None,
+    limits: Sequence[Limit] = (),
 ) -> Callable[[Callable[[Tx, I], Awaitable[R]]], Task[I, R]]:
     """Define a task as `async def function(tx, input) -> result`, which is one commit.
 
     Its writes and its result are stored together, once. After a conflict it is run again.
     """
-    return partial(_Decorated, Spec(name, "transaction", version))
+    return partial(
+        _Decorated,
+        Spec(name, "transaction", version, priority=priority, fair_by=fair_by, limits=limits),
+    )
 
 
 def collect_definitions(tasks: Any) -> dict[str, Task[Any, Any]]:
@@ -245,4 +281,5 @@ def collect_definitions(tasks: Any) -> dict[str, Task[Any, Any]]:
                 f"Two tasks are named {definition.name}. Rename one, or if one is an older"
                 " version, list only the newest and give it a migration."
             )
+    check_agreement(limit for each in definitions.values() for limit in internals(each).limits)
     return definitions

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_LOST = Superseded | Unavailable | CommitConflict | CommitUnknown
 _LOOK_AGAIN = 0.1  # for what the code may do by itself, of which nothing tells us
 _CLEAR_LEAD = 5.0  # a wait that ends this long before a deadline ends before it by any clock
 _QUICK_REFUSALS = 100  # after these, code that swallows its cancellation in a loop is slowed
@@ -130,6 +131,18 @@ class Sequencer:
         self._loading.discard(wait)
         if self._news or self.aborting.pending:
             self.poke()
+        self._leave_places()
+
+    def _leave_places(self) -> None:
+        places, waits = self._attempt.slot.places, self.open.values()
+        if places is not None and waits and all(w.is_running and w.leaves_places for w in waits):
+            places.leave()
+
+    async def _take_places(self, wait: Wait[Any]) -> None:
+        places = self._attempt.slot.places
+        if places is not None and not places.are_held:
+            self.caught_up(wait)
+            await places.take()
 
     def _begin(self, wait: Wait[Any]) -> None:
         task = asyncio.current_task()
@@ -183,15 +196,20 @@ class Sequencer:
             if self.aborting.why is not None:
                 self.caught_up(wait)
                 await self.aborting.subtree_ended()
-            await act()
+            if not wait.leaves_places:
+                await self._take_places(wait)
+            try:
+                await act()
+            except PerdureError as error:
+                if isinstance(error, Marked | _LOST):
+                    raise
+                wait.found = {"error": type(error).__name__, "message": str(error)}
+            await self._take_places(wait)
             return
         except Marked:
             self.aborting.request("abort")
-        except (Superseded, Unavailable, CommitConflict, CommitUnknown):
+        except PerdureError:
             self._attempt.put_down("handover")
-        except PerdureError as error:
-            wait.found = {"error": type(error).__name__, "message": str(error)}
-            return
         finally:
             wait.is_running = wait.is_opening = False
             self._loading.discard(wait)
@@ -277,6 +295,7 @@ class Sequencer:
         if self._attempt.is_put_down or self._attempt.over or self._resuming is not None:
             return
         self._adopt_timeouts()
+        self._leave_places()
         if self._fire_loose_timeout():
             self.poke()
         elif self.follower is not None:

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from types import TracebackType
 
+from perdure._runtime.places import Places
+
 _LINGERING = 0.5
 _CLOSE_ENOUGH = 0.005
 
@@ -38,8 +40,9 @@ class Slot:
         """A `borrowed` slot goes back to the task's owner, so it is never offered to others."""
         self._borrowed = borrowed
         self._slots = slots
+        self.places: Places | None = None  # if limits cap how many of its kind run at once
         self._on_waiting = on_waiting
-        self.waiting_since = 0.0
+        self.waiting_since = self.leaving_since = 0.0
         self._held = False
         self._counts_as_free = False
         self.is_leaving = False
@@ -62,6 +65,8 @@ class Slot:
 
     def offer(self, leaving: bool) -> None:
         """Count the slot as free while the task's last commit is in flight, which may refill it."""
+        if leaving and not self.is_leaving:
+            self.leaving_since = time.monotonic()
         self.is_leaving = leaving
         self._count()
 

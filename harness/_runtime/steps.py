@@ -99,6 +99,8 @@ def new_step(
 
 
 class Step(Calls):
+    leaves_places = False  # its code is its owner's
+
     def __init__(self, attempt: Attempt, spec: Spec, call: Planned) -> None:
         super().__init__(attempt, call_name(str(call.new.identity)), spec, [call])
         self._step, self._call = spec, call

@@ -86,7 +86,13 @@ class TaskTx(Tx, Generic[R]):
 
     def __init__(self, attempt: Attempt) -> None:
         fence = attempt.claim.fence
-        block = Block(attempt.committer, fence.family_id, fence=fence, catch_up=attempt.catch_up)
+        block = Block(
+            attempt.committer,
+            fence.family_id,
+            fence=fence,
+            catch_up=attempt.catch_up,
+            reads=attempt.claim.reads,
+        )
         super().__init__(block, fence.family_id, Home(attempt.claim.conversation_id, fence.task_id))
         attempt.blocks = [*(other for other in attempt.blocks if not other.is_over), block]
         self._attempt = attempt

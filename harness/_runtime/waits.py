@@ -25,6 +25,7 @@ class Wait(ABC, Generic[T]):
     """One wait of a task's code. The sequencer decides when it runs, and when the code is told."""
 
     makes_calls = is_edited = False
+    leaves_places = True  # in its task's limits
 
     def __init__(self, attempt: "Attempt", name: str) -> None:
         self.attempt, self.name = attempt, name

@@ -104,9 +104,11 @@ class ChoreLoop:
     def _note(self, chores: Chores, asked_at: float) -> None:
         self._store.timers.note_reading(chores.now, asked_at)
         self._store.older_workers = chores.older_workers
+        if self._store.lane is None:
+            self._dispatcher.paces.peers = chores.peers
 
     def _find(self, sql: Sql) -> Chores:
-        worker_id, code = self._heartbeat.worker_id, self._heartbeat.code
+        worker_id, code = self._heartbeat.worker_id, self._dispatcher.versions
         history = self._store.database.history
         witnesses = history.witnesses()
         chores = find_chores(sql, worker_id, code, self._store.settings.orphan_after, witnesses)

@@ -1,6 +1,7 @@
 """Running one claimed task, phase after phase, until it leaves this process."""
 
 import asyncio
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +13,7 @@ from attrs import evolve
 from structlog.typing import FilteringBoundLogger
 
 from perdure._runtime.attempt import Attempt, Scheduler
+from perdure._runtime.places import Places
 from perdure._runtime.running import outcome_of_code
 from perdure._runtime.sequencer import Sequencer
 from perdure._runtime.slots import Slot
@@ -68,6 +70,8 @@ class Execution:
             partial(scheduler.cleared, claim.fence.task_id),
             borrowed=claim.inherits_slot,
         )
+        if claim.has_places:
+            self.slot.places = Places(scheduler.committer, claim)
 
     @property
     def log(self) -> FilteringBoundLogger:
@@ -234,7 +238,9 @@ class Execution:
             if claim.rerun_of is not None:
                 read = partial(load_past, task=claim.rerun_of)
                 past = await self._store.database.read_patiently(read)
-            if self._interruption is not None or self._scheduler.turns_away(claim.owner_id):
+            # A phase that ends in the middle of a wait has left its places.
+            lacks_places = self.slot.places is not None and not self.slot.places.are_held
+            if self._interruption or lacks_places or self._scheduler.turns_away(claim.owner_id):
                 return leaving_unstarted(self._interruption)
             attempt = Attempt(self._scheduler, self.slot, self._pending, self._output, claim, past)
             call = self._call_observed if observer.current.active else self._call
@@ -292,10 +298,13 @@ class Execution:
             self._start_grace()
         elif (timeout := attempt.claim.spec.timeout) is not None:
             self.slot.start_clock(timeout, partial(self.interrupt, "timeout"))
-        self._attempt = attempt
+        self._attempt, began = attempt, time.monotonic()
         try:
             return await outcome_of_code(attempt)
         finally:
+            if attempt.claim.spec.name in self._scheduler.paces.peers:
+                ended = self.slot.leaving_since if attempt.concluded else time.monotonic()
+                self._scheduler.paces.note(attempt.claim.spec.name, ended - began)
             self._attempt = None
             self.slot.stop_clock()
             if self._thread_timer is not None:
@@ -341,4 +350,5 @@ class Execution:
                 self._output.store(work, task)
                 (transitions.release if task.cleanup == "forced" else transition)(work, task)
 
-        return self._scheduler.committer.submit(fence.family_id, end, fence.task_id)
+        committer = self._scheduler.committer
+        return committer.submit(fence.family_id, end, fence.task_id, reads=self.claim.reads)

@@ -53,7 +53,7 @@ class Heartbeat:
         self.connected_at = math.inf
         self._sweep_at = 0.0
         self._connector, self._settings = database.connector, database.settings
-        self.code = code
+        self._code = code
         self._reports = reports
         self._loop = asyncio.get_running_loop()
         self._interval = min(workers.BEAT_SECONDS, self._settings.lease / 5)
@@ -194,7 +194,7 @@ class Heartbeat:
                 return
             log.warning("this worker was taken for dead, and rejoins", worker_id=self._id)
             self._id, self._registered = new_id(), False
-        workers.register(sql, self._id, self._settings.lease, key, self.code, HEAD)
+        workers.register(sql, self._id, self._settings.lease, key, self._code, HEAD)
         self._registered = True
         if self._started.done():
             self._tell(self._rejoin, self._id)

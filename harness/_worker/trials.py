@@ -9,10 +9,12 @@ from perdure._commit.store import Store
 from perdure._runtime.attempt import Attempt
 from perdure._runtime.following import unreached_wait
 from perdure._runtime.loop_hooks import hooks_of
+from perdure._runtime.paces import Paces
 from perdure._runtime.running import outcome_of_code
 from perdure._runtime.slots import Slot, Slots
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.sql import Sql
+from perdure.tasks.definition import Spec
 from perdure.tasks.forks.past import Past, load_past
 from perdure.tasks.queue.starting import Claim, claim_for_trial
 from perdure.tasks.rules.output import Output
@@ -31,8 +33,12 @@ class _NoScheduler:
 
     def __init__(self, committer: Committer) -> None:
         self.committer, self.slots = committer, Slots(1, lambda: None)
+        self.paces = Paces()
 
     def may_start(self) -> bool:
+        return False
+
+    def may_skip_queue(self, spec: Spec) -> bool:
         return False
 
     def turns_away(self, owner_id: str | None) -> bool:

@@ -18,6 +18,7 @@ from perdure.storage.log import log
 from perdure.storage.postgres.outages import Outages
 from perdure.storage.postgres.sessions import unsafe_settings
 from perdure.storage.rows.work import hint_for
+from perdure.tasks.queue.holds import read_limits
 from perdure.tasks.queue.workers import describe_code
 
 # After the drain, how long cancelled phases get to return, and their tasks to be handed over.
@@ -54,7 +55,9 @@ class Worker:
         try:
             await self.heartbeat.start()
             await self._chores.look_around()
+            await self.dispatcher.queues.look(with_set_aside=False)
             await self._warn_of_unsafe_server()
+            await self._warn_of_disputed_limits()
         except BaseException:
             self.heartbeat.stop()
             raise
@@ -101,6 +104,12 @@ class Worker:
     async def _warn_of_unsafe_server(self) -> None:
         if unsafe := await self._store.database.read(unsafe_settings):
             log.warning("this server can lose commits that it has acknowledged", settings=unsafe)
+
+    async def _warn_of_disputed_limits(self) -> None:
+        if own := {limit for spec in self._store.specs.values() for limit in spec.limits}:
+            for info in await self._store.database.read(read_limits):
+                if info.disputed and info.limit in own:
+                    log.warning("another worker defines a limit otherwise", limit=info.limit.name)
 
     def fall_silent(self) -> None:
         """Stop looking alive at once, so that other workers take over this one's tasks."""

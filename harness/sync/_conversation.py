@@ -52,6 +52,7 @@ class Conversation:
         background: bool = False,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        priority: int | None = None,
         delay: float | timedelta | None = None,
         at: datetime | None = None,
         connection: HostTransaction | None = None,
@@ -67,6 +68,7 @@ class Conversation:
         background: bool = False,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        priority: int | None = None,
         delay: float | timedelta | None = None,
         at: datetime | None = None,
         connection: HostTransaction | None = None,
@@ -91,6 +93,7 @@ class Conversation:
         when_idle: Literal["start", "reject"] = "start",
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        priority: int | None = None,
         connection: HostTransaction | None = None,
     ) -> Submission:
         caller = Caller(connection)
@@ -102,6 +105,7 @@ class Conversation:
                 when_idle=when_idle,
                 on_mismatch=on_mismatch,
                 labels=labels,
+                priority=priority,
                 connection=caller.host,
             ),
             caller,

@@ -27,6 +27,7 @@ from perdure.sync._handles import Submission, TaskHandle
 from perdure.sync._link import Link
 from perdure.sync._portal import Caller, blocking, iterating, signed_as_overload
 from perdure.sync._schedules import ScheduleHandle
+from perdure.tasks.queue.holds import LimitInfo
 from perdure.tasks.schedules.stored import Missed, Overlap
 
 T = TypeVar("T")
@@ -115,6 +116,7 @@ class Harness:
         request_id: str | None = None,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        priority: int | None = None,
         delay: float | timedelta | None = None,
         at: datetime | None = None,
         debounce: Debounce | None = None,
@@ -130,6 +132,7 @@ class Harness:
         request_id: str | None = None,
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | None = None,
+        priority: int | None = None,
         delay: float | timedelta | None = None,
         at: datetime | None = None,
         debounce: Debounce | None = None,
@@ -154,6 +157,7 @@ class Harness:
         request_id: Callable[[I], str],
         on_mismatch: Mismatch = "raise",
         labels: Mapping[str, str] | Callable[[I], Mapping[str, str]] | None = None,
+        priority: int | None = None,
     ) -> int:
         check_inputs(inputs, request_id)
 
@@ -168,11 +172,24 @@ class Harness:
                     request_id=lambda _: next(ids),
                     on_mismatch=on_mismatch,
                     labels=lambda _: next(own),
+                    priority=priority,
                 )
             )
 
         rest = iter(inputs)
         return sum(map(start, iter(lambda: list(islice(rest, AT_A_TIME)), [])))
+
+    def pause(self, task: Task[Any, Any] | str) -> None:
+        self._call(lambda it: it.pause(task))
+
+    def unpause(self, task: Task[Any, Any] | str) -> None:
+        self._call(lambda it: it.unpause(task))
+
+    def paused(self) -> dict[str, datetime]:
+        return self._call(lambda it: it.paused())
+
+    def limits(self) -> list[LimitInfo]:
+        return self._call(lambda it: it.limits())
 
     def schedule(
         self,
@@ -186,6 +203,7 @@ class Harness:
         overlap: Overlap = "skip",
         missed: Missed = "latest",
         labels: Mapping[str, str] | None = None,
+        priority: int | None = None,
     ) -> ScheduleHandle:
         handle = self._call(
             lambda it: it.schedule(

@@ -1,16 +1,14 @@
 """Telling that a worker has nothing left to do, and when it next will."""
 
 import asyncio
-import math
 from functools import partial
 
 from perdure._client.harness import Parts
-from perdure._worker.worker import Worker
 from perdure.storage.errors import DefinitionError
 from perdure.storage.rows.sql import Sql
 from perdure.tasks.definition import defined
 from perdure.tasks.queue.backlog import read_backlog
-from perdure.tasks.queue.due import find_chores, queue_heads
+from perdure.tasks.queue.due import find_chores
 from perdure.tasks.rules.work import CHORES_HINT
 from perdure.testing._worker import Supervisor, worker_of
 
@@ -19,23 +17,23 @@ _PAUSE = 0.005
 _MARGIN = 0.001  # so that a jump to a deadline is sure to pass it
 
 
-def _seconds_to_queue(sql: Sql, worker: Worker) -> float:
-    heads = queue_heads(sql, worker.heartbeat.worker_id, worker.heartbeat.code, with_set_aside=True)
-    return min(heads.values(), default=math.inf)
-
-
 async def _quiet_for(parts: Parts) -> float:
     """The seconds until the next deadline, or 0 if there is something to do now."""
     store, worker = parts.store, worker_of(parts)
 
     def next_work(sql: Sql) -> float:
         chores = find_chores(
-            sql, worker.heartbeat.worker_id, worker.heartbeat.code, store.settings.orphan_after, []
+            sql,
+            worker.heartbeat.worker_id,
+            worker.dispatcher.versions,
+            store.settings.orphan_after,
+            [],
         )
         executions = worker.dispatcher.executions
         unheard = [force or not executions.knows_of_abort(id) for id, _, force in chores.marked]
         pending = any(unheard) or chores.abandoned or chores.due_waits or chores.orphans
-        return 0 if pending else min(_seconds_to_queue(sql, worker), chores.firing_in)
+        queues = worker.dispatcher.queues
+        return 0 if pending else min(queues.seconds_to_work(sql), chores.firing_in)
 
     def at_rest() -> bool:
         return (

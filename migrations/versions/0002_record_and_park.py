@@ -9,6 +9,11 @@ _STATEMENTS = """
 ALTER TABLE $schema.tasks
     ADD COLUMN cleanup TEXT,
     ADD COLUMN suspicion TEXT,
+    ADD COLUMN stage INTEGER NOT NULL DEFAULT 0,
+    ADD COLUMN rank INTEGER NOT NULL DEFAULT 0,
+    ADD COLUMN line TEXT COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN priority INTEGER,
+    ADD COLUMN places UUID[],
     ADD COLUMN undo TEXT,
     ADD COLUMN undo_order INTEGER,
     ADD COLUMN undos TEXT,
@@ -27,8 +32,12 @@ ALTER TABLE $schema.tasks
     ADD COLUMN plain BOOLEAN NOT NULL DEFAULT false,
     ADD COLUMN is_step BOOLEAN NOT NULL DEFAULT false,
     ADD COLUMN records_order BOOLEAN NOT NULL DEFAULT false;
-CREATE INDEX tasks_queue_of_calls ON $schema.tasks (name, lane, run_at, ordinal)
+UPDATE $schema.tasks SET stage = 1
     WHERE run_at IS NOT NULL AND (called OR conversation_id <> family_id);
+DROP INDEX $schema.tasks_queue;
+CREATE INDEX tasks_queue ON $schema.tasks (name, lane, stage, rank, line, run_at, ordinal)
+    WHERE run_at IS NOT NULL;
+CREATE INDEX tasks_in_places ON $schema.tasks (epoch) WHERE places IS NOT NULL;
 CREATE INDEX tasks_ended_late ON $schema.tasks (ended_at)
     WHERE ended_at - created_at > interval '1 minute';
 CREATE INDEX tasks_undo_failed ON $schema.tasks (family_id) WHERE undo = 'failed';
@@ -87,6 +96,7 @@ ALTER TABLE $schema.signals
     ADD COLUMN expects TEXT;
 ALTER TABLE $schema.submissions
     ADD COLUMN has_waiters BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN priority INTEGER,
     ADD COLUMN labels TEXT;
 ALTER TABLE $schema.documents ADD COLUMN born BIGINT, ADD COLUMN kept_from INTEGER;
 
@@ -100,7 +110,16 @@ ALTER TABLE $schema.workers
     ADD COLUMN stalled BOOLEAN NOT NULL DEFAULT false,
     ADD COLUMN runs TEXT;
 ALTER TABLE $schema.workers ALTER COLUMN revision DROP DEFAULT;
-ALTER TABLE $schema.worker_tasks ADD COLUMN expects TEXT;
+ALTER TABLE $schema.worker_tasks ADD COLUMN expects TEXT, ADD COLUMN limits TEXT;
+
+CREATE TABLE $schema.limit_starts (
+    bucket UUID NOT NULL,
+    until TIMESTAMP WITH TIME ZONE NOT NULL,
+    count INTEGER NOT NULL
+);
+CREATE INDEX limit_starts_by_bucket ON $schema.limit_starts (bucket, until);
+CREATE INDEX limit_starts_by_age ON $schema.limit_starts ((until AT TIME ZONE 'UTC'));
+CREATE TABLE $schema.pauses (name TEXT PRIMARY KEY, at TIMESTAMP WITH TIME ZONE NOT NULL);
 
 INSERT INTO $schema.compatibility (revision, oldest_code) VALUES ('0002', '0001');
 """
@@ -111,7 +130,7 @@ DO $$ BEGIN LOOP
     BEGIN
         SET LOCAL lock_timeout = '200ms';
         LOCK $schema.tasks, $schema.signals, $schema.submissions, $schema.workers,
-            $schema.conversations, $schema.documents, $schema.worker_tasks;
+            $schema.worker_tasks, $schema.conversations, $schema.documents;
         EXIT;
     EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
         PERFORM pg_sleep(0.1);

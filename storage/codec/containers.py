@@ -9,6 +9,7 @@ from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
+from operator import countOf
 from typing import Any, get_args, get_origin
 
 from perdure.storage.codec.annotations import COLLECTIONS, is_fixed_tuple, show
@@ -44,18 +45,13 @@ def array(hint: Any, hook_for: HookFor, reading: bool) -> Hook:
         done: list[Any] = []
         if not reading:
             job.spend(len(items))
-        if as_is:  # the commonest lists need no call for each item
-            for item in items:
-                if type(item) is not as_is:
-                    break
-            else:
-                if not reading:
-                    job.room -= (
-                        sum(map(len, items))
-                        if as_is is str
-                        else sum(map(int.bit_length, items)) >> 2
-                    )
-                return list(items)
+        # The commonest lists need no call for each item.
+        if as_is and countOf(map(type, items), as_is) == len(items):
+            if not reading:
+                job.room -= (
+                    sum(map(len, items)) if as_is is str else sum(map(int.bit_length, items)) >> 2
+                )
+            return list(items)
         try:
             for item in items:
                 done.append(hooks[len(done) if fixed else 0](item, job))

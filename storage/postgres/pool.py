@@ -3,7 +3,6 @@
 import asyncio
 import contextvars
 import math
-import selectors
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
@@ -27,7 +26,8 @@ from perdure.storage.postgres.patient_semaphore import PatientSemaphore
 from perdure.storage.postgres.racing import DriverConnection
 from perdure.storage.postgres.sessions import connect, set_up
 from perdure.storage.postgres.translating import ReadOnly, first_line, harness_closed, our_errors
-from perdure.storage.postgres.watchdog import Watchdog, hang_up, line_of
+from perdure.storage.postgres.watchdog import Watchdog, hang_up, has_hung_up, line_of
+from perdure.storage.postgres.wire import Wire, WiredSql
 from perdure.storage.rows.sql import Sql
 from perdure.storage.settings import Settings, lock_timeout, stall_timeout
 from perdure.storage.shielding import shield
@@ -37,24 +37,12 @@ T = TypeVar("T")
 RETRY_PAUSE = 0.25
 _GREETING_PATIENCE = 5  # a pooler that has no server queues statements for minutes
 _PAST_SERVERS_LIMIT = 2  # so that the server's own timeout, which says more, comes first
-_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
-def has_hung_up(driver: DriverConnection) -> bool:
-    """Whether the server has closed an idle connection, which then has something to read.
-
-    Finding that out beforehand keeps a commit from ending in doubt.
-    """
-    if driver.closed:
-        return True
-    with _Selector() as selector:
-        selector.register(driver.fileno(), selectors.EVENT_READ)
-        return bool(selector.select(0))
-
-
-def _discard_if_closed(connection: Any, *_: Any) -> None:
+def _discard_if_closed(connection: Any, record: Any, *_: Any) -> None:
     driver = connection.driver_connection
-    if line_of(driver).is_stale or has_hung_up(driver):
+    wire = record.info.get("wire")
+    if line_of(driver).is_stale or (wire and wire.is_lost) or has_hung_up(driver):
         raise exc.DisconnectionError
 
 
@@ -78,6 +66,9 @@ class Database:
         self._loop = asyncio.get_running_loop()
         self._drivers: WeakSet[DriverConnection] = WeakSet()
         self._lookout: asyncio.Task[None] | None = None
+        # The connection that was used last. A turn through the pool costs more than a statement.
+        self._at_hand: AsyncConnection | None = None
+        self._checking_out = 0
         self._running: set[asyncio.Task[Any]] = set()
         self._engine = create_async_engine(
             "postgresql+psycopg://",
@@ -190,11 +181,30 @@ class Database:
 
     async def check_out(self) -> AsyncConnection:
         self.check_open()
-        with our_errors():
-            connection = await self._engine.connect()
+        connection, self._at_hand = self._at_hand, None
+        if connection is not None:
+            if connection.info["wire"].is_usable:
+                return connection
+            await give_back(connection)
+        self._checking_out += 1
+        try:
+            with our_errors():
+                connection = await self._engine.connect()
+        finally:
+            self._checking_out -= 1
         if self.settings.pooler:
             await self._reach_server(connection)
         return connection
+
+    async def check_in(self, connection: AsyncConnection) -> None:
+        """Take back a connection that no user has had."""
+        may_keep = not (self._at_hand or self._checking_out or self.closed or self.settings.pooler)
+        if may_keep and not (connection.closed or connection.invalidated):
+            wire = connection.info.get("wire")
+            if wire and wire.is_idle and not connection.in_transaction():
+                self._at_hand = connection
+                return
+        await give_back(connection)
 
     async def _reach_server(self, connection: AsyncConnection) -> None:
         """Behind a pooler, a connection outlives its server, and may have none."""
@@ -213,11 +223,17 @@ class Database:
         try:
             yield connection
         finally:
-            await give_back(connection)
+            await self.check_in(connection)
 
     async def run_on(self, connection: AsyncConnection, function: Callable[[Sql], T]) -> T:
         def call(sync_connection: Connection) -> T:
-            return function(Sql(sync_connection, self.settings.schema))
+            pooled = sync_connection.connection
+            if (wire := pooled.info.get("wire")) is None:
+                driver: Any = pooled.driver_connection
+                wire = pooled.info["wire"] = Wire(
+                    driver, self.watchdog, pooler=self.settings.pooler
+                )
+            return function(WiredSql(sync_connection, self.settings.schema, wire))
 
         with self.errors():
             return await connection.run_sync(call)
@@ -262,6 +278,8 @@ class Database:
             await asyncio.wait(self._running, timeout=5)
         for close in self.closers:
             await close()
+        if self._at_hand is not None:
+            await give_back(self._at_hand)
         await self._engine.dispose()
         for driver in list(self._drivers):
             await driver.close()

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeGuard, TypeVar
 
 from psycopg.pq import TransactionStatus
 from sqlalchemy import Connection, event, exc
@@ -24,6 +24,7 @@ from perdure.storage.postgres.sessions import (
     set_statements,
 )
 from perdure.storage.postgres.translating import WentBack, is_lost_transaction, sqlstate, translate
+from perdure.storage.postgres.wire import WiredSql
 from perdure.storage.rows.flush import Flush
 from perdure.storage.rows.receipts import Receipt, close_receipt, next_receipt
 from perdure.storage.rows.sql import Sql
@@ -31,6 +32,7 @@ from perdure.storage.rows.work import expect_all_held
 
 T = TypeVar("T")
 
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 _NO_CURSOR = "34000"
 
 # Postgres runs a held cursor at COMMIT. This one fails, so a stray COMMIT stores nothing.
@@ -73,7 +75,7 @@ class InDoubt(Exception):
 
 
 def begin(sql: Sql, database: Database) -> None:
-    statement = "BEGIN ISOLATION LEVEL READ COMMITTED"
+    statement = _BEGIN
     if database.settings.pooler:
         statement += "; " + set_statements(session_settings(database.settings), local=True)
         statement += "; " + FLUSH_COMMITS.format(local=True)
@@ -113,6 +115,21 @@ def commit_flush(
     return skipped
 
 
+def _commit_at_once(sql: WiredSql, history: History, flush: Flush, hints: str | None) -> None:
+    """`commit_flush` in one round trip, where nothing can have changed the locked families."""
+    receipt = next_receipt(sql)
+    try:
+        ((skipped, *_),) = sql.execute_and_commit(*flush.statement(sql.schema, receipt, hints))
+    except exc.DBAPIError as error:
+        if error.connection_invalidated:
+            raise InDoubt(receipt) from None
+        if isinstance(translate(error), WentBack):
+            history.lost(flush.witnesses)
+        raise
+    history.committed(receipt, flush.witnesses)
+    expect_all_held(skipped)
+
+
 class Transaction(ABC):
     """An open transaction. Call it from a task that `Database.spawn` made, and always `close`."""
 
@@ -144,6 +161,9 @@ class Transaction(ABC):
 
     @abstractmethod
     async def open(self) -> None: ...
+
+    def begin(self, sql: Sql) -> None:  # noqa: B027 (a caller's has begun)
+        """Call it first, with the `Sql` that all of the commit will use."""
 
     @abstractmethod
     def lend(self, sql: Sql) -> None:
@@ -181,7 +201,15 @@ class OwnTransaction(Transaction):
                     ),
                 )
         self._connection = await self._database.check_out()
-        await self.run(lambda sql: begin(sql, self._database))
+        if self._database.settings.pooler:
+            await self.run(lambda sql: begin(sql, self._database))
+
+    def begin(self, sql: Sql) -> None:
+        if self._is_direct(sql):
+            sql.run_with_next(_BEGIN)
+
+    def _is_direct(self, sql: Sql) -> TypeGuard[WiredSql]:
+        return isinstance(sql, WiredSql) and not (self._lent or self._database.settings.pooler)
 
     def _refuse_to_end(self, *_: Any) -> NoReturn:
         self._ended_by_user = True
@@ -194,7 +222,7 @@ class OwnTransaction(Transaction):
 
     def lend(self, sql: Sql) -> None:
         if not self._lent:
-            self._lent = True
+            self._lent = sql.is_shared = True
             sql.run(_LEND)
             event.listen(sql.connection, "commit", self._refuse_to_end)
             event.listen(sql.connection, "before_cursor_execute", self._refuse_outside_transaction)
@@ -214,14 +242,17 @@ class OwnTransaction(Transaction):
             return
         history, flush = self._database.history, flush or Flush()
         flush.witnesses = history.witnesses()
-        commit_flush(sql, history, flush, hints, all_held=True)
+        if self._is_direct(sql):
+            _commit_at_once(sql, history, flush, hints)
+        else:
+            commit_flush(sql, history, flush, hints, all_held=True)
 
     async def close(self) -> None:
         try:
             if self._connection is not None:
                 if self._ended_by_user and not self._connection.closed:
                     await self._connection.invalidate()
-                await give_back(self._connection)
+                await (give_back if self._lent else self._database.check_in)(self._connection)
         finally:
             if self._has_slot:
                 self._database.transaction_slots.leave()

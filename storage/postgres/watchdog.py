@@ -8,6 +8,7 @@ import asyncio
 import contextvars
 import math
 import os
+import selectors
 import socket
 from collections.abc import Callable, Generator
 from contextlib import suppress
@@ -19,6 +20,19 @@ from perdure.storage.postgres.racing import DriverConnection
 
 _TICK = 0.25
 _SUSPICIOUS = 1.5  # seconds of silence, after which the server may have been replaced
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+
+
+def has_hung_up(driver: DriverConnection) -> bool:
+    """Whether the server has closed an idle connection, which then has something to read.
+
+    Finding that out beforehand keeps a commit from ending in doubt.
+    """
+    if driver.closed:
+        return True
+    with _Selector() as selector:
+        selector.register(driver.fileno(), selectors.EVENT_READ)
+        return bool(selector.select(0))
 
 
 def hang_up(driver: DriverConnection) -> None:

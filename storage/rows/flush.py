@@ -40,10 +40,15 @@ taken AS (
         LATERAL (
             SELECT id FROM $schema.families WHERE id = x.id AND version = x.version
             FOR NO KEY UPDATE SKIP LOCKED
-        ) f
+        ) f {unless}
     ))
     RETURNING id
 )"""
+
+_UNLESS_REPEATED = """
+WHERE x.id <> ALL(ARRAY(
+    SELECT family_id FROM $schema.requests WHERE id = ANY(CAST(CAST(:requests AS text) AS uuid[]))
+))"""
 
 # An insert waits for an open transaction that holds the same handle. A batch must not, so it
 # gives up soon, and inserts in one order so that two batches do not wait for each other.
@@ -71,7 +76,7 @@ def _value(column: Column[Any]) -> str:
         return f"CASE WHEN {column.info['stamp']} THEN clock.now END"
     if isinstance(column.type, DateTime):
         return f"CASE WHEN {name} = 'epoch' THEN clock.now ELSE {name} END"
-    blank = blank_of(column)
+    blank = column.info.get("blank", blank_of(column))
     return name if blank is None else f"coalesce({name}, {blank})"
 
 
@@ -113,7 +118,7 @@ def _statement(parts: frozenset[str]) -> str:
     now = "CAST(:moment AS timestamptz)" if "moment" in parts else "$schema.now()"
     steps, except_held = [_CLOCK.format(now=now)], ""
     if "versions" in parts:
-        steps.append(_TAKE_FAMILIES)
+        steps.append(_TAKE_FAMILIES.format(unless=_UNLESS_REPEATED if "requests" in parts else ""))
         except_held += " EXCEPT SELECT id FROM taken"
     if "handles" in parts:
         steps.append(_CREATE_FAMILIES)
@@ -136,6 +141,7 @@ class Flush:
     moment: datetime | None = None  # to stamp rows with; by default the database's clock
     leap: int = Factory(lambda: 1 + _leaps.getrandbits(24))
     witnesses: list[Receipt] = Factory(list)  # earlier commits, without which it must fail
+    new_requests: list[str] = Factory(list)  # a family that has one of these already is skipped
 
     def take_family(self, id: str, version: int) -> None:
         self._families.append(id)
@@ -164,6 +170,8 @@ class Flush:
         if self._families:
             parameters["leap"] = self.leap
         parameters["families"] = id_array(self._families)
+        if self.new_requests and "versions" in parameters:
+            parameters["requests"] = id_array(self.new_requests)
         if self.moment is not None:
             parameters["moment"] = self.moment
         if receipt is not None:

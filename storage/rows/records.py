@@ -25,9 +25,12 @@ AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
 SET_ASIDE_LANE = -1  # some worker's code did not fit the task
 SUSPECT_AFTER = 2  # crashes, of which it may be the cause
 SUSPECT_LANE = -2
+# The bits of a queued task's stage. With none, it is a new run.
+CALLED, RESUMED, ABORTED = 1, 2, 4
 AFTER_ALL_STEPS = 2**31 - 1  # as `made_in`: for an undo, and for a call that a retry has replaced
 _OWN_LANE = re.compile(r'[{,]"perdure\.lane":"(\d+)"')  # among the labels of an eval's task
-_CACHED_BODY_BYTES = 2048
+CACHED_BODY_BYTES = 4096
+CACHED_INBOX = 256  # submissions
 _ROW_BYTES = 250
 
 
@@ -121,9 +124,21 @@ class ConversationRow(KeyedRecord):
     inbox_rules: str | None = None
     undos: int = 0
     labels: str | None = None
+    # All of its submissions that are queued or placed, if this process knows them.
+    inbox: "dict[str, SubmissionRow] | None" = None
+
+    def known_inbox(self) -> "dict[str, SubmissionRow] | None":
+        if self.inbox is None and self.run_id is None and not self.queued:
+            self.inbox = {}
+        return self.inbox
 
     def keep_cached(self) -> bool:
-        return self.holds > 0
+        if self.inbox and (
+            len(self.inbox) > CACHED_INBOX
+            or not all(each.keep_cached() for each in self.inbox.values())
+        ):
+            self.inbox = None
+        return self.holds > 0 or self.last_seq > 0
 
 
 @define(eq=False)
@@ -162,6 +177,8 @@ class TaskRow(KeyedRecord):
     has_memos: bool = False
     has_documents: bool = False
     run_at: datetime | None = None
+    priority: int | None = None
+    places: list[str] | None = None
     unfit_workers: list[str] | None = None
     unfit_reason: str | None = None
     unfit_detail: str | None = None
@@ -201,6 +218,8 @@ class TaskRow(KeyedRecord):
     body: dict[str, str] = Factory(dict)
     unsent: dict[str, str] = Factory(dict)
     last_sent: dict[str, Any] | None = None
+    sorted_as: tuple[int, str] | None = None  # its rank and line, if its definition is known here
+    is_shared_out: bool = False  # it is left in the queue, for other workers to have their share
 
     def write(self, column: str, text: str) -> None:
         self.body[column] = self.unsent[column] = text
@@ -229,7 +248,19 @@ class TaskRow(KeyedRecord):
         """Whether it is marked, and nothing of it may run until its subtree has ended."""
         return self.marked and not self.cleans_up
 
+    @property
+    def stage(self) -> int:
+        # Running code may be waiting for its calls, and for the tasks of conversations it owns.
+        stage = CALLED if self.called or self.conversation_id != self.family_id else 0
+        if self.marked:
+            return stage | ABORTED
+        return (
+            stage | RESUMED if self.parked or (self.epoch and self.status != "pending") else stage
+        )
+
     def row(self, new: bool) -> dict[str, Any] | None:
+        if self.worker_id is None:
+            self.places = None
         row = self._filled_columns()
         # A call that begins and ends in one commit leaves its owner as it was.
         if not new and not self.unsent and row == self.last_sent:
@@ -242,12 +273,16 @@ class TaskRow(KeyedRecord):
             row["lane"] = SET_ASIDE_LANE
         else:
             row["lane"] = SUSPECT_LANE if self.suspect else self.version or 0
+        if self.run_at is not None:
+            row["stage"], row["rank"] = self.stage, -(self.priority or 0)
+            if self.sorted_as and self.run_at == AT_ONCE and row["lane"] >= 0 and not self.marked:
+                row["rank"], row["line"] = self.sorted_as
         row.update(self.unsent)
         self.unsent.clear()
         return row
 
     def keep_cached(self) -> bool:
-        if sum(map(len, self.body.values())) > _CACHED_BODY_BYTES:
+        if sum(map(len, self.body.values())) > CACHED_BODY_BYTES:
             self.body = {}
         return self.status != "terminal"
 
@@ -394,12 +429,18 @@ class SubmissionRow(KeyedRecord):
     trace: str | None = None
     has_waiters: bool = False
     labels: str | None = None
+    priority: int | None = None
 
     def row(self, new: bool) -> dict[str, Any]:
         row = self._filled_columns()
         if not new:
             del row["content"]
         return row
+
+    def keep_cached(self) -> bool:
+        if self.status == "placed":
+            self.content = ""  # its entry has that now
+        return self.status in ("queued", "placed") and len(self.content) <= CACHED_BODY_BYTES
 
 
 @define(eq=False)
@@ -430,6 +471,10 @@ class DocumentRow(KeyedRecord):
     retired: bool = True
     born: int | None = None
     kept_from: int | None = None
+    current: Any = None  # the newest revision's value, if this process knows it
+
+    def keep_cached(self) -> bool:
+        return not self.retired
 
 
 @define(eq=False)

@@ -1,6 +1,6 @@
 """Running named statements on a connection, ours or a caller's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
@@ -32,12 +32,17 @@ class Sql:
     def __init__(self, connection: Connection, schema: str) -> None:
         self.connection = connection
         self.schema = schema
+        self.is_shared = False  # with the user's own SQL
+
+    def execute(self, statement: str, parameters: Mapping[str, Any]) -> Sequence[Row]:
+        result = self.connection.execute(_prepare(statement, self.schema), parameters)
+        return result.all() if result.returns_rows else []
 
     def run(self, statement: str, /, **parameters: Any) -> None:
-        self.connection.execute(_prepare(statement, self.schema), parameters)
+        self.execute(statement, parameters)
 
     def rows(self, statement: str, /, **parameters: Any) -> Sequence[Row]:
-        return self.connection.execute(_prepare(statement, self.schema), parameters).all()
+        return self.execute(statement, parameters)
 
     def row(self, statement: str, /, **parameters: Any) -> Row | None:
         rows = self.rows(statement, **parameters)

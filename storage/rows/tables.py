@@ -15,6 +15,7 @@
               └─ needs           the tasks of other families that have used it
     schedules ─ firings          what starts by the clock, and what became of each time
     workers ─ worker_tasks       who is alive, and what code they have
+    limit_starts, pauses         what holds tasks back
     receipts                     how a commit went, for a client that lost the reply
 
 A family is an ownerless conversation and all that it owns, or one global document. Every write
@@ -166,6 +167,12 @@ tasks = Table(
     # one, so that a claim never reads past tasks that it cannot run.
     Column("run_at", Moment),
     _required("lane", Integer),
+    # Its place within the lane, which `tasks/queue/heads.py` explains.
+    _count("stage"),
+    _count("rank"),
+    Column("line", Text(collation="C"), nullable=False, server_default="", info={"blank": "''"}),
+    Column("priority", Integer),  # null: its definition's
+    Column("places", ARRAY(Uuid)),  # the buckets of limits in which it counts as running
     Column("unfit_workers", ARRAY(Uuid)),
     Column("unfit_reason", Text),
     Column("unfit_detail", Text),
@@ -209,12 +216,12 @@ tasks = Table(
     _stamp("created_at"),
     _stamp("decided_at", "x.outcome_status IS NOT NULL"),
     _stamp("ended_at", "x.status = 'terminal'"),
-    _partial("tasks_queue", "name", "lane", "run_at", "ordinal", where="run_at IS NOT NULL"),
     _partial(
-        "tasks_queue_of_calls",
-        *("name", "lane", "run_at", "ordinal"),
-        where="run_at IS NOT NULL AND (called OR conversation_id <> family_id)",
+        "tasks_queue",
+        *("name", "lane", "stage", "rank", "line", "run_at", "ordinal"),
+        where="run_at IS NOT NULL",
     ),
+    _partial("tasks_in_places", "epoch", where="places IS NOT NULL"),
     _partial("tasks_running", "worker_id", where="worker_id IS NOT NULL"),
     _partial("tasks_to_unwind", "name", where="marked AND run_at IS NOT NULL"),
     _partial("tasks_active_roots", "conversation_id", where="active AND owner_id IS NULL"),
@@ -395,6 +402,7 @@ submissions = Table(
     Column("trace", Text),
     _flag("has_waiters"),
     Column("labels", Text),
+    Column("priority", Integer),
     _stamp("created_at"),
     _partial("submissions_queued", "conversation_id", "mode", "seq", where="status = 'queued'"),
     _partial("submissions_placed", "conversation_id", where="status = 'placed'"),
@@ -513,7 +521,21 @@ worker_tasks = Table(
     _required("version", Integer),
     _required("migrates", Boolean),
     Column("expects", Text),  # a JSON Schema of its input
+    Column("limits", Text),  # their definitions, as JSON
 )
+
+# The starts that still count against a limit's rate.
+limit_starts = Table(
+    "limit_starts",
+    metadata,
+    _required("bucket", Uuid),
+    _required("until", Moment),
+    _required("count", Integer),
+    Index("limit_starts_by_bucket", "bucket", "until"),
+    Index("limit_starts_by_age", text("(until AT TIME ZONE 'UTC')")),
+)
+
+pauses = Table("pauses", metadata, _key("name", Text), _required("at", Moment))
 
 # One row for each connection that commits.
 receipts = Table(

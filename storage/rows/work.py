@@ -15,7 +15,13 @@ from attrs import Factory, define
 from perdure.storage.errors import PerdureError, Refused
 from perdure.storage.ids import id_array, not_found
 from perdure.storage.rows.flush import Flush
-from perdure.storage.rows.records import ConversationRow, KeyedRecord, Record
+from perdure.storage.rows.records import (
+    CACHED_BODY_BYTES,
+    ConversationRow,
+    KeyedRecord,
+    Record,
+    RequestRow,
+)
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.storage.settings import Settings
 
@@ -64,6 +70,22 @@ class Family:
     stored: bool = True
     handle: str | None = None
     due: deque[str] = Factory(deque)  # ids of cached tasks that found no slot when they fell due
+    document_bytes: dict[str, int] = Factory(dict)  # of the values that its rows hold, by id
+
+    @property
+    def size(self) -> int:
+        """In rows, where a large document counts as many."""
+        return len(self.rows) + sum(self.document_bytes.values()) // CACHED_BODY_BYTES
+
+    def absorb(self, other: "Family") -> None:
+        """Add the rows of another copy of this version."""
+        for id, record in other.rows.items():
+            own = self.rows.setdefault(id, record)
+            if isinstance(own, ConversationRow) and isinstance(record, ConversationRow):
+                inbox = record.inbox if own.inbox is None else own.inbox
+                own.inbox = inbox and {
+                    id: cast(Any, self.rows.setdefault(id, each)) for id, each in inbox.items()
+                }
 
 
 class FamilyCache:
@@ -75,21 +97,32 @@ class FamilyCache:
         self._families: dict[str, Family] = {}
         self._rows = 0
 
+    def peek(self, id: str) -> Family | None:
+        return self._families.get(id)
+
     def take(self, id: str) -> Family | None:
         family = self._families.pop(id, None)
         if family is not None:
-            self._rows -= len(family.rows)
+            self._rows -= family.size
         return family
 
     def put(self, family: Family) -> None:
         other = self.take(family.id)
         if other is not None and other.version > family.version:
             family = other
-        if 0 < len(family.rows) <= self._MAX_ROWS:
+        if family.rows and (size := family.size) <= self._MAX_ROWS:
             self._families[family.id] = family
-            self._rows += len(family.rows)
+            self._rows += size
         while self._rows > self._MAX_ROWS:
             self.take(next(iter(self._families)))
+
+    def merge(self, family: Family) -> None:
+        """Put a family that has just been read, keeping what is cached of the same version."""
+        if (other := self.take(family.id)) is not None and other.version >= family.version:
+            if other.version == family.version:
+                other.absorb(family)
+            family = other
+        self.put(family)
 
 
 class Work:
@@ -104,6 +137,7 @@ class Work:
         self.oversized = 0  # the bytes of a row that is being sent alone, for being so large
         self.after_commit: list[Callable[[], None]] = []
         self._absent: set[str] = set()
+        self._presumed_new: list[str] = []  # requests
         self._sql = sql
         self._cache = cache
         self._new: dict[Record, None] = {}
@@ -166,6 +200,7 @@ class Work:
             family.version += flush.leap
             family.stored = True
         flush.moment = self._moment
+        flush.new_requests += self._presumed_new
         flush.write(self._new, new=True)
         flush.write(self._changed, new=False)
         self._new, self._changed = {}, {}
@@ -182,7 +217,9 @@ class Work:
         """After the commit, keep what the next one is likely to need."""
         for record in self._seen:
             if not record.keep_cached():
-                self.families[record.family_id].rows.pop(record.id, None)
+                family = self.families[record.family_id]
+                family.rows.pop(record.id, None)
+                family.document_bytes.pop(record.id, None)
         for family in self.families.values():
             self._cache.put(family)
 
@@ -261,6 +298,15 @@ class Work:
             self.preload(cls, [(id, family_id)])
         record = rows.get(id)
         return record if isinstance(record, cls) else None
+
+    def earlier_request(self, id: str, family_id: str) -> RequestRow | None:
+        """Without a connection it presumes that there is none, and leaves the flush to check."""
+        if self.connected or id in self.family(family_id).rows:
+            found = self.look_up(RequestRow, id, family_id)
+            self._seen += [found] if found else []
+            return found
+        self._presumed_new.append(id)
+        return None
 
     def get(self, cls: type[K], id: str, family_id: str) -> K:
         record = self.look_up(cls, id, family_id)

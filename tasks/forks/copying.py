@@ -185,6 +185,7 @@ class _Copier:
             batch=source.batch,
             called=source.called,
             is_step=source.is_step,
+            priority=source.priority,
             records_order=True,
             position=min(source.position, self._cut.position),
             status="terminal",

@@ -4,18 +4,20 @@ from typing import Any
 
 from attrs import frozen
 
-from perdure.docs_store.entries import Entry, read_entry
+from perdure.docs_store.entries import ENTRY_COLUMNS, Entry, to_entry
 from perdure.storage.codec.json_text import Json
-from perdure.storage.errors import NotFound
 from perdure.storage.ids import TaskId, id_array
 from perdure.storage.notes import shown
 from perdure.storage.rows.records import SubmissionStatus
 from perdure.storage.rows.sql import IDS, Sql
 
 _DESCRIBE = f"""
-SELECT id::text, conversation_id::text, request_id, status, entry_id::text, run_id::text,
-    answer_id::text, reason, detail
-FROM $schema.submissions WHERE id = ANY({IDS})
+SELECT s.id::text, s.conversation_id::text, request_id, status, entry_id::text, run_id::text,
+    reason, detail, answer.*
+FROM $schema.submissions s LEFT JOIN LATERAL (
+    SELECT {ENTRY_COLUMNS} FROM $schema.entries WHERE id = s.answer_id OFFSET 0
+) answer ON true
+WHERE s.id = ANY({IDS})
 """
 
 
@@ -35,11 +37,7 @@ class SubmissionInfo:
 def describe_submissions(sql: Sql, ids: list[str]) -> dict[str, SubmissionInfo]:
     infos = {}
     for row in sql.rows(_DESCRIBE, ids=id_array(ids)):
-        id, conversation_id, request_id, status, entry_id, run_id, answer_id, reason, detail = row
-        try:
-            answer = answer_id and read_entry(sql, answer_id)
-        except NotFound:
-            continue  # its conversation was deleted between the two statements
+        id, conversation_id, request_id, status, entry_id, run_id, reason, detail, *answer = row
         infos[id] = SubmissionInfo(
             id=id,
             conversation_id=conversation_id,
@@ -47,7 +45,7 @@ def describe_submissions(sql: Sql, ids: list[str]) -> dict[str, SubmissionInfo]:
             status=status,
             entry_id=entry_id,
             run_id=run_id and TaskId(run_id),
-            answer=answer,
+            answer=to_entry(answer) if answer[0] else None,
             reason=reason,
             detail=detail and shown(detail),
         )

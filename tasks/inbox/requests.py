@@ -62,7 +62,7 @@ class Request:
         return cls(check_name(id, "a request id"), purpose, own, on_mismatch, fingerprints)
 
     def earlier(self, work: Work, conversation: ConversationRow) -> Accepted | None:
-        stored = work.look_up(RequestRow, self.row_id(conversation.id), conversation.family_id)
+        stored = work.earlier_request(self.row_id(conversation.id), conversation.family_id)
         return None if stored is None else self.repeat_of(stored)
 
     def repeat_of(self, stored: RequestRow) -> Accepted:

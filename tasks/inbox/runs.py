@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import reduce
+from operator import attrgetter
 from typing import Literal, TypeAlias
 
 from attrs import frozen
@@ -19,6 +20,7 @@ from perdure.storage.rows.records import ConversationRow, SubmissionRow, TaskRow
 from perdure.storage.rows.work import hint_for
 from perdure.storage.settings import DEFAULT_SETTINGS, Settings
 from perdure.tasks.inbox.requests import Accepted, Mismatch, Request
+from perdure.tasks.limits import check_priority
 from perdure.tasks.outcomes import StoredOutcome, explain
 from perdure.tasks.rules.labels import encode_labels, merged
 from perdure.tasks.rules.lifecycle import NewTask, create_task
@@ -53,6 +55,7 @@ SELECT target.name, target.undo FROM $schema.tasks undo, LATERAL (
     SELECT name, undo FROM $schema.tasks WHERE id = undo.undoes OFFSET 0
 ) target WHERE undo.maker_id = :id ORDER BY undo.ordinal
 """
+_ARRIVAL = attrgetter("seq")
 _MOST_TRACES = 16  # that a run of several inputs refers to
 
 
@@ -67,6 +70,7 @@ class NewSubmission:
     reject_when_idle: bool = False
     trace: str | None = None
     labels: str | None = None
+    priority: int | None = None
 
 
 def new_input(
@@ -77,6 +81,7 @@ def new_input(
     when_idle: WhenIdle,
     on_mismatch: Mismatch = "raise",
     labels: Mapping[str, str] | None = None,
+    priority: int | None = None,
 ) -> NewSubmission:
     check_choice(when_busy, "`when_busy`", ("follow_up", "steer", "reject"), InvalidValue)
     check_choice(when_idle, "`when_idle`", ("start", "reject"), InvalidValue)
@@ -98,6 +103,7 @@ def new_input(
         reject_when_idle=when_idle == "reject",
         trace=observer.current.trace_here("submit"),
         labels=encode_labels(labels),
+        priority=check_priority(priority),
     )
 
 
@@ -147,8 +153,13 @@ def submit(
         by_task_id=by_task_id,
         trace=new.trace,
         labels=new.labels,
+        priority=new.priority,
     )
+    if by_task_id is not None:
+        submission.priority = work.find(TaskRow, by_task_id).priority
     work.add(submission)
+    if (inbox := conversation.known_inbox()) is not None:
+        inbox[submission.id] = submission
     conversation.queued += 1
     if new.request is not None:
         new.request.record(work, conversation, submission.id)
@@ -198,6 +209,9 @@ def _queued(
 ) -> list[SubmissionRow]:
     if not conversation.queued:
         return []
+    if conversation.inbox is not None:
+        found = [s for s in conversation.inbox.values() if s.status == "queued" and s.mode == mode]
+        return sorted(found, key=_ARRIVAL)[: None if how_many == "all" else 1]
     where = _QUEUED if how_many == "all" else _QUEUED + " LIMIT 1"
     return work.select(SubmissionRow, where, id=conversation.id, mode=mode)
 
@@ -217,6 +231,8 @@ def _move(
         conversation.queued -= 1
         work.save(conversation)
     submission.status = status
+    if status != "placed" and conversation.inbox:
+        del conversation.inbox[submission.id]
     work.save(submission)
     _announce(work, conversation, submission)
     if status != "placed" and not work.is_new(submission):
@@ -286,6 +302,7 @@ def _start_run(work: TaskWork, conversation: ConversationRow, inputs: list[Submi
     trace = "\n".join([each.trace for each in inputs if each.trace][:_MOST_TRACES]) or None
     run = NewTask(run_id, conversation.responder, None, contents, trace=trace)
     run.labels = reduce(merged, (each.labels for each in inputs))
+    run.priority = max((s.priority for s in inputs if s.priority is not None), default=None)
     create_task(work, conversation, run)
 
 
@@ -309,10 +326,13 @@ def _queued_inputs(
 ) -> list[SubmissionRow]:
     inputs = _queued(work, conversation, "steer", steers)
     inputs += _queued(work, conversation, "follow_up", follow_ups)
-    return sorted(inputs, key=lambda submission: submission.seq)
+    return sorted(inputs, key=_ARRIVAL)
 
 
 def _inputs_of_run(work: TaskWork, conversation: ConversationRow) -> list[SubmissionRow]:
+    if conversation.inbox is not None:
+        placed = [each for each in conversation.inbox.values() if each.status == "placed"]
+        return sorted(placed, key=_ARRIVAL)
     return work.select(SubmissionRow, _PLACED, id=conversation.id)
 
 

@@ -1,4 +1,4 @@
-"""What a worker looks at when it polls: the heads of its queues, and its chores."""
+"""What a worker looks at when it polls: a few due tasks, and its chores."""
 
 import json
 import math
@@ -10,7 +10,8 @@ from perdure.storage.ids import id_array
 from perdure.storage.rows.receipts import ALL_WITNESSED, Receipt, as_witnesses
 from perdure.storage.rows.records import (
     AT_ONCE,
-    SET_ASIDE_LANE,
+    CALLED,
+    RESUMED,
     SUSPECT_AFTER,
     ConversationRow,
     TaskRow,
@@ -18,6 +19,7 @@ from perdure.storage.rows.records import (
 )
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.storage.rows.work import Family
+from perdure.tasks.queue.heads import KNOWN
 from perdure.tasks.queue.starting import SMALL_INPUT
 from perdure.tasks.queue.workers import capabilities, is_orphaned
 from perdure.tasks.rules.suspicion import Crash, Suspicion, possible_causes
@@ -25,54 +27,22 @@ from perdure.tasks.rules.transitions import Abandoned
 from perdure.tasks.rules.work import STARTING_COLUMNS
 from perdure.tasks.schedules.firing import SECONDS_TO_FIRING
 
-_KNOWN = "json_to_recordset(CAST(:known AS json)) AS k(name text, version int, migrates boolean)"
-
-# Skips from lane to lane in the queue's index, so the tasks of other versions are never read.
-_HEADS = f"""
-WITH RECURSIVE lanes (name, version, migrates, lane) AS (
-    SELECT name, version, migrates, (
-        SELECT min(lane) FROM $schema.tasks WHERE name = k.name AND run_at IS NOT NULL
-    ) FROM {_KNOWN}
-    UNION ALL
-    SELECT name, version, migrates, (
-        SELECT min(lane) FROM $schema.tasks
-        WHERE name = lanes.name AND lane > lanes.lane AND run_at IS NOT NULL
-    ) FROM lanes WHERE lane < version
-)
-SELECT l.name, l.lane, extract(epoch FROM head.run_at - $schema.now())::float
-FROM lanes l, LATERAL (
-    SELECT run_at FROM $schema.tasks
-    WHERE name = l.name AND lane = l.lane AND run_at IS NOT NULL
-        AND coalesce(version, 0) <= l.version
-        AND (unfit_workers IS NULL OR CAST(:worker_id AS uuid) <> ALL(unfit_workers))
-    ORDER BY run_at LIMIT 1
-) head
-WHERE (l.lane <= 0 OR l.lane = l.version OR (l.lane < l.version AND l.migrates))
-    AND (l.lane <> {SET_ASIDE_LANE} OR :with_set_aside)
-"""
-
-_HEADS_OF_LANE = """
-SELECT k.name, extract(epoch FROM head.run_at - $schema.now())::float
-FROM json_array_elements_text(CAST(:names AS json)) AS k(name), LATERAL (
-    SELECT run_at FROM $schema.tasks WHERE name = k.name AND lane = :lane AND run_at IS NOT NULL
-        AND (unfit_workers IS NULL OR CAST(:worker_id AS uuid) <> ALL(unfit_workers))
-    ORDER BY run_at LIMIT 1
-) head
-"""
-
 # One snapshot, so each family's version vouches for the rows that come with it.
 _DUE_FAMILIES = f"""
 SELECT row_to_json(due)::text, (SELECT version FROM $schema.families WHERE id = due.family_id), (
     SELECT row_to_json(c)::text FROM $schema.conversations c WHERE id = due.conversation_id
 )
 FROM (
-    SELECT t.* FROM {_KNOWN}, LATERAL (VALUES (0), (k.version)) AS l(lane), LATERAL (
+    SELECT t.* FROM {KNOWN}, LATERAL (VALUES (0), (k.version)) AS l(lane),
+    generate_series(0, {CALLED | RESUMED}) AS s(stage), LATERAL (
         SELECT * FROM $schema.tasks
-        WHERE name = k.name AND lane = l.lane AND run_at <= (SELECT $schema.now())
+        WHERE name = k.name AND lane = l.lane AND stage = s.stage AND rank = 0 AND line = ''
+            AND run_at <= (SELECT $schema.now())
         ORDER BY run_at, ordinal LIMIT :few
     ) t ORDER BY run_at, ordinal LIMIT :few
 ) due
 WHERE (SELECT state FROM $schema.workers WHERE id = CAST(:worker_id AS uuid)) = 'live'
+    AND (SELECT at FROM $schema.pauses WHERE name = due.name) IS NULL
     AND octet_length(input) + octet_length(args) <= {SMALL_INPUT}
 """
 
@@ -96,6 +66,10 @@ SELECT 'firing', NULL, NULL, ({SECONDS_TO_FIRING})::text
 UNION ALL
 SELECT 'older', id::text, NULL, NULL FROM $schema.workers WHERE state = 'live' AND revision = '0001'
 UNION ALL
+SELECT 'peers', k.name, NULL, count(*)::text FROM $schema.workers w, LATERAL (
+    SELECT name FROM $schema.worker_tasks WHERE worker_id = w.id OFFSET 0
+) k WHERE w.state = 'live' AND w.id <> :worker_id GROUP BY k.name
+UNION ALL
 SELECT 'lost', NULL, NULL, NULL WHERE NOT {ALL_WITNESSED}
 UNION ALL
 SELECT w.state, t.id::text, t.family_id::text, json_build_array(
@@ -115,7 +89,7 @@ UNION ALL
 SELECT 'unserved', id::text, family_id::text, NULL FROM $schema.tasks t
 WHERE marked AND run_at IS NOT NULL AND (
     CAST(:worker_id AS uuid) = ANY(unfit_workers) OR NOT EXISTS (
-        SELECT FROM {_KNOWN} WHERE k.name = t.name
+        SELECT FROM {KNOWN} WHERE k.name = t.name
             AND (coalesce(t.version, k.version) = k.version OR (t.version < k.version AND migrates))
     )
 )
@@ -144,6 +118,7 @@ class Chores:
     firing_in: float = math.inf  # seconds until a schedule is due
     lacks_commits: bool = False  # that this process has made
     older_workers: list[str] = Factory(list)
+    peers: dict[str, int] = Factory(dict)  # how many other workers have each name
     # This worker's own tasks, with their epochs and whether the abort is forced.
     marked: list[tuple[str, int, bool]] = Factory(list)
     # By family:
@@ -152,23 +127,8 @@ class Chores:
     orphans: dict[str, list[str]] = Factory(lambda: defaultdict(list))
 
 
-def queue_heads(
-    sql: Sql, worker_id: str, code: str, *, with_set_aside: bool
-) -> dict[tuple[str, int], float]:
-    """For each lane that this worker can serve, the seconds until its first task is due."""
-    rows = sql.rows(_HEADS, known=code, worker_id=worker_id, with_set_aside=with_set_aside)
-    return {(name, lane): seconds for name, lane, seconds in rows}
-
-
-def heads_of_lane(
-    sql: Sql, worker_id: str, names: list[str], lane: int
-) -> dict[tuple[str, int], float]:
-    rows = sql.rows(_HEADS_OF_LANE, names=json.dumps(names), worker_id=worker_id, lane=lane)
-    return {(name, lane): seconds for name, seconds in rows}
-
-
 def read_due_families(sql: Sql, worker_id: str, code: str, few: int) -> list[Family]:
-    """The first few due tasks of this worker's own versions, as families to cache."""
+    """The first few plain due tasks of this worker's own versions, as families to cache."""
     families: dict[str, Family] = {}
     rows = sql.rows(_DUE_FAMILIES, known=code, worker_id=worker_id, few=few)
     for task_text, version, conversation_text in rows:
@@ -212,6 +172,8 @@ def find_chores(
             chores.now = float(extra)
         elif kind == "firing":
             chores.firing_in = float(extra or math.inf)
+        elif kind == "peers":
+            chores.peers[task_id] = int(extra)
         elif kind == "older":
             chores.older_workers.append(task_id)
         elif kind in ("dead", "stopped"):

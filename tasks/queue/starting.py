@@ -1,11 +1,10 @@
-"""Claiming tasks from the queue, and fitting each to this worker's code."""
+"""Starting a task that has been claimed, and fitting it to this worker's code."""
 
-import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from attrs import Factory, define, evolve
+from attrs import define, evolve
 from structlog.typing import FilteringBoundLogger
 
 from perdure.storage import observer
@@ -15,7 +14,8 @@ from perdure.storage.errors import InvalidValue
 from perdure.storage.failures import describe
 from perdure.storage.log import log
 from perdure.storage.notes import from_outside, shown
-from perdure.storage.rows.records import ConversationRow, TaskRow
+from perdure.storage.rows.loading import Reads
+from perdure.storage.rows.records import CALLED, ConversationRow, TaskRow
 from perdure.storage.rows.sql import Sql
 from perdure.storage.rows.work import Family, FamilyCache
 from perdure.storage.sealing import MissingKey
@@ -43,39 +43,6 @@ from perdure.tasks.rules.transitions import (
 from perdure.tasks.rules.undoing import undo_subtrees
 from perdure.tasks.rules.waits import resume_waiter
 from perdure.tasks.rules.work import DIVERGED, MISSING_KEY, STARTING_COLUMNS, TaskWork
-
-# The lock is on the family, and the task is read again once it is held. OFFSET 0 keeps the order
-# of the index below the lock, so that no more families are locked than the limit lets through.
-_LOCK_DUE = """
-WITH due AS MATERIALIZED (
-    SELECT head.*
-    FROM json_to_recordset(CAST(:lanes AS json)) AS l(name text, lane int, version int),
-    LATERAL (
-        SELECT t.id, t.run_at, t.ordinal, t.size, f.id AS family_id, f.version
-        FROM (
-            SELECT id, family_id, run_at, ordinal, octet_length(input) + octet_length(args) AS size
-            FROM $schema.tasks
-            WHERE name = l.name AND lane = l.lane AND run_at <= (SELECT $schema.now())
-                AND coalesce(version, 0) <= l.version {which}
-                AND (unfit_workers IS NULL OR CAST(:worker_id AS uuid) <> ALL(unfit_workers))
-            ORDER BY run_at, ordinal OFFSET 0
-        ) t,
-        LATERAL (
-            SELECT id, version FROM $schema.families WHERE id = t.family_id
-            FOR NO KEY UPDATE SKIP LOCKED
-        ) f
-        LIMIT :count
-    ) head
-    WHERE (SELECT state FROM $schema.workers WHERE id = CAST(:worker_id AS uuid)) = 'live'
-)
-SELECT id::text, family_id::text, version, $schema.now(), size FROM due
-ORDER BY run_at, ordinal LIMIT :count
-"""
-
-
-_LOCK_ANY_DUE = _LOCK_DUE.format(which="")
-# What running code may be waiting for: its calls, and the tasks of conversations that it owns.
-_LOCK_DUE_CALLS = _LOCK_DUE.format(which="AND (called OR conversation_id <> family_id)")
 
 _FIRST_STEP = StoredCheckpoint(FIRST_PHASE, "{}", "{}")
 _FIRST_CHECKPOINT = Checkpoint(phase=FIRST_PHASE, args={})
@@ -111,8 +78,16 @@ class Claim:
     owner_id: str | None = None
     aborting: bool = False  # it is rerun so that its code can clean up
     records_order: bool = True
+    has_places: bool = False  # in limits
     inherits_slot: bool = False  # from the owner that waits for it
     eager_depth: int = 0  # how many calls in a row, down to it, began eagerly
+
+    @property
+    def reads(self) -> Reads:
+        """What a run's commits need. Submissions from other processes keep outdating its rows."""
+        if not self.is_run:
+            return ()
+        return (TaskRow, self.fence.task_id), (ConversationRow, self.conversation_id)
 
 
 def log_for(claim: Claim) -> FilteringBoundLogger:
@@ -125,50 +100,8 @@ def log_for(claim: Claim) -> FilteringBoundLogger:
     )
 
 
-@define
-class Budget:
-    """The bytes of input that one claim may still fetch. Small tasks pass whatever is left."""
-
-    left: int
-    _admitted: set[str] = Factory(set)
-
-    def admits(self, id: str, size: int) -> bool:
-        if size > SMALL_INPUT and id not in self._admitted:
-            if self.left <= 0:
-                return False
-            self.left -= size
-            self._admitted.add(id)
-        return True
-
-
 class _Unfit(Exception):
     """This worker's code cannot go on from what is stored."""
-
-
-def lock_due_tasks(
-    work: TaskWork,
-    worker_id: str,
-    specs: Mapping[str, Spec],
-    lanes: Iterable[tuple[str, int]],
-    count: int,
-    *,
-    budget: Budget,
-    only_calls: bool = False,
-) -> list[TaskRow]:
-    """The tasks that have been due longest in these lanes, in families that nobody holds."""
-    asked = [{"name": n, "lane": lane, "version": specs[n].version} for n, lane in lanes]
-    statement = _LOCK_DUE_CALLS if only_calls else _LOCK_ANY_DUE
-    rows = work.sql.rows(statement, lanes=json.dumps(asked), worker_id=worker_id, count=count)
-    rows = [row for row in rows if budget.admits(row[0], row[-1])]
-    for _, family_id, version, *_ in rows:
-        work.locked(family_id, version)
-    work.preload(TaskRow, [(id, family_id) for id, family_id, *_ in rows])
-    tasks = [(work.get(TaskRow, id, family_id), now) for id, family_id, _, now, _ in rows]
-    due = [task for task, now in tasks if task.run_at is not None and task.run_at <= now]
-    work.load_bodies(due, STARTING_COLUMNS)
-    # With this cached too, the task's commits can go in a batch.
-    work.preload(ConversationRow, [(task.conversation_id, task.family_id) for task in due])
-    return due
 
 
 def can_start_from_cache(task: TaskRow) -> bool:
@@ -186,7 +119,7 @@ def can_start_from_cache(task: TaskRow) -> bool:
 
 def opens_run(task: TaskRow) -> bool:
     """Whether a task is one that no running code can be waiting for."""
-    return not task.called and task.conversation_id == task.family_id
+    return not task.stage & CALLED
 
 
 def _has_past(task: TaskRow) -> bool:

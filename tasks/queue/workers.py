@@ -5,7 +5,7 @@ import os
 import socket
 from collections.abc import Iterable, Mapping
 
-from attrs import frozen
+from attrs import asdict, frozen
 
 from perdure.storage.codec.json_text import load
 from perdure.storage.rows.records import TaskRow
@@ -39,12 +39,14 @@ WITH worker AS (
         :id, :host, :pid, 'live', :lease, :lock_key, clock_timestamp(), clock_timestamp(), :revision
     )
     ON CONFLICT DO NOTHING
+), code AS (
+    INSERT INTO $schema.worker_tasks (worker_id, name, version, migrates, expects, limits)
+    SELECT CAST(:id AS uuid), name, version, migrates, expects, limits
+    FROM json_to_recordset(CAST(:tasks AS json))
+        AS x(name text, version int, migrates boolean, expects text, limits text)
+    ON CONFLICT DO NOTHING
 )
-INSERT INTO $schema.worker_tasks (worker_id, name, version, migrates, expects)
-SELECT CAST(:id AS uuid), name, version, migrates, expects
-FROM json_to_recordset(CAST(:tasks AS json))
-    AS x(name text, version int, migrates boolean, expects text)
-ON CONFLICT DO NOTHING
+SELECT pg_notify(:channel, :hint)::text
 """
 
 # A worker judges others only if its own last beat was on time: otherwise the silence may have
@@ -130,16 +132,22 @@ class Blockage:
     detail: str
 
 
+def _version_of(spec: Spec) -> dict[str, object]:
+    return {"name": spec.name, "version": spec.version, "migrates": spec.code.migration is not None}
+
+
+def describe_versions(specs: Iterable[Spec]) -> str:
+    """What each look at the queue needs to know of a worker's code."""
+    return json.dumps(list(map(_version_of, specs)))
+
+
 def describe_code(specs: Mapping[str, Spec]) -> str:
     return json.dumps(
         [
-            {
-                "name": name,
-                "version": task.version,
-                "migrates": task.code.migration is not None,
-                "expects": None if task.code.prepare_input else json.dumps(task.input.shape()),
-            }
-            for name, task in specs.items()
+            _version_of(spec)
+            | {"expects": None if spec.code.prepare_input else json.dumps(spec.input.shape())}
+            | {"limits": json.dumps(list(map(asdict, spec.limits))) if spec.limits else None}
+            for spec in specs.values()
         ]
     )
 
@@ -157,6 +165,8 @@ def register(
         lock_key=lock_key,
         tasks=code,
         revision=revision,
+        channel=sql.schema,
+        hint=f"- {CHORES_HINT}",
     )
 
 

@@ -4,6 +4,7 @@ from attrs import define
 
 from perdure.storage.errors import Refused
 from perdure.storage.rows.records import ConversationRow, TaskRow
+from perdure.tasks.definition import defined
 from perdure.tasks.outcomes import StoredOutcome
 from perdure.tasks.rules.inheriting import leave_source
 from perdure.tasks.rules.labels import index_labels, merged
@@ -36,8 +37,10 @@ class NewTask:
     effects: bool = False  # whatever its definition says
     trace: str | None = None
     labels: str | None = None  # its own, beside those that it inherits
+    priority: int | None = None
     request_id: str | None = None
     defers_undo: bool = False
+    is_shared_out: bool = False
     replaces: str | None = None  # the id of the earlier call that had its identity
 
 
@@ -55,12 +58,15 @@ def create_task(
 ) -> TaskRow:
     task = TaskRow(new.id, conversation.family_id, conversation.id, new.name, new.version)
     task.background, task.identity, task.trace = new.background, new.identity, new.trace
-    task.effects = new.effects
+    task.effects, task.priority = new.effects, new.priority
     task.labels = merged(conversation.labels, merged(maker.labels if maker else None, new.labels))
     task.request_id, task.position = new.request_id, conversation.last_seq
     if maker is not None:
         if maker.inherits:
             leave_source(work, maker, new.ordinal)
+        if maker.priority is not None:
+            own = defined.get((new.name, new.version))
+            task.priority = max(maker.priority, (own and own.priority) or maker.priority)
         task.defers_undo = new.defers_undo
         if new.child:
             if not new.called:
@@ -76,6 +82,7 @@ def create_task(
         task.plain, task.is_step = new.plain, new.is_step
         task.trace = task.trace or maker.trace  # a process with no telemetry passes it on
         task.position = work.commit_start(conversation) - 1
+    task.is_shared_out = new.is_shared_out
     task.unsent = {"input": new.input, "args": "{}", "counts": "{}", "wake": "null"}
     task.body = dict(task.unsent)
     task.marked = not new.child and is_under_abort(work, task)

@@ -47,6 +47,8 @@ class Fence:
         if self.eager is not None:
             self.eager(work)
         task = work.look_up(TaskRow, self.task_id, self.family_id)
+        if task is not None and task.places:
+            work.placed.append(task)
         return task if task and task.status == "running" and task.epoch == self.epoch else None
 
     def check(self, work: TaskWork, *, despite_abort: bool = False) -> TaskRow:
@@ -209,6 +211,9 @@ def begin_running(work: TaskWork, task: TaskRow, spec: Spec, worker_id: str) -> 
     task.unsafe, task.effects = spec.unsafe, task.effects or spec.has_effects
     if spec.code.undo is not None and task.undo is None:
         arm(work, task)
+    if spec.priority and task.priority is None:
+        task.priority = spec.priority  # for its children
+    task.places = None
     task.has_handler = spec.code.abort_handler is not None
     task.status, task.worker_id, task.run_at, task.dozing = "running", worker_id, None, False
     task.records_order = task.records_order or task.epoch == 0

@@ -105,7 +105,7 @@ def _new_undo(work: TaskWork, owner: TaskRow, target: TaskRow) -> TaskRow:
     undo = TaskRow(undo_id(target.id), owner.family_id, owner.conversation_id, name, 1)
     undo.identity, undo.undoes = f"{escape(name)}:{target.undo_order}", target.id
     undo.made_in, undo.ordinal, undo.called = AFTER_ALL_STEPS, _next_number(work, owner), True
-    undo.labels, undo.trace = target.labels, target.trace
+    undo.labels, undo.trace, undo.priority = target.labels, target.trace, target.priority
     input = dump({"undoes": target.id, "call": target.identity})
     undo.unsent = {"input": input, "args": "{}", "counts": "{}", "wake": "null"}
     undo.body = dict(undo.unsent)

@@ -14,6 +14,7 @@ from perdure.storage.settings import Settings
 # Hints to other processes. Any other comes from `hint_for`.
 QUEUE_HINT = "queue"  # a task can be claimed, now or at a new time
 CHORES_HINT = "chores"  # a task is marked, set aside, or awaited from another family
+PAUSES_HINT = "pauses"
 
 DIVERGED = "diverged"  # why a task is set aside when a rerun does not fit its record
 MISSING_KEY = "missing_key"
@@ -39,6 +40,9 @@ class TaskWork(Work):
         self.aborted_conversations: list[ConversationRow] = []
         self.enqueued: dict[TaskRow, None] = {}
         self.ended: list[TaskRow] = []
+        self.placed: list[
+            TaskRow
+        ] = []  # running tasks that had places in limits, and may leave them
         self.older_workers: list[str] = []  # the live ones that cannot follow a record
         self.committing: dict[
             str, str

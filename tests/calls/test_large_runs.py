@@ -1,30 +1,14 @@
 """A fork of a run with very many calls."""
 
-from contextlib import contextmanager
-
 import pytest
-from sqlalchemy import Engine, event
 
 from perdure import durable
 from tests.calls.helpers import spy
+from tests.support.statements import statements
 
 pytestmark = pytest.mark.slow
 
 WIDTH = 10_000
-
-
-@contextmanager
-def statements():
-    sent = []
-
-    def note(connection, cursor, statement, *_):
-        sent.append(statement)
-
-    event.listen(Engine, "before_cursor_execute", note)
-    try:
-        yield sent
-    finally:
-        event.remove(Engine, "before_cursor_execute", note)
 
 
 async def test_a_fork_of_ten_thousand_calls_needs_no_statement_per_call(open_worker):

@@ -6,10 +6,10 @@ from contextlib import AsyncExitStack
 
 import pytest
 import structlog
-from sqlalchemy import Engine, event
 
 from perdure import Harness, NotFound, Refused, Settings, durable, task
 from tests.support.harness_fixtures import until_status
+from tests.support.statements import statements
 from tests.tasks.helpers import PATIENCE, Gate
 
 
@@ -76,19 +76,14 @@ async def test_a_closed_log_stream_harms_nothing(unconfigured_structlog, open_wo
 
 
 async def test_watchers_of_one_conversation_share_their_reads(open_client):
-    chat, reads = await (await open_client()).conversation(), []
-
-    def count(connection, cursor, statement, *_):
-        reads.extend(["page"] * ("'entry'" in statement))
-
+    chat = await (await open_client()).conversation()
     async with AsyncExitStack() as stack:
         watchers = [await stack.enter_async_context(chat.watch()) for _ in range(50)]
-        event.listen(Engine, "before_cursor_execute", count)
-        stack.callback(event.remove, Engine, "before_cursor_execute", count)
+        sent = stack.enter_context(statements())
         seen = asyncio.gather(*map(anext, watchers))
         await chat.write("note", {"seen": []})
         events = await seen
-    assert len(reads) <= 3
+    assert 1 <= sum("'entry'" in text for text, _ in sent) <= 3
     assert len({id(each.data["data"]) for each in events}) == 50
 
 

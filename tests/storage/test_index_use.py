@@ -12,20 +12,20 @@ from datetime import datetime
 
 import psycopg
 import pytest
-from sqlalchemy import Engine, event
 
 from benchmarks.seeding import copy_family
 from perdure import Context, Doc, Harness, Runtime, Settings, Signal, durable, task
 from perdure.storage.postgres import batches
 from perdure.storage.postgres.sessions import session_settings, set_statements
-from perdure.storage.rows.sql import in_schema
+from perdure.storage.postgres.wire import numbered
 from tests.support.harness_fixtures import until_status
 from tests.support.schemas import drop_schema, new_name
+from tests.support.statements import statements
 
 # The function that sends the statements, and the indexes that they must go by.
 HOT = {
-    "claim": ("lock_due_tasks", {"tasks_queue", "families_pkey", "workers_pkey"}),
-    "queue heads": ("queue_heads", {"tasks_queue"}),
+    "claim": ("lock_due_tasks", {"tasks_queue", "families_pkey", "workers_pkey", "pauses_pkey"}),
+    "queue heads": ("queue_heads", {"tasks_queue", "pauses_pkey"}),
     "chores": ("find_chores", {"tasks_running", "tasks_to_unwind", "waits_due"}),
     "flush": ("send", {"families_pkey", "families_by_handle"}),
     "family lock": ("lock", {"families_pkey"}),
@@ -56,7 +56,6 @@ FIRST_COLUMNS = """
 SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid, 1, true) FROM pg_index
 WHERE indrelid IN (SELECT oid FROM pg_class WHERE relnamespace = current_schema::regnamespace)
 """
-PARAMETER = re.compile(r"%\((\w+)\)s")
 PARAMETER_TYPES = {bool: "boolean", int: "integer", float: "float8", datetime: "timestamptz"}
 
 go = Signal("indexes.go", str)
@@ -157,24 +156,14 @@ def recording(schema):
             stack = (frame.f_code.co_name for frame, _ in traceback.walk_stack(None))
             senders[text, types].update(stack)
 
-    def record_named(connection, cursor, statement, parameters, *_):
-        names = list(dict.fromkeys(PARAMETER.findall(statement)))
-        text = PARAMETER.sub(lambda found: f"${names.index(found[1]) + 1}", statement)
-        record(text.replace("%%", "%"), [parameters[name] for name in names])
-
     def record_batch(statement, schema):
-        """Group commits do not go through SQLAlchemy."""
-        text = in_schema(statement, schema)
-        record(text, [""] * len(set(re.findall(r"\$\d+", text))))
-        return text
+        text, names, _ = found = numbered(statement, schema)
+        record(text.decode(), [""] * len(names))
+        return found
 
-    event.listen(Engine, "before_cursor_execute", record_named)
-    try:
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(batches, "in_schema", record_batch)
-            yield senders
-    finally:
-        event.remove(Engine, "before_cursor_execute", record_named)
+    with statements(record), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(batches, "numbered", record_batch)
+        yield senders
 
 
 def nodes_of(plan):

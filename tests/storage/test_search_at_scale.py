@@ -2,13 +2,13 @@
 
 import psycopg
 import pytest
-from sqlalchemy import Engine, event
 
 from benchmarks.seeding import copy_family
 from perdure import Harness, Settings, durable
 from perdure.storage.postgres.sessions import session_settings, set_statements
 from tests.storage.test_index_use import nodes_of
 from tests.support.schemas import drop_schema, new_name
+from tests.support.statements import statements
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
@@ -67,25 +67,17 @@ async def by_request_id(harness):
     ],
 )
 async def test_a_search_goes_by_its_index(database_url, store, search, index, most_rows):
-    (settings, id), sent = store, []
-
-    def record(connection, cursor, statement, parameters, *_):
-        if settings.schema in statement and statement.split()[0] in ("SELECT", "WITH"):
-            sent.append((statement, parameters))
-
+    settings, id = store
     async with Harness.open(database_url, settings=settings) as harness:
-        event.listen(Engine, "before_cursor_execute", record)
-        try:
+        with statements() as sent:
             assert await search(harness) == [id]
-        finally:
-            event.remove(Engine, "before_cursor_execute", record)
 
     scans = []
     with psycopg.connect(database_url) as database:
         database.execute(set_statements(session_settings(settings), local=False))
         for statement, parameters in sent:
             explain = f"EXPLAIN (ANALYZE, FORMAT JSON) {statement}"
-            [[explained]] = database.execute(explain, parameters).fetchone()
+            [[explained]] = psycopg.RawCursor(database).execute(explain, parameters).fetchone()
             scans += [node for node in nodes_of(explained["Plan"]) if "Scan" in node["Node Type"]]
     assert index in {scan.get("Index Name") for scan in scans}
     rows = sum(

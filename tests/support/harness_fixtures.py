@@ -12,9 +12,9 @@ from perdure import Harness, Settings
 def harness_on_schema(database_url, schema):
     """Like `Harness.open`, for a test that closes a harness itself. Keywords are Settings."""
 
-    def harness(*tasks, url=database_url, **settings):
+    def harness(*tasks, url=database_url, deps=None, **settings):
         settings = Settings(**{"schema": schema, "drain": 0, **settings})
-        return Harness.open(url, tasks=tasks, settings=settings)
+        return Harness.open(url, tasks=tasks, settings=settings, deps=deps)
 
     return harness
 

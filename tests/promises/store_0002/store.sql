@@ -1,5 +1,5 @@
 -- 0001_create_tables.py 7c3d6b76914834bc5199b0bd39608dce685aad18aa71f21e1691da3edbd99773
--- 0002_record_and_park.py 629c24767c58ca7c96d13d2e04cf03c7a26d73f5ebe2b6fea7a7e81b111cce25
+-- 0002_record_and_park.py 863ad655a0d2d64ed32c036bae09fbafe487547f9df05c5f4f3bebcaf639e703
 
 BEGIN;
 
@@ -377,7 +377,7 @@ DO $$ BEGIN LOOP
     BEGIN
         SET LOCAL lock_timeout = '200ms';
         LOCK "perdure".tasks, "perdure".signals, "perdure".submissions, "perdure".workers,
-            "perdure".conversations, "perdure".documents, "perdure".worker_tasks;
+            "perdure".worker_tasks, "perdure".conversations, "perdure".documents;
         EXIT;
     EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
         PERFORM pg_sleep(0.1);
@@ -387,6 +387,11 @@ END LOOP; SET LOCAL lock_timeout = 0; END $$;
 ALTER TABLE "perdure".tasks
     ADD COLUMN cleanup TEXT,
     ADD COLUMN suspicion TEXT,
+    ADD COLUMN stage INTEGER NOT NULL DEFAULT 0,
+    ADD COLUMN rank INTEGER NOT NULL DEFAULT 0,
+    ADD COLUMN line TEXT COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN priority INTEGER,
+    ADD COLUMN places UUID[],
     ADD COLUMN undo TEXT,
     ADD COLUMN undo_order INTEGER,
     ADD COLUMN undos TEXT,
@@ -406,8 +411,15 @@ ALTER TABLE "perdure".tasks
     ADD COLUMN is_step BOOLEAN NOT NULL DEFAULT false,
     ADD COLUMN records_order BOOLEAN NOT NULL DEFAULT false;
 
-CREATE INDEX tasks_queue_of_calls ON "perdure".tasks (name, lane, run_at, ordinal)
+UPDATE "perdure".tasks SET stage = 1
     WHERE run_at IS NOT NULL AND (called OR conversation_id <> family_id);
+
+DROP INDEX "perdure".tasks_queue;
+
+CREATE INDEX tasks_queue ON "perdure".tasks (name, lane, stage, rank, line, run_at, ordinal)
+    WHERE run_at IS NOT NULL;
+
+CREATE INDEX tasks_in_places ON "perdure".tasks (epoch) WHERE places IS NOT NULL;
 
 CREATE INDEX tasks_ended_late ON "perdure".tasks (ended_at)
     WHERE ended_at - created_at > interval '1 minute';
@@ -474,6 +486,7 @@ ALTER TABLE "perdure".signals
 
 ALTER TABLE "perdure".submissions
     ADD COLUMN has_waiters BOOLEAN NOT NULL DEFAULT false,
+    ADD COLUMN priority INTEGER,
     ADD COLUMN labels TEXT;
 
 ALTER TABLE "perdure".documents ADD COLUMN born BIGINT, ADD COLUMN kept_from INTEGER;
@@ -490,7 +503,19 @@ ALTER TABLE "perdure".workers
 
 ALTER TABLE "perdure".workers ALTER COLUMN revision DROP DEFAULT;
 
-ALTER TABLE "perdure".worker_tasks ADD COLUMN expects TEXT;
+ALTER TABLE "perdure".worker_tasks ADD COLUMN expects TEXT, ADD COLUMN limits TEXT;
+
+CREATE TABLE "perdure".limit_starts (
+    bucket UUID NOT NULL,
+    until TIMESTAMP WITH TIME ZONE NOT NULL,
+    count INTEGER NOT NULL
+);
+
+CREATE INDEX limit_starts_by_bucket ON "perdure".limit_starts (bucket, until);
+
+CREATE INDEX limit_starts_by_age ON "perdure".limit_starts ((until AT TIME ZONE 'UTC'));
+
+CREATE TABLE "perdure".pauses (name TEXT PRIMARY KEY, at TIMESTAMP WITH TIME ZONE NOT NULL);
 
 INSERT INTO "perdure".compatibility (revision, oldest_code) VALUES ('0002', '0001');
 
@@ -500,68 +525,69 @@ COMMIT;
 
 
 INSERT INTO perdure.conversations (id, family_id, name, owner_id, responder, parent_id, fork_point, lineage, last_seq, holds, run_id, run_answer_id, run_stop, queued, created_at, inbox_rules, undos, labels) VALUES
-('01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f646-7301-87b2-15ff58a9882c',NULL,NULL,NULL,NULL,NULL,'[]','1','1',NULL,NULL,NULL,'0','2026-12-29 22:18:15.525219+00',NULL,'0',NULL),
-('01a2c3e1-f78b-7039-90dd-6b57786cc9b8','01a2c3e1-f78b-7039-90dd-6b57786cc9b8',NULL,NULL,NULL,NULL,NULL,'[]','0','1',NULL,NULL,NULL,'0','2026-12-29 22:18:15.821307+00',NULL,'0',NULL);
+('01a2c3fa-77e5-7df5-a66e-34c363c41326','01a2c3fa-77e5-7df5-a66e-34c363c41326',NULL,NULL,NULL,NULL,NULL,'[]','1','1',NULL,NULL,NULL,'0','2026-12-29 22:45:01.585609+00',NULL,'0',NULL),
+('01a2c3fa-79cb-7254-b43f-02432b37643a','01a2c3fa-79cb-7254-b43f-02432b37643a',NULL,NULL,NULL,NULL,NULL,'[]','0','1',NULL,NULL,NULL,'0','2026-12-29 22:45:02.044403+00',NULL,'0',NULL);
 
 INSERT INTO perdure.documents (id, family_id, scope, scope_id, kind, key, history, fork, number, base, chain_cost, version, retired, born, kept_from) VALUES
-('01a2c3e1-f646-82ce-9db4-8d720a62b049','01a2c3e1-f646-7301-87b2-15ff58a9882c','conversation','01a2c3e1-f646-7301-87b2-15ff58a9882c','stock',NULL,'latest','initial','1','1','7','1','false','1',NULL);
+('01a2c3fa-77e5-80a8-9633-757c302247d8','01a2c3fa-77e5-7df5-a66e-34c363c41326','conversation','01a2c3fa-77e5-7df5-a66e-34c363c41326','stock',NULL,'latest','initial','1','1','7','1','false','1',NULL);
 
 INSERT INTO perdure.events (conversation_id, seq, family_id, type, data, task_id, step, epoch) VALUES
-('01a2c3e1-f646-7301-87b2-15ff58a9882c','1','01a2c3e1-f646-7301-87b2-15ff58a9882c','doc','{"kind":"stock","key":null,"of":"01a2c3e1-f646-7301-87b2-15ff58a9882c","revision_id":"01a2c3e1-f6b0-76da-8220-b51301c8450a","retired":false}',NULL,NULL,NULL);
+('01a2c3fa-77e5-7df5-a66e-34c363c41326','1','01a2c3fa-77e5-7df5-a66e-34c363c41326','doc','{"kind":"stock","key":null,"of":"01a2c3fa-77e5-7df5-a66e-34c363c41326","revision_id":"01a2c3fa-7886-7660-b714-08bce4dae3bd","retired":false}',NULL,NULL,NULL);
 
 INSERT INTO perdure.families (id, version, handle) VALUES
-('01a2c3e1-f646-7301-87b2-15ff58a9882c','96091932','4c2ee58f-ecaa-8284-8215-329caad739be'),
-('01a2c3e1-f78b-7039-90dd-6b57786cc9b8','116422927','556d09ca-639d-8f2f-86f0-c68464bf245d');
+('01a2c3fa-77e5-7df5-a66e-34c363c41326','81316788','4c2ee58f-ecaa-8284-8215-329caad739be'),
+('01a2c3fa-79cb-7254-b43f-02432b37643a','110983724','556d09ca-639d-8f2f-86f0-c68464bf245d');
 
 INSERT INTO perdure.receipts (id, number, skipped, closed, at) VALUES
-('01a2c3e1-f659-7971-8b90-e89ee9707847','10','{}','false','2026-12-29 22:18:16.231315+00'),
-('01a2c3e1-f688-752a-8fe7-8268994eae17','9','{}','false','2026-12-29 22:18:16.231322+00'),
-('01a2c3e1-f6b0-7db2-bca5-78f083e7c557','6','{}','false','2026-12-29 22:18:16.231323+00');
+('01a2c3fa-77ff-784f-86d0-9bc621fcde2e','10','{}','false','2026-12-29 22:45:02.545299+00'),
+('01a2c3fa-7841-7f6c-b862-c07d1daae3fb','7','{}','false','2026-12-29 22:45:02.545294+00'),
+('01a2c3fa-78b6-7ba8-bcfc-521e48b6ebfb','6','{}','false','2026-12-29 22:45:02.5453+00'),
+('01a2c3fa-7aca-7fd9-bcd8-867cd58465f8','2','{}','false','2026-12-29 22:45:02.545302+00');
 
 INSERT INTO perdure.records (task_id, part, number, family_id, is_value, data) VALUES
-('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','0','01a2c3e1-f646-7301-87b2-15ff58a9882c','true','null'),
-('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','1','01a2c3e1-f646-7301-87b2-15ff58a9882c','false','[["value","read stock  #1",0],["changed","new",1],["begin","signal remark, key default #1",0]]'),
-('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','2','01a2c3e1-f646-7301-87b2-15ff58a9882c','false','[["end","signal remark, key default #1",0]]'),
-('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','3','01a2c3e1-f646-7301-87b2-15ff58a9882c','false','[["begin","call take:0",1],["end","call take:0",null],["branch","signal go, key late #1",1],["timer",0,1798582695.6289563,0.01,"signal go, key late #1"]]'),
-('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','4','01a2c3e1-f646-7301-87b2-15ff58a9882c','false','[["end","timer 0",null],["cancel","signal go, key late #1"]]'),
-('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','5','01a2c3e1-f646-7301-87b2-15ff58a9882c','false','[["end","signal go, key late #1",null]]'),
-('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','6','01a2c3e1-f646-7301-87b2-15ff58a9882c','false','[["branch","call append:0",2],["branch","map of act #1",3]]'),
-('01a2c3e1-f645-7fec-8197-2f3da81d954b','0','7','01a2c3e1-f646-7301-87b2-15ff58a9882c','false','[["end","map of act #1",null],["end","call append:0",null],["begin","signal go, key default #1",3],["timer",1,4952182695.684706,3153600000.0,"signal go, key default #1"]]'),
-('01a2c3e1-f78a-7e18-982e-e0fc089448aa','0','0','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','false','[["begin","signal go, key never #1",0]]'),
-('01a2c3e1-f78a-7e18-982e-e0fc089448aa','0','1','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','false','[["abort","abort"],["cancel","signal go, key never #1"]]'),
-('01a2c3e1-f78a-7e18-982e-e0fc089448aa','0','2','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','false','[["end","signal go, key never #1",null],["begin","call act:0",1]]'),
-('01a2c3e1-f78a-7e18-982e-e0fc089448aa','0','3','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','false','[["end","call act:0",null],["begin","signal go, key default #1",1]]');
+('01a2c3fa-77e1-7c7f-81b4-567c195ebf84','0','0','01a2c3fa-77e5-7df5-a66e-34c363c41326','true','null'),
+('01a2c3fa-77e1-7c7f-81b4-567c195ebf84','0','1','01a2c3fa-77e5-7df5-a66e-34c363c41326','false','[["value","read stock  #1",0],["changed","new",1],["begin","signal remark, key default #1",0]]'),
+('01a2c3fa-77e1-7c7f-81b4-567c195ebf84','0','2','01a2c3fa-77e5-7df5-a66e-34c363c41326','false','[["end","signal remark, key default #1",0]]'),
+('01a2c3fa-77e1-7c7f-81b4-567c195ebf84','0','3','01a2c3fa-77e5-7df5-a66e-34c363c41326','false','[["begin","call take:0",1],["end","call take:0",null],["branch","signal go, key late #1",1],["timer",0,1798584301.7494483,0.01,"signal go, key late #1"]]'),
+('01a2c3fa-77e1-7c7f-81b4-567c195ebf84','0','4','01a2c3fa-77e5-7df5-a66e-34c363c41326','false','[["end","timer 0",null],["cancel","signal go, key late #1"]]'),
+('01a2c3fa-77e1-7c7f-81b4-567c195ebf84','0','5','01a2c3fa-77e5-7df5-a66e-34c363c41326','false','[["end","signal go, key late #1",null]]'),
+('01a2c3fa-77e1-7c7f-81b4-567c195ebf84','0','6','01a2c3fa-77e5-7df5-a66e-34c363c41326','false','[["branch","call append:0",2],["branch","map of act #1",3]]'),
+('01a2c3fa-77e1-7c7f-81b4-567c195ebf84','0','7','01a2c3fa-77e5-7df5-a66e-34c363c41326','false','[["end","map of act #1",null],["end","call append:0",null],["begin","signal go, key default #1",3],["timer",1,4952184301.867391,3153600000.0,"signal go, key default #1"]]'),
+('01a2c3fa-79cb-704e-bae1-abb9997f7287','0','0','01a2c3fa-79cb-7254-b43f-02432b37643a','false','[["begin","signal go, key never #1",0]]'),
+('01a2c3fa-79cb-704e-bae1-abb9997f7287','0','1','01a2c3fa-79cb-7254-b43f-02432b37643a','false','[["abort","abort"],["cancel","signal go, key never #1"]]'),
+('01a2c3fa-79cb-704e-bae1-abb9997f7287','0','2','01a2c3fa-79cb-7254-b43f-02432b37643a','false','[["end","signal go, key never #1",null],["begin","call act:0",1]]'),
+('01a2c3fa-79cb-704e-bae1-abb9997f7287','0','3','01a2c3fa-79cb-7254-b43f-02432b37643a','false','[["end","call act:0",null],["begin","signal go, key default #1",1]]');
 
 INSERT INTO perdure.requests (id, family_id, purpose, target_id, fingerprint) VALUES
-('01a2c3e1-f646-8a81-a256-c9e286a9c55d','01a2c3e1-f646-7301-87b2-15ff58a9882c','starting deciding','01a2c3e1-f645-7fec-8197-2f3da81d954b','941dffce-4e43-88ce-b33e-87326003257d'),
-('01a2c3e1-f78b-8be3-a937-c9487ee6a758','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','starting cleaning','01a2c3e1-f78a-7e18-982e-e0fc089448aa','941dffce-4e43-88ce-b33e-87326003257d');
+('01a2c3fa-77e5-8b80-b453-3cb933e3ee01','01a2c3fa-77e5-7df5-a66e-34c363c41326','starting deciding','01a2c3fa-77e1-7c7f-81b4-567c195ebf84','941dffce-4e43-88ce-b33e-87326003257d'),
+('01a2c3fa-79cb-860b-9d26-8b2ba95b0919','01a2c3fa-79cb-7254-b43f-02432b37643a','starting cleaning','01a2c3fa-79cb-704e-bae1-abb9997f7287','941dffce-4e43-88ce-b33e-87326003257d');
 
 INSERT INTO perdure.revisions (document_id, number, id, family_id, base, body, checksum, version, seq, since, by_task_id, at) VALUES
-('01a2c3e1-f646-82ce-9db4-8d720a62b049','1','01a2c3e1-f6b0-76da-8220-b51301c8450a','01a2c3e1-f646-7301-87b2-15ff58a9882c','1','["tea"]','218975566','1','1','1','01a2c3e1-f645-87d8-99b1-0ee2c11e40ca','2026-12-29 22:18:15.61342+00');
+('01a2c3fa-77e5-80a8-9633-757c302247d8','1','01a2c3fa-7886-7660-b714-08bce4dae3bd','01a2c3fa-77e5-7df5-a66e-34c363c41326','1','["tea"]','218975566','1','1','1','01a2c3fa-77e1-8cf9-88d5-8a47f4a51ac5','2026-12-29 22:45:01.729473+00');
 
 INSERT INTO perdure.signals (id, family_id, task_id, name, key, state, value, step, after, deadline, sent_at, "position", queued, expects) VALUES
-('01a2c3e1-f645-8089-b938-0fe04a925750','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','go','late','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL,'{"type":"string"}'),
-('01a2c3e1-f645-815c-84b8-aa72556e4199','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL,NULL),
-('01a2c3e1-f645-840f-97aa-3d3938f9aa5d','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL,NULL),
-('01a2c3e1-f645-8644-a2a3-e2a18e61deb6','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','go','default','awaited',NULL,'0','3',NULL,NULL,NULL,NULL,'{"type":"string"}'),
-('01a2c3e1-f645-8bdd-ad28-9350e7c8c4ab','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','remark','default','used','"first"','0','0',NULL,'2026-12-29 22:18:15.563478+00',NULL,'2',NULL),
-('01a2c3e1-f645-8f78-8faa-dc2ed84a3570','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','remark','default','sent','"second"','-1','-1',NULL,'2026-12-29 22:18:15.576861+00','1',NULL,NULL),
-('01a2c3e1-f78a-8145-99ee-df8553e4748f','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','01a2c3e1-f78a-7e18-982e-e0fc089448aa','go','never','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL,'{"type":"string"}'),
-('01a2c3e1-f78a-8776-9741-cc051ffc81f8','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','01a2c3e1-f78a-7e18-982e-e0fc089448aa','go','default','awaited',NULL,'0','1',NULL,NULL,NULL,NULL,'{"type":"string"}');
+('01a2c3fa-77e1-8367-b4b7-1af67ec0c2aa','01a2c3fa-77e5-7df5-a66e-34c363c41326','01a2c3fa-77e1-7c7f-81b4-567c195ebf84','remark','default','sent','"second"','-1','-1',NULL,'2026-12-29 22:45:01.684416+00','1',NULL,NULL),
+('01a2c3fa-77e1-8673-be24-5ff98d154d35','01a2c3fa-77e5-7df5-a66e-34c363c41326','01a2c3fa-77e1-7c7f-81b4-567c195ebf84','remark','default','used','"first"','0','0',NULL,'2026-12-29 22:45:01.643177+00',NULL,'2',NULL),
+('01a2c3fa-77e1-86b0-b784-bac013ef8eb4','01a2c3fa-77e5-7df5-a66e-34c363c41326','01a2c3fa-77e1-7c7f-81b4-567c195ebf84','go','default','awaited',NULL,'0','3',NULL,NULL,NULL,NULL,'{"type":"string"}'),
+('01a2c3fa-77e1-87f6-8eba-bb611c1f0204','01a2c3fa-77e5-7df5-a66e-34c363c41326','01a2c3fa-77e1-7c7f-81b4-567c195ebf84','go','late','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL,'{"type":"string"}'),
+('01a2c3fa-77e1-8f8c-b2fd-d51c9f00123d','01a2c3fa-77e5-7df5-a66e-34c363c41326','01a2c3fa-77e1-7c7f-81b4-567c195ebf84','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL,NULL),
+('01a2c3fa-77e1-8fe0-a40e-b34fb657fce3','01a2c3fa-77e5-7df5-a66e-34c363c41326','01a2c3fa-77e1-7c7f-81b4-567c195ebf84','remark','default','used',NULL,'-1','-1',NULL,NULL,'-1',NULL,NULL),
+('01a2c3fa-79cb-86f1-9e5f-3c5b81653ef5','01a2c3fa-79cb-7254-b43f-02432b37643a','01a2c3fa-79cb-704e-bae1-abb9997f7287','go','default','awaited',NULL,'0','1',NULL,NULL,NULL,NULL,'{"type":"string"}'),
+('01a2c3fa-79cb-89f8-b3ed-975996693b4a','01a2c3fa-79cb-7254-b43f-02432b37643a','01a2c3fa-79cb-704e-bae1-abb9997f7287','go','never','awaited',NULL,'-1','-1',NULL,NULL,NULL,NULL,'{"type":"string"}');
 
-INSERT INTO perdure.tasks (id, family_id, conversation_id, owner_id, background, name, version, maker_id, identity, made_in, ordinal, batch, called, "position", reuse, replays_in, status, phase, step, events, first_made_in, last_made_in, active, holds, marked, unwinding, orphan_reason, policy, awaiting, awaited_in, has_waiters, has_memos, has_documents, run_at, lane, unfit_workers, unfit_reason, unfit_detail, worker_id, epoch, output_pieces, attempt, restarts, unsafe, effects, has_handler, dozing, outcome_status, trace, input, args, counts, wake, outcome, origin, created_at, decided_at, ended_at, cleanup, suspicion, undo, undo_order, undos, undos_made, undos_failed, defers_undo, undoes, next_undo, last_undo, inherits, wrote, labels, request_id, parked, recorded_in, plain, is_step, records_order) VALUES
-('01a2c3e1-f645-7fec-8197-2f3da81d954b','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f646-7301-87b2-15ff58a9882c',NULL,'false','deciding','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','false','false',NULL,NULL,'0',NULL,'false','false','false','2126-12-05 22:18:15.684706+00','1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":"2126-12-05T22:18:15.684706+00:00","signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 22:18:15.525219+00',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,'deciding','true','0','false','false','true'),
-('01a2c3e1-f645-839f-9428-0cb44edef875','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','false','act','1','01a2c3e1-f645-7fec-8197-2f3da81d954b','act:0','0','3','act:0','true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"a"','{}','{}','null','"a"',NULL,'2026-12-29 22:18:15.671286+00','2026-12-29 22:18:15.671286+00','2026-12-29 22:18:15.671286+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','false','true'),
-('01a2c3e1-f645-87d8-99b1-0ee2c11e40ca','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','false','take','1','01a2c3e1-f645-7fec-8197-2f3da81d954b','take:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"tea"','{}','{}','null','null',NULL,'2026-12-29 22:18:15.61342+00','2026-12-29 22:18:15.61342+00','2026-12-29 22:18:15.61342+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','true',NULL,NULL,'false',NULL,'true','false','true'),
-('01a2c3e1-f645-89f8-a9c0-45feab03a3c6','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f646-7301-87b2-15ff58a9882c','01a2c3e1-f645-7fec-8197-2f3da81d954b','false','append','1','01a2c3e1-f645-7fec-8197-2f3da81d954b','append:0','0','2',NULL,'true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'["step"]','{}','{}','null','null',NULL,'2026-12-29 22:18:15.671286+00','2026-12-29 22:18:15.679118+00','2026-12-29 22:18:15.679118+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','true','true'),
-('01a2c3e1-f78a-7e18-982e-e0fc089448aa','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','01a2c3e1-f78b-7039-90dd-6b57786cc9b8',NULL,'false','cleaning','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','true','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'2','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":null,"signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 22:18:15.821307+00',NULL,NULL,'running',NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,'cleaning','true','0','false','false','true'),
-('01a2c3e1-f78a-80d1-8788-be3a75d34fd8','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','01a2c3e1-f78b-7039-90dd-6b57786cc9b8','01a2c3e1-f78a-7e18-982e-e0fc089448aa','false','act','1','01a2c3e1-f78a-7e18-982e-e0fc089448aa','act:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"refund"','{}','{}','null','"refund"',NULL,'2026-12-29 22:18:16.039947+00','2026-12-29 22:18:16.042849+00','2026-12-29 22:18:16.042849+00',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','false','true');
+INSERT INTO perdure.tasks (id, family_id, conversation_id, owner_id, background, name, version, maker_id, identity, made_in, ordinal, batch, called, "position", reuse, replays_in, status, phase, step, events, first_made_in, last_made_in, active, holds, marked, unwinding, orphan_reason, policy, awaiting, awaited_in, has_waiters, has_memos, has_documents, run_at, lane, unfit_workers, unfit_reason, unfit_detail, worker_id, epoch, output_pieces, attempt, restarts, unsafe, effects, has_handler, dozing, outcome_status, trace, input, args, counts, wake, outcome, origin, created_at, decided_at, ended_at, cleanup, suspicion, stage, rank, line, priority, places, undo, undo_order, undos, undos_made, undos_failed, defers_undo, undoes, next_undo, last_undo, inherits, wrote, labels, request_id, parked, recorded_in, plain, is_step, records_order) VALUES
+('01a2c3fa-77e1-7c7f-81b4-567c195ebf84','01a2c3fa-77e5-7df5-a66e-34c363c41326','01a2c3fa-77e5-7df5-a66e-34c363c41326',NULL,'false','deciding','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','false','false',NULL,NULL,'0',NULL,'false','false','false','2126-12-05 22:45:01.867391+00','1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":"2126-12-05T22:45:01.867391+00:00","signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 22:45:01.585609+00',NULL,NULL,NULL,NULL,'2','0','',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,'deciding','true','0','false','false','true'),
+('01a2c3fa-77e1-8456-9661-8af871e7f783','01a2c3fa-77e5-7df5-a66e-34c363c41326','01a2c3fa-77e5-7df5-a66e-34c363c41326','01a2c3fa-77e1-7c7f-81b4-567c195ebf84','false','append','1','01a2c3fa-77e1-7c7f-81b4-567c195ebf84','append:0','0','2',NULL,'true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'["step"]','{}','{}','null','null',NULL,'2026-12-29 22:45:01.850672+00','2026-12-29 22:45:01.860421+00','2026-12-29 22:45:01.860421+00',NULL,NULL,'0','0','',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','true','true'),
+('01a2c3fa-77e1-8893-953e-0b1af613b46d','01a2c3fa-77e5-7df5-a66e-34c363c41326','01a2c3fa-77e5-7df5-a66e-34c363c41326','01a2c3fa-77e1-7c7f-81b4-567c195ebf84','false','act','1','01a2c3fa-77e1-7c7f-81b4-567c195ebf84','act:0','0','3','act:0','true','1',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"a"','{}','{}','null','"a"',NULL,'2026-12-29 22:45:01.850672+00','2026-12-29 22:45:01.850672+00','2026-12-29 22:45:01.850672+00',NULL,NULL,'0','0','',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','false','true'),
+('01a2c3fa-77e1-8cf9-88d5-8a47f4a51ac5','01a2c3fa-77e5-7df5-a66e-34c363c41326','01a2c3fa-77e5-7df5-a66e-34c363c41326','01a2c3fa-77e1-7c7f-81b4-567c195ebf84','false','take','1','01a2c3fa-77e1-7c7f-81b4-567c195ebf84','take:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"tea"','{}','{}','null','null',NULL,'2026-12-29 22:45:01.729473+00','2026-12-29 22:45:01.729473+00','2026-12-29 22:45:01.729473+00',NULL,NULL,'0','0','',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','true',NULL,NULL,'false',NULL,'true','false','true'),
+('01a2c3fa-79cb-704e-bae1-abb9997f7287','01a2c3fa-79cb-7254-b43f-02432b37643a','01a2c3fa-79cb-7254-b43f-02432b37643a',NULL,'false','cleaning','1',NULL,NULL,'0','0',NULL,'false','0',NULL,NULL,'sleeping','start','0','0','0','0','true','0','true','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'2','0','1','0','false','false','false','true',NULL,NULL,'null','{}','{}','{"until":null,"signals":[["go","default"]],"woke_by":"null"}',NULL,NULL,'2026-12-29 22:45:02.044403+00',NULL,NULL,'running',NULL,'0','0','',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,'cleaning','true','0','false','false','true'),
+('01a2c3fa-79cb-83dc-b114-9e41beb71c29','01a2c3fa-79cb-7254-b43f-02432b37643a','01a2c3fa-79cb-7254-b43f-02432b37643a','01a2c3fa-79cb-704e-bae1-abb9997f7287','false','act','1','01a2c3fa-79cb-704e-bae1-abb9997f7287','act:0','0','1',NULL,'true','0',NULL,NULL,'terminal','start','0','0','-1','-1','false','0','false','false',NULL,NULL,'0',NULL,'false','false','false',NULL,'1',NULL,NULL,NULL,NULL,'1','0','1','0','false','false','false','false','completed',NULL,'"refund"','{}','{}','null','"refund"',NULL,'2026-12-29 22:45:02.317749+00','2026-12-29 22:45:02.323555+00','2026-12-29 22:45:02.323555+00',NULL,NULL,'0','0','',NULL,NULL,NULL,NULL,NULL,'false','0','false',NULL,NULL,NULL,'false','false',NULL,NULL,'false',NULL,'false','false','true');
 
-INSERT INTO perdure.worker_tasks (worker_id, name, version, migrates, expects) VALUES
-('01a2c3e1-f62b-7974-9d86-01834b6ac7e7','act','1','false','{}'),
-('01a2c3e1-f62b-7974-9d86-01834b6ac7e7','cleaning','1','false','{}'),
-('01a2c3e1-f62b-7974-9d86-01834b6ac7e7','deciding','1','false','{}'),
-('01a2c3e1-f62b-7974-9d86-01834b6ac7e7','take','1','false','{}');
+INSERT INTO perdure.worker_tasks (worker_id, name, version, migrates, expects, limits) VALUES
+('01a2c3fa-777d-7201-a48c-dc322762848e','act','1','false','{}',NULL),
+('01a2c3fa-777d-7201-a48c-dc322762848e','cleaning','1','false','{}',NULL),
+('01a2c3fa-777d-7201-a48c-dc322762848e','deciding','1','false','{}',NULL),
+('01a2c3fa-777d-7201-a48c-dc322762848e','take','1','false','{}',NULL);
 
 INSERT INTO perdure.workers (id, host, pid, state, lease, lock_key, started_at, beat_at, revision, stalled, runs) VALUES
-('01a2c3e1-f62b-7974-9d86-01834b6ac7e7','gone','1','live','30','5288735083308613571','2026-12-29 22:18:16.258935+00','2026-12-29 22:18:16.258945+00','0002','false','');
+('01a2c3fa-777d-7201-a48c-dc322762848e','gone','1','live','30','8238926900305698702','2026-12-29 22:45:02.559057+00','2026-12-29 22:45:02.55906+00','0002','false','195ebf84');
