@@ -10,6 +10,7 @@ from perdure.cli import (
     developing,
     docs,
     evaluating,
+    flow,
     recovery,
     schedules,
     services,
@@ -22,11 +23,11 @@ from perdure.cli.output import log_to_stderr, print_error
 from perdure.cli.replay import replay
 
 app = new_app()
-_STORE = store.migrate, store.check, store.status
+_STORE = store.migrate, store.check, store.status, flow.limits
 _CODE = services.worker, developing.dev, replay, evaluating.eval
 for command in submissions.submit, store.prune, *_CODE, *_STORE, services.serve:
     app.command(help=SUMMARIES[command.__name__])(command)
-for command in recovery.abort, recovery.retry, recovery.undo:
+for command in recovery.abort, recovery.retry, recovery.undo, flow.pause, flow.unpause:
     tasks.app.command()(command)
 for group in tasks, schedules, submissions, conversations, agent, docs, db:
     name = group.__name__.rpartition(".")[2]

@@ -68,6 +68,9 @@ RequestIdOption = Annotated[
 LabelOption = Annotated[
     list[str] | None, typer.Option(metavar="NAME=VALUE", help="Give it a label. Repeatable.")
 ]
+PriorityOption = Annotated[
+    int | None, typer.Option(metavar="N", help="Higher runs first. The default is 0.")
+]
 WaitOption = Annotated[
     bool, typer.Option("--wait", help="Wait for the end, and exit with 1 if it is a bad one.")
 ]

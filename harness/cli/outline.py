@@ -18,8 +18,9 @@ SUMMARIES = {
         "Report any broken invariant, and exit with 1 if there is one. Workers may keep running."
     ),
     "status": "Show the workers, the backlog, and the tasks that no worker can run.",
+    "limits": "Show the limits with how much of each is in use, and the paused tasks.",
     "serve": "Serve the HTTP API and the console. The token is $PERDURE_TOKEN, or else a new one.",
-    "tasks": "Find, start, stop, retry, undo, signal, fork and compare tasks.",
+    "tasks": "Find, start, stop, pause, retry, undo, signal, fork and compare tasks.",
     "schedules": "Define, list, pause, trigger and backfill schedules.",
     "submissions": "List and abort submissions.",
     "conversations": "List, show, watch and fork conversations.",

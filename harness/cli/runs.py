@@ -32,6 +32,8 @@ def print_run(info: TaskInfo[Any], report: RunReport) -> None:
         "waits for": awaited_signals(info),
         "restarts": str(info.restarts or ""),
         "blocked": blocked and cells.blockage(info.name, blocked, info.blocked_detail),
+        "held by": info.held_by,
+        "priority": str(info.priority) if info.priority else None,
         "took": _duration(info.created_at, info.ended_at) if info.ended_at else None,
         "undo": info.undo and cells.styled(info.undo),
         "labels": shorten(

@@ -15,6 +15,7 @@ from perdure.cli.options import (
     JsonOption,
     LabelOption,
     LimitOption,
+    PriorityOption,
     QuietOption,
     RequestIdOption,
     Target,
@@ -77,6 +78,7 @@ def submit(
     ] = "start",
     request_id: RequestIdOption = None,
     label: LabelOption = None,
+    priority: PriorityOption = None,
     wait: WaitOption = False,
     timeout: TimeoutOption = None,
     quiet: QuietOption = False,
@@ -96,6 +98,7 @@ def submit(
             when_busy=busy,
             when_idle=idle,
             labels=parse_labels(label or ()),
+            priority=priority,
         )
         try:
             info = await (submission.wait(patience) if waits else submission.info())

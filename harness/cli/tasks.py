@@ -16,6 +16,7 @@ from perdure.cli.options import (
     JsonOption,
     LabelOption,
     LimitOption,
+    PriorityOption,
     QuietOption,
     RequestIdOption,
     Target,
@@ -142,6 +143,7 @@ def start(
     conversation: ConversationOption = None,
     request_id: RequestIdOption = None,
     label: LabelOption = None,
+    priority: PriorityOption = None,
     delay: Annotated[
         str | None, typer.Option(metavar="TIME", help="It is due after this long: 30, 30s or 5m.")
     ] = None,
@@ -165,6 +167,7 @@ def start(
             input,
             request_id=request_id,
             labels=parse_labels(label or ()),
+            priority=priority,
             delay=None if delay is None else seconds(delay, "--delay"),
             at=None if at is None else await resolve_moment(harness, at),
         )

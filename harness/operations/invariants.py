@@ -181,6 +181,13 @@ _INVARIANTS = {
         WHERE s.name IS NULL OR (f.status = 'queued' AND NOT s.has_queue)
             OR (f.status = 'started') <> (f.task_id IS NOT NULL)""",
     ),
+    "disputed_limit": (
+        "Live workers define this limit differently, and each goes by its own.",
+        f"""SELECT definition ->> 'name' FROM $schema.workers w
+        JOIN $schema.worker_tasks k ON k.worker_id = w.id,
+            jsonb_array_elements(k.limits::jsonb) definition
+        WHERE {ALIVE} GROUP BY 1 HAVING count(DISTINCT definition) > 1""",
+    ),
     "unretired_document": (
         "The document's task has ended, and the document is not retired.",
         """SELECT d.id FROM $schema.documents d JOIN $schema.tasks t ON t.id = d.scope_id

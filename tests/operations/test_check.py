@@ -87,6 +87,11 @@ DAMAGE = [
     ("lost_entry", "DELETE FROM entries WHERE kind = 'answer'"),
     ("entry_order", "UPDATE conversations SET last_seq = 0"),
     ("stranded_firing", "INSERT INTO firings VALUES ('gone', now(), 'queued', NULL)"),
+    (
+        "disputed_limit",
+        """UPDATE workers SET state = 'live', lock_key = NULL, lease = 3600, runs = NULL;
+        UPDATE worker_tasks SET limits = '[{"name": "a", "rate": 1}, {"name": "a", "rate": 2}]'""",
+    ),
     ("unretired_document", "UPDATE documents SET retired = false"),
     ("missing_revision", "DELETE FROM revisions WHERE number = 3"),
     ("broken_history", "UPDATE revisions SET body = replace(body, 'line 1', 'line one')"),

@@ -16,6 +16,7 @@ from perdure.web.api import (
     conversations,
     documents,
     events,
+    flow,
     schedules,
     store,
     submissions,
@@ -25,7 +26,17 @@ from perdure.web.api.openapi import DescribedApi
 
 _ROUTERS = [
     part.router
-    for part in (submissions, events, conversations, tasks, schedules, agents, documents, store)
+    for part in (
+        submissions,
+        events,
+        conversations,
+        tasks,
+        schedules,
+        flow,
+        agents,
+        documents,
+        store,
+    )
 ]
 _DOCUMENT = "/api/openapi.json"
 

@@ -32,6 +32,7 @@ class NewSubmission(Body):
     when_busy: WhenBusy = "follow_up"
     when_idle: WhenIdle = "start"
     labels: dict[str, str] | None = None
+    priority: int | None = None
 
 
 @frozen
@@ -50,6 +51,7 @@ async def submit(
         when_busy=body.when_busy,
         when_idle=body.when_idle,
         labels=body.labels,
+        priority=body.priority,
     )
     return reply(await submission.info(), replayed=submission.duplicate)
 

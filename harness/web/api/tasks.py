@@ -58,6 +58,7 @@ class NewTask(Body):
     conversation: str | None = Field(None, description="A name or an id. By default, a new one.")
     background: bool = Field(False, description="It does not keep `conversation` busy.")
     labels: dict[str, str] | None = None
+    priority: int | None = Field(None, description="Higher runs first.")
     delay: float | None = Field(None, description="Seconds until it is due.")
     at: str | None = Field(None, description="When it is due. With no zone, it is in UTC.")
     debounce: Burst | None = Field(None, description="Make one task of the starts with this key.")
@@ -137,6 +138,7 @@ async def start_task(harness: Opened, body: NewTask, request_id: RequestId) -> R
         body.input,
         request_id=request_id,
         labels=body.labels,
+        priority=body.priority,
         delay=body.delay,
         at=None if body.at is None else await resolve_moment(harness, body.at),
     )
