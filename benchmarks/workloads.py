@@ -232,6 +232,28 @@ GROWTH = [
     ),
 ]
 
+FLOW = [
+    Workload(
+        "backlog",
+        "One tenant's pending tasks, on which a worker is busy",
+        (0, 100_000),
+        alone("perdure_flow:behind_backlog"),
+        [
+            Figure("urgent", "ms for an urgent task", ratio=10),
+            Figure("tenant", "ms for another tenant's", ratio=10),
+        ],
+        workers=1,
+    ),
+    *(
+        Workload(name, title, (0, size), alone(f"perdure_flow:beside_{name}"), [rate(ratio=0.9)])
+        for name, title, size in (
+            ("limit", "Tasks that a limit holds, beside many", 100_000),
+            ("pause", "Tasks that a pause holds, beside many", 100_000),
+            ("keys", "Keys of a limit that each hold a task, beside many", 10_000),
+        )
+    ),
+]
+
 AGENT = [
     Workload(
         "answer",
@@ -306,6 +328,7 @@ GROUPS = {
     "speed": Group(SPEED, 3),
     "extras": Group(EXTRAS, 1),
     "growth": Group(GROWTH, 1),
+    "flow": Group(FLOW, 1),
     "agent": Group(AGENT, 1),
     "console": Group(CONSOLE, 1),
 }

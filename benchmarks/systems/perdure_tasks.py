@@ -4,7 +4,7 @@ import time
 from contextlib import asynccontextmanager
 
 from benchmarks.trial import PAYLOAD, stay_until_dismissed
-from perdure import Context, Harness, Runtime, durable, task
+from perdure import Context, Harness, Limit, Runtime, durable, task
 
 ONE_YEAR = 365 * 86_400
 
@@ -94,7 +94,19 @@ async def trial_of_a_day(ctx: Context, payload: str) -> str:
     return payload
 
 
+@durable("bench.shared", fair_by="tenant")
+async def shared(ctx: Context, payload: str) -> str:
+    return payload
+
+
+@durable("bench.yearly", limits=[Limit("bench.year", rate=1, per=ONE_YEAR, by="tenant")])
+async def yearly(ctx: Context, payload: str) -> str:
+    return payload
+
+
 TASKS = [
+    shared,
+    yearly,
     trial_of_a_day,
     echo,
     chain_of_calls,

@@ -54,8 +54,10 @@ NO_HANDLE = Patch("tasks/inbox/requests.py", 'hashed_id("request", request.id)',
 # Two rules, to show that the reference model can tell.
 NO_ABORT_BELOW = Patch("tasks/rules/lifecycle.py", "        mark_subtrees(work, [task])\n", "")
 NEWEST_FIRST = Patch(
-    "tasks/inbox/runs.py", 'mode = :mode ORDER BY seq"', 'mode = :mode ORDER BY -seq"'
+    "tasks/inbox/runs.py", "sorted(found, key=_ARRIVAL)", "sorted(found, key=_ARRIVAL)[::-1]"
 )
+NO_REPEAT_CHECK = Patch("storage/rows/work.py", "        self._presumed_new.append(id)\n", "")
+NO_PLACE_AFTER_WAIT = Patch("harness/_runtime/sequencer.py", "await places.take()", "pass")
 
 NO_ORDER = Patch(
     "harness/_runtime/sequencer.py",
@@ -76,6 +78,9 @@ REPEATS = (
     "tests/submissions/test_request_ids.py"
     "::test_racing_repeats_make_one_thing_that_outlives_its_harness"
 )
+CONCURRENCY = (
+    "tests/flow/test_limits.py::test_concurrency_holds_across_tasks_calls_steps_and_workers"
+)
 STALE_CACHE = (
     "tests/chaos/test_stale_cache.py"
     "::test_a_commit_decided_from_cached_rows_sees_another_processs_change"
@@ -87,6 +92,8 @@ MUTANTS = {
     "row-lock": Mutant([NO_ROW_LOCK], CONCURRENT_COMMITS),
     "version-check": Mutant([NO_VERSION_CHECK], STALE_CACHE),
     "request-key": Mutant([NO_REQUEST_LOOK_UP, NO_REQUEST_KEY], REPEATS),
+    "presumed-request": Mutant([NO_REPEAT_CHECK, NO_REQUEST_KEY], REPEATS),
+    "place-after-wait": Mutant([NO_PLACE_AFTER_WAIT], CONCURRENCY),
     "unique-handle": Mutant([NO_HANDLE], REPEATS),
     "recorded-order": Mutant([NO_ORDER], PROGRAMS),
     "abort-below": Mutant([NO_ABORT_BELOW], MODEL),

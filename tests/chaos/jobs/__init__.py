@@ -13,6 +13,7 @@ from tests.chaos.jobs import (
     checkouts,
     forks,
     functions,
+    limited,
     recoveries,
     schedules,
     submissions,
@@ -25,6 +26,7 @@ JOBS = {
     "submissions": submissions,
     "forks": forks,
     "functions": functions,
+    "limited": limited,
     "recoveries": recoveries,
     "schedules": schedules,
 }
