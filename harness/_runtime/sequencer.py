@@ -135,8 +135,13 @@ class Sequencer:
 
     def _leave_places(self) -> None:
         places, waits = self._attempt.slot.places, self.open.values()
-        if places is not None and waits and all(w.is_running and w.leaves_places for w in waits):
-            places.leave()
+        if places is None or not (places.are_held and waits):
+            return
+        if all(wait.is_running and wait.leaves_places for wait in waits):
+            if self._branches.others and self.has_own_work:
+                self.remind()
+            else:
+                places.leave()
 
     async def _take_places(self, wait: Wait[Any]) -> None:
         places = self._attempt.slot.places

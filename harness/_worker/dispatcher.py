@@ -198,14 +198,14 @@ class Dispatcher:
             self._alarm.ring()
         if PAUSES_HINT in hints:
             self.queues.forget_pauses()
-        if self.queues.end_rests(hints) or PAUSES_HINT in hints:
+        if self.queues.hear_of_room(hints) or PAUSES_HINT in hints:
             self._look_at = 0
             self._alarm.ring()
 
     def poll(self) -> None:
         """Look at the whole queue now, with the tasks that other workers have set aside."""
         self._look_at, self._look_aside = 0, True
-        self.queues.end_rests(None)
+        self.queues.end_rests()
         self._alarm.ring()
 
     def _slot_freed(self) -> None:

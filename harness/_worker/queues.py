@@ -52,6 +52,9 @@ class Queues:
         self._served: dict[object, int] = {}  # when each name and queue last had a turn
         self._ticks = itertools.count(1)
         self._pause_changes = 0
+        limits = (limit for spec in store.specs.values() for limit in spec.limits)
+        self._limit_hints = {hint_of_limit(limit.name) for limit in limits}
+        self._freed: set[str] = set()  # those heard since `line_up`, maybe after a count was read
         self.paused: set[str] | None = None  # None while that is not known
         self.due: list[Queue] = []  # those worth a claim
         self.has_set_aside = False
@@ -61,16 +64,22 @@ class Queues:
     def forget_pauses(self) -> None:
         self.paused, self._pause_changes = None, self._pause_changes + 1
 
-    def end_rests(self, hints: Collection[str] | None) -> bool:
-        """Have queues that waited for room tried again: all, or those of the limits hinted at."""
-        woken = False
-        for turns in self._turns.values():
-            limits = self._store.specs[turns.queue.name].limits
-            if turns.rests_for_room and (
-                hints is None or any(hint_of_limit(each.name) in hints for each in limits)
-            ):
-                turns.rests_until, woken = 0, True
-        return woken
+    def hear_of_room(self, hints: Collection[str]) -> bool:
+        """End the rests of the queues that wait for these limits. Returns whether there was one."""
+        if not (freed := self._limit_hints.intersection(hints)):
+            return False
+        self._freed |= freed
+        resting = [t for t in self._turns.values() if t.rests_for_room and self._was_freed(t.queue)]
+        for turns in resting:
+            turns.rests_until = 0
+        return bool(resting)
+
+    def end_rests(self) -> None:
+        self.hear_of_room(self._limit_hints)
+
+    def _was_freed(self, queue: Queue) -> bool:
+        limits = self._store.specs[queue.name].limits
+        return any(hint_of_limit(limit.name) in self._freed for limit in limits)
 
     def _read(self, sql: Sql, with_set_aside: bool) -> tuple[dict[Queue, Head], set[str]]:
         heads, paused = queue_heads(
@@ -118,6 +127,7 @@ class Queues:
 
     async def line_up(self) -> None:
         """Find the next lines of each due queue that has used up those it had."""
+        self._freed.clear()
         for turns in [self._turns[queue] for queue in self.due]:
             if turns.lines:
                 continue
@@ -155,6 +165,8 @@ class Queues:
     def _rest(
         self, turns: _Turns, seconds: float, *, for_room: bool = False, looks: bool = True
     ) -> None:
+        if for_room and self._was_freed(turns.queue):
+            seconds, looks = 0, True
         turns.rests_until, turns.rests_for_room = self._clock() + seconds, for_room
         self.drop(turns.queue)
         if looks:

@@ -55,7 +55,7 @@ async def test_concurrency_holds_across_tasks_calls_steps_and_workers(open_worke
         await ctx.map(charge, range(2))
         await ctx.step(gauge.work)
         await ctx.delay(0.01)
-        await gauge.work()
+        await asyncio.gather(gauge.work(), ctx.delay(0.05, key="beside its own work"))
 
     workers = [await open_worker(charge, checkout) for _ in range(2)]
     await results([await workers[n % 2].start(checkout, n) for n in range(12)])
