@@ -203,7 +203,6 @@ class Harness:
         overlap: Overlap = "skip",
         missed: Missed = "latest",
         labels: Mapping[str, str] | None = None,
-        priority: int | None = None,
     ) -> ScheduleHandle:
         handle = self._call(
             lambda it: it.schedule(

@@ -54,7 +54,7 @@ async def _quiet_for(parts: Parts) -> float:
     for awaited in store.waits:
         await awaited.look_now()
     await parts.read(lambda sql: sql.run("SELECT"))  # time for whoever that woke to show it
-    if not at_rest() or store.commits != commits:
+    if not (at_rest() and store.database.is_idle) or store.commits != commits:
         return 0
     return min(queued, store.timers.first_deadline - store.timers.earliest_now()) + _MARGIN
 

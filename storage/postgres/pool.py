@@ -174,6 +174,10 @@ class Database:
         task.add_done_callback(self._forget)
         return task
 
+    @property
+    def is_idle(self) -> bool:
+        return not self._running
+
     def _forget(self, task: asyncio.Task[Any]) -> None:
         self._running.discard(task)
         if not task.cancelled():
@@ -228,6 +232,8 @@ class Database:
     async def run_on(self, connection: AsyncConnection, function: Callable[[Sql], T]) -> T:
         def call(sync_connection: Connection) -> T:
             pooled = sync_connection.connection
+            if sync_connection.engine is not self._engine.sync_engine:  # a caller's
+                return function(Sql(sync_connection, self.settings.schema))
             if (wire := pooled.info.get("wire")) is None:
                 driver: Any = pooled.driver_connection
                 wire = pooled.info["wire"] = Wire(

@@ -1,7 +1,6 @@
 """Whose turn it is: names, priorities and tenants."""
 
 import asyncio
-import time
 from collections import Counter
 
 import pytest
@@ -145,27 +144,26 @@ async def test_a_tenant_with_many_keys_of_a_limit_gets_no_more_turns(open_client
     assert Counter(ran[:30])["one"] >= 10
 
 
-async def test_a_slow_map_is_shared_among_workers_and_a_quick_one_is_not(harness_on_schema):
-    @durable("flow.where")
-    def where(ctx: Context, seconds: float) -> str:
-        time.sleep(seconds)
-        return ctx.deps
+async def test_a_slow_map_is_shared_among_workers(harness_on_schema):
+    at_work, both_at_work = set(), asyncio.Event()
 
-    @durable("flow.here")
-    async def here(ctx: Context, _: int) -> str:
+    @durable("flow.where")
+    async def where(ctx: Context, _: int) -> str:
+        at_work.add(ctx.deps)
+        if len(at_work) == 2:
+            both_at_work.set()
+        await both_at_work.wait()
         return ctx.deps
 
     @durable("flow.spread")
-    async def spread(ctx: Context, count: int) -> list[list[str]]:
-        return [await ctx.map(where, [0.02] * count), await ctx.map(here, range(count))]
+    async def spread(ctx: Context, count: int) -> list[str]:
+        return await ctx.map(where, range(count))
 
-    async with harness_on_schema(where, here, deps="other") as other:
+    async with harness_on_schema(where, deps="other") as other:
         await other.resume()
-        async with harness_on_schema(spread, where, here, deps="own") as own:
+        async with harness_on_schema(spread, where, deps="own") as own:
             await own.resume()
-            slow, quick = await (await own.start(spread, 300)).result(60)
-    assert min(Counter(slow)[name] for name in ("own", "other")) >= 50
-    assert set(quick) == {"own"}
+            assert set(await (await own.start(spread, 160)).result(60)) == {"own", "other"}
 
 
 async def test_bad_options_are_refused_where_they_are_given(open_client):

@@ -14,7 +14,7 @@ import psycopg
 import pytest
 
 from benchmarks.seeding import copy_family
-from perdure import Context, Doc, Harness, Runtime, Settings, Signal, durable, task
+from perdure import Context, Doc, Harness, Limit, Runtime, Settings, Signal, durable, task
 from perdure.storage.postgres import batches
 from perdure.storage.postgres.sessions import session_settings, set_statements
 from perdure.storage.postgres.wire import numbered
@@ -36,8 +36,13 @@ HOT = {
     "subtree": ("mark_subtrees", {"tasks_by_maker", "conversations_by_owner"}),
     "signal sent": ("send_signal", {"signals_pkey"}),
     "signal received": ("try_receive", {"signals_pkey"}),
-    "request id": ("earlier", {"requests_pkey"}),
-    "inbox": ("run_ended", {"submissions_queued", "submissions_placed"}),
+    "request id": ("send", {"requests_pkey"}),
+    "inbox": ("fetch", {"submissions_queued", "submissions_placed", "requests_pkey"}),
+    "long inbox": ("run_ended", {"submissions_queued", "submissions_placed"}),
+    "lines": ("next_page", {"tasks_queue"}),
+    "sorting": ("sort_due", {"tasks_queue"}),
+    "limits": ("load", {"tasks_in_places", "limit_starts_by_bucket"}),
+    "starts": ("store_starts", {"limit_starts_by_age"}),
     "entry page": ("read_page", {"entries_in_order"}),
     "latest revision": ("latest", {"revisions_pkey"}),
     "revision page": ("next_page", {"revisions_pkey"}),
@@ -48,7 +53,7 @@ HOT = {
 # These run at start-up or seldom, on tables that grow with processes and not with work.
 HOUSEKEEPING = {"stored_revision", "sweep_workers", "sweep_receipts"}
 # These hold only what a worker has to act on, so reading one whole is reading its work.
-WORK_LISTS = {"tasks_running", "tasks_to_unwind", "waits_due", "workers_live"}
+WORK_LISTS = {"tasks_in_places", "tasks_running", "tasks_to_unwind", "waits_due", "workers_live"}
 WORK_LISTS |= {"schedules_due", "schedules_with_queue"}
 COPIES = 100
 
@@ -119,9 +124,19 @@ async def signal_tasks(harness):
     await until_status(await harness.start(parent, ["left asleep"]), "sleeping")
 
 
+@durable("limited", limits=[Limit("limit", concurrency=1, rate=9, by="key")])
+async def limited(ctx: Context, _: None) -> None:
+    pass
+
+
 async def use_inbox(harness):
+    await (await harness.start("limited", None)).result()
     chat = await harness.conversation("chat", responder=parent)
-    submissions = [await chat.submit(text, request_id=text) for text in "ab"]
+    await chat.submit("a", request_id="a")
+    too_large_to_cache = "b" * 5000
+    submissions = [
+        await chat.submit(text, request_id=text[0]) for text in ("a", too_large_to_cache)
+    ]
     await chat.queued()
     for submission in submissions:
         run = await harness.task((await submission.info()).run_id)
@@ -226,7 +241,9 @@ async def plans(database_url):
 
     def open_harness(*tasks):
         settings = Settings(schema=schema, drain=0)
-        return Harness.open(database_url, tasks=[echo, caller, parent, *tasks], settings=settings)
+        return Harness.open(
+            database_url, tasks=[limited, echo, caller, parent, *tasks], settings=settings
+        )
 
     with psycopg.connect(database_url, autocommit=True) as connection:
         try:
