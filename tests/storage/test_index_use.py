@@ -53,7 +53,15 @@ HOT = {
 # These run at start-up or seldom, on tables that grow with processes and not with work.
 HOUSEKEEPING = {"stored_revision", "sweep_workers", "sweep_receipts"}
 # These hold only what a worker has to act on, so reading one whole is reading its work.
-WORK_LISTS = {"tasks_in_places", "tasks_running", "tasks_to_unwind", "waits_due", "workers_live"}
+WORK_LISTS = {
+    "tasks_in_places",
+    "limit_starts_by_age",
+    "pauses_pkey",
+    "tasks_running",
+    "tasks_to_unwind",
+    "waits_due",
+    "workers_live",
+}
 WORK_LISTS |= {"schedules_due", "schedules_with_queue"}
 COPIES = 100
 
@@ -130,7 +138,7 @@ async def limited(ctx: Context, _: None) -> None:
 
 
 async def use_inbox(harness):
-    await (await harness.start("limited", None)).result()
+    await (await harness.start(limited, None, delay=0.01)).result()
     chat = await harness.conversation("chat", responder=parent)
     await chat.submit("a", request_id="a")
     too_large_to_cache = "b" * 5000
