@@ -31,7 +31,7 @@ _TYPE_OF_URL = {
 }
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, slots=False)
 class Media:
     """An image or a document in a message. It has either `data` or a `url`."""
 
