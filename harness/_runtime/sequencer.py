@@ -241,16 +241,25 @@ class Sequencer:
             self._record_cancellation(wait)
         elif wait.is_new:
             return  # it was held back, so there is nothing to take back
+        # anyio cancels a `gather` at every turn of the loop, so this is out of the branch's reach.
+        # Unlike `create_task`, the constructor makes no branch.
+        taking_back = asyncio.Task(self._take_back(wait))
+        self._branches.in_waits.add(taking_back)
+        taking_back.add_done_callback(self._branches.in_waits.discard)
         with anyio.CancelScope(shield=True):
-            while not (self._attempt.is_put_down or self._attempt.over):
+            while not taking_back.done():
                 try:
-                    await self._see_through(wait, wait.cancel)
-                    self._attempt.store_soon()  # the code goes on, and a crash may be its doing
-                    return
+                    await asyncio.wait([taking_back])
                 except asyncio.CancelledError:
-                    if self._resuming is wait:
-                        return
-                    self._release(wait)
+                    if self._attempt.is_put_down or self._attempt.over:
+                        taking_back.cancel()
+        if not taking_back.cancelled():
+            taking_back.result()
+
+    async def _take_back(self, wait: Wait[Any]) -> None:
+        await self._see_through(wait, wait.cancel)
+        self._resuming = wait  # nothing else is told until its code has gone on
+        self._attempt.store_soon()  # the code goes on, and a crash may be its doing
 
     def _record_cancellation(self, wait: Wait[Any]) -> None:
         wait.cancel_recorded = True

@@ -54,7 +54,7 @@ class Wait(ABC, Generic[T]):
         """Add what must wake its task, and return whether it can do without a process."""
 
     async def cancel(self) -> None:
-        """Take back what `run` began. It may be interrupted, and is then called again."""
+        """Take back what `run` began."""
 
     def put_down(self, *, for_good: bool) -> None:
         """Stop whatever runs only for the sake of this wait."""

@@ -94,6 +94,19 @@ async def test_a_cancellation_comes_out_only_when_its_call_has_ended(kit, world)
     assert (await calls_of(handle))["charge:0"] == "aborted"
 
 
+async def test_a_cancellation_that_is_repeated_at_every_turn_of_the_loop_comes_out(kit, world):
+    @durable("subject")
+    async def subject(ctx, _):
+        with anyio.move_on_after(60):  # which cancels the gather until that has ended
+            await asyncio.gather(*(ctx.call(world.later, [name, DAY]) for name in "ab"))
+        return await ctx.call(world.act, "late")
+
+    harness = await kit(subject)
+    handle = await harness.start(subject, None)
+    await harness.advance(61)
+    assert (await result(handle), world.effects) == ("late", ["late"])
+
+
 async def test_a_cancellation_does_not_wait_for_a_blocked_call(deploy, client, world):
     @durable("subject")
     async def subject(ctx, _):
