@@ -196,7 +196,7 @@ class Dispatcher:
         if QUEUE_HINT in hints:
             self._look_at, self._hinted = 0, not local
             self._alarm.ring()
-        if PAUSES_HINT in hints:
+        if PAUSES_HINT in hints and not self.stopping:
             self.queues.forget_pauses()
         if self.queues.hear_of_room(hints) or PAUSES_HINT in hints:
             self._look_at = 0

@@ -36,6 +36,9 @@ class _Turns:
     has_plain: bool = False  # due tasks that are claimed from no line
     has_lines: bool = False
     lines: deque[Line] = Factory(deque)  # whose turns come next
+    # Each of those gets as many starts, however few a claim has to give.
+    turn_size: int = 0
+    turn_used: int = 0  # by the first
     round: Round = Factory(Round)
     rests_until: float = 0
     rests_for_room: bool = False  # and not to save work, so that a freed place ends the rest
@@ -131,6 +134,7 @@ class Queues:
         for turns in [self._turns[queue] for queue in self.due]:
             if turns.lines:
                 continue
+            turns.turn_size = turns.turn_used = 0
             if turns.has_lines:
                 await self._store.database.read(partial(self._find_lines, turns=turns))
             if turns.has_plain:
@@ -248,23 +252,35 @@ class Queues:
         def room(buckets: Iterable[Bucket]) -> float:
             return min((rooms.room_in(each) - promised[each.id] for each in buckets), default=count)
 
-        lines = self._turns[queue].lines
+        turns = self._turns[queue]
         count = int(min(count, room(b for b in self.buckets(queue, None) if not b.limit.by)))
-        chosen = list(itertools.islice(lines, count))
-        for line in chosen:
+        if count > 0 and not turns.turn_size:
+            turns.turn_size = max(1, count // len(turns.lines))
+        for number, line in enumerate(turns.lines):
+            if count <= 0:
+                return
             buckets = self.buckets(queue, line.labels)
             if line is _NO_LINE:  # its tasks' own buckets are yet to be seen
                 buckets = [bucket for bucket in buckets if not bucket.limit.by]
-            share = int(min(count // len(chosen), room(buckets)))
+            due = turns.turn_size - (0 if number else turns.turn_used)
+            share = int(min(due, count, room(buckets)))
             promised.update({bucket.id: share for bucket in buckets})
-            yield Ask(queue, line.name, share)
+            yield Ask(
+                queue, line.name, share, is_cut_short=bool(line.name) and count == share < due
+            )
+            count -= share
 
     def note_turns(self, asks: list[Ask], *, all_reached: bool) -> bool:
         """Returns whether a queue has run dry, so that it is time for another look."""
         last = max((n for n, ask in enumerate(asks) if ask.got), default=-1)
         reached, got = asks if all_reached else asks[: last + 1], Counter[Queue]()
         for ask in reached:
-            self._turns[ask.queue].lines.popleft()
+            turns = self._turns[ask.queue]
+            if ask.is_cut_short and len(ask.got) == ask.count:
+                turns.turn_used += ask.count
+            else:
+                turns.lines.popleft()
+                turns.turn_used = 0
             self._served[ask.queue] = self._served[ask.queue.name] = next(self._ticks)
             got[ask.queue] += len(ask.got)
         dry = {

@@ -45,6 +45,7 @@ class Ask:
     queue: Queue
     line: str
     count: int
+    is_cut_short: bool = False  # its line's turn goes on in the next claim
     got: list[TaskRow] = Factory(list)
 
 

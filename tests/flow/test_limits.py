@@ -136,6 +136,23 @@ async def test_a_rate_holds_in_every_window_and_counts_retries(database_url):
     assert min(later - first for first, later in zip(began, began[4:], strict=False)) >= 600
 
 
+async def test_tenants_share_a_rate_evenly(database_url):
+    ran = []
+
+    @durable("flow.bill", fair_by="tenant", limits=[Limit("flow.ten", rate=10, per=600)])
+    async def bill(ctx: Context, _: int) -> None:
+        ran.append(ctx.labels["tenant"])
+
+    async with fresh_harness(database_url, tasks=[bill]) as harness:
+        await harness.pause(bill)
+        await harness.start_many(
+            bill, range(120), request_id=str, labels=lambda n: {"tenant": "abc"[n // 40]}
+        )
+        await harness.unpause(bill)
+        await harness.advance(5 * 600 + 300)
+    assert Counter(ran) == dict.fromkeys("abc", 20)
+
+
 async def test_going_on_after_a_wait_is_no_start(database_url):
     @durable("flow.trial", limits=[Limit("flow.once", rate=1, per=86_400)])
     async def trial(ctx: Context, _: None) -> None:
