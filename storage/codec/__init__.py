@@ -36,7 +36,7 @@ class Codec(Generic[T]):
     """Converts the values of one type. `what` names the value in errors: "the input of x"."""
 
     def __init__(self, annotation: Any) -> None:
-        self._hint = definitions.storable(annotation)
+        self._annotation, self._hint = annotation, definitions.storable(annotation)
         self._write = converters.writer_for(self._hint)
         self._read = converters.reader_for(self._hint)
         parts = definitions.parts_of(self._hint)
@@ -53,7 +53,7 @@ class Codec(Generic[T]):
     def shape(self) -> dict[str, Json]:
         """The type's outline, for a process that lacks it. Empty if it cannot be told."""
         with suppress(Exception):  # it evaluates users' annotations
-            json_text.dump(shape := shape_of(self._hint))
+            json_text.dump(shape := shape_of(self._annotation))
             return shape
         return {}
 
