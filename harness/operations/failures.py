@@ -19,7 +19,12 @@ from perdure.tasks.info import TaskInfo
 from perdure.tasks.search import BROKEN
 
 _COMPARED = 300  # characters of an error
-_PARTICULAR = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\w*\d\w*")
+_ID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_PARTICULAR = re.compile(rf"""{_ID}|\B'[^']*'\B|"[^"]*"|\b[\w.+-]*[\d@][\w.@]*""")
+# How a caller's error begins, once for each level that it has come up.
+_PASSED_UP = re.compile(
+    rf"(?:TaskError: Task ([^:]{{1,300}}?)(?::.{{0,600}}?)? \({_ID}\) ended \w+: )+"
+)
 
 # A traceback or a detail comes last, and is left in the database, since it may be long.
 _ERRORS = f"""
@@ -40,7 +45,7 @@ class Failure:
 
     @property
     def group(self) -> str:
-        """The same for errors of one task that differ only in their ids and numbers."""
+        """The same for errors of one task that differ only in ids, numbers and quoted values."""
         pattern = _PARTICULAR.sub("0", self.error[: 2 * _COMPARED])[:_COMPARED]
         return hashed_id(self.name, self.outcome, ascii(pattern))
 
@@ -60,7 +65,10 @@ def read_failures(sql: Sql, ids: Sequence[str]) -> dict[str, Failure]:
     for id, name, outcome, ended_at, text in rows:
         fields = load(text)
         parts = (fields.get(part) for part in ("error_type", "message", "reason"))
-        found[id] = Failure(id, name, outcome, in_utc(ended_at), ": ".join(filter(None, parts)))
+        error = ": ".join(filter(None, parts))
+        if wrapping := _PASSED_UP.match(error):
+            error = f"{error[wrapping.end() :]} (in {wrapping[1]})"
+        found[id] = Failure(id, name, outcome, in_utc(ended_at), error)
     return {id: found[id] for id in ids if id in found}
 
 

@@ -20,7 +20,7 @@ from perdure.storage.internals import internals
 from perdure.storage.notes import shown
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.storage.sealing import Keys, resealed
-from perdure.tasks.forks.cuts import Cut, find_cut, refuse_repeated_effects
+from perdure.tasks.forks.cuts import Cut, edited_call, find_cut, refuse_repeated_effects
 from perdure.tasks.forks.reports import (
     Call,
     CallDiff,
@@ -54,8 +54,16 @@ class ForkPreview:
     refusal: str | None  # why it would be refused, unless it is allowed to repeat effects
 
 
-async def read_cut(harness: Harness, task_id: str, before: str | None) -> Cut:
-    return await internals(harness).read(lambda sql: find_cut(sql, load_tree(sql, task_id), before))
+async def read_cut(
+    harness: Harness, task_id: str, before: str | None, edit: str | None = None
+) -> Cut:
+    """`edit` is the identity of a call that is to be given another result."""
+
+    def read(sql: Sql) -> Cut:
+        root = load_tree(sql, task_id)
+        return find_cut(sql, root, before, {edited_call(root, edit): "null"} if edit else {})
+
+    return await internals(harness).read(read)
 
 
 def preview_of(cut: Cut, wording: Wording) -> ForkPreview:

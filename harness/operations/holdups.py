@@ -1,4 +1,4 @@
-"""Why a live task does not get on: it or a task below it is blocked, or waits for a person."""
+"""Why a live task does not get on: it or one below is blocked, held back, or waits for a person."""
 
 from datetime import datetime
 from typing import Literal
@@ -12,6 +12,7 @@ from perdure.storage.ids import id_array
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.info import NOT_DORMANT, find_blockages
+from perdure.tasks.queue.holds import find_holds
 from perdure.tasks.queue.workers import Blockage
 
 _MOST_VISITED = 20_000  # for the tasks of one page together
@@ -43,9 +44,9 @@ SELECT root::text, kinds.* FROM unnest({IDS}) root, LATERAL (
         ) below
     )
     SELECT (array_agg(t.id))[1]::text, asks FROM (SELECT id FROM tree LIMIT :most) part, LATERAL (
-        SELECT id, {_ALIKE}, {_ASKS} AS asks FROM $schema.tasks
-        WHERE id = part.id AND {_UNDECIDED} OFFSET 0
-    ) t GROUP BY {_ALIKE}, asks
+        SELECT id, {_ALIKE}, {_ASKS} AS asks, run_at <= (SELECT $schema.now()) AS is_due
+        FROM $schema.tasks WHERE id = part.id AND {_UNDECIDED} OFFSET 0
+    ) t GROUP BY {_ALIKE}, asks, is_due
 ) kinds
 """
 _LIVE = f"""
@@ -80,6 +81,7 @@ class Holdup:
     name: str
     blockage: Blockage | None
     asks: Literal["approval", "answer"] | None
+    held_by: str | None  # a limit's name, or "pause"
 
 
 @frozen
@@ -99,14 +101,14 @@ def _tasks(sql: Sql, ids: list[str]) -> list[TaskRow]:
 
 
 def read_holdups(sql: Sql, ids: list[str]) -> dict[str, Holdup]:
-    """For those of these tasks that have one. A blockage comes before a wait for a person."""
+    """For those of these tasks that have one. A blockage comes before any other."""
     rows = sql.rows(_BELOW, ids=id_array(ids), most=_MOST_VISITED // len(ids)) if ids else ()
     tasks = _tasks(sql, [id for _, id, _ in rows]) if rows else []
     names, blockages = {task.id: task.name for task in tasks}, find_blockages(sql, tasks)
-    found: dict[str, Holdup] = {}
+    holds, found = find_holds(sql, tasks), dict[str, Holdup]()
     for root, id, asks in sorted(rows, key=lambda row: (row[1] in blockages, row[0] == row[1])):
-        if id in names and (asks or id in blockages):
-            found[root] = Holdup(id, names[id], blockages.get(id), asks)
+        if id in names and (asks or id in blockages or id in holds):
+            found[root] = Holdup(id, names[id], blockages.get(id), asks, holds.get(id))
     return found
 
 

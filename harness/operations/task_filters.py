@@ -15,7 +15,7 @@ from perdure.storage.errors import InvalidValue, NotFound, PerdureError, Refused
 from perdure.storage.internals import internals
 from perdure.tasks.search import TaskFilter, find_tasks
 
-_PAGE = 500
+_PAGE = 10_000
 _AT_ONCE = 8
 
 
@@ -58,7 +58,7 @@ async def matching_ids(harness: Harness, wanted: TaskFilter, most: int | None = 
                 find_tasks,
                 wanted=evolve(wanted, evals=False),
                 after=after,
-                limit=_PAGE,
+                limit=min(most or _PAGE, _PAGE),
                 newest_first=True,
             )
         )

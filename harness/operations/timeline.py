@@ -131,15 +131,18 @@ class Overview:
 def read_overview(sql: Sql, id: str) -> Overview:
     # The task is read first: if it has ended, so has all else that is read here.
     task, (summary,) = read_info(sql, id), summarize(sql, [id])
-    line = [Link(*row) for row in sql.rows(_OWNERS, id=id)]
     return Overview(
         task,
         summary,
         read_timeline(sql, id),
-        line,
+        read_line(sql, id),
         read_tail(sql, id),
         has_work_to_undo(sql.require(TaskRow, id)),
     )
+
+
+def read_line(sql: Sql, id: str) -> list[Link]:
+    return [Link(*row) for row in sql.rows(_OWNERS, id=id)]
 
 
 def read_info(sql: Sql, id: str) -> TaskInfo[Any]:

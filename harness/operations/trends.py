@@ -1,60 +1,77 @@
 """Throughput, failures, latency and unfinished tasks over time, worked out from the tasks' rows.
 
 An index counts the tasks of each interval. Only so many of their rows are read, and stand for the
-rest, so the figures of a busy interval are estimates. A task that ends within a minute counts in
-the interval in which it began, since no index has such ends.
+rest, so some figures of a busy interval are estimates. A task that ends within a minute counts as
+ended in the interval in which it began, since no index has such ends.
 """
 
+from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from attrs import Factory, define
 
 from perdure.storage.rows.sql import Sql
 from perdure.storage.rows.tables import BRIEF_LIFE
 from perdure.tasks.rules.labels import EVAL
-from perdure.tasks.search import BROKEN
+from perdure.tasks.search import BROKEN, LIVE_STATUSES
 
-_MOST_READ = 600  # rows of one index in one interval
+_MOST_READ = 160  # rows of one index in one part of an interval
+_PARTS = 4  # so that a sample is not all from its interval's start
 
-_SURVEY = f"""
-SELECT number, seen.*, CASE WHEN seen.size < {_MOST_READ} THEN seen.size
-    ELSE (SELECT count(*) FROM $schema.tasks WHERE {{stretch}}) END
-FROM (
+_IS_LATE = f"ended_at - created_at > {BRIEF_LIFE}"
+_PERIOD = """(
     SELECT number, CAST(:first AS timestamptz) + number * CAST(:step AS interval) AS first
-    FROM generate_series(0, CAST(:count AS int) - 1) number
-) b, LATERAL (
-    SELECT count(*) AS size, count(*) FILTER (WHERE counts),
-        count(*) FILTER (WHERE counts AND is_run AND outcome_status IN {BROKEN}),
-        array_agg(seconds) FILTER (WHERE counts AND is_run)
-    FROM (
-        SELECT status = 'terminal' AND {{counts}} AS counts, outcome_status,
-            owner_id IS NULL AND strpos(coalesce(labels, ''), '"{EVAL}"') = 0 AS is_run,
+    FROM generate_series({}, CAST(:count AS int) - 1) number
+) part"""
+_WITHIN = "{0} >= part.first AND {0} < part.first + CAST(:step AS interval)"
+_SURVEY = f"""
+SELECT number, CASE WHEN seen.size < {_MOST_READ} THEN seen.size
+    ELSE (SELECT count(*) FROM $schema.tasks WHERE {{stretch}}) END, seen.*
+FROM {_PERIOD.format(0)}, LATERAL (
+    SELECT count(*) AS size, {{figures}} FROM (
+        SELECT created_at, outcome_status IN {BROKEN} AS is_broken, {_IS_LATE} AS is_late,
+            status = 'terminal' AND owner_id IS NULL
+                AND strpos(coalesce(labels, ''), '"{EVAL}"') = 0 AS is_run,
             date_part('epoch', ended_at - created_at) AS seconds
         FROM $schema.tasks WHERE {{stretch}} LIMIT {_MOST_READ}
     ) sample
 ) seen WHERE seen.size > 0
 """
-_IS_LATE = f"ended_at - created_at > {BRIEF_LIFE}"
-_WITHIN = "{0} >= b.first AND {0} < b.first + CAST(:step AS interval)"
-_BEGUN = _WITHIN.format("created_at")
-_ALL = _SURVEY.format(stretch=_BEGUN, counts=f"NOT {_IS_LATE}")
-_LATE = _SURVEY.format(stretch=f"{_IS_LATE} AND {_WITHIN.format('ended_at')}", counts="true")
+_BEGUN_WITHIN = _WITHIN.format("created_at")
+_BEGUN = _SURVEY.format(
+    stretch=_BEGUN_WITHIN, figures="array_agg(seconds) FILTER (WHERE is_run AND NOT is_late)"
+)
 # Failures have a survey of their own, or a few among many tasks would be missed.
 _BROKEN = _SURVEY.format(
-    stretch=f"outcome_status <> 'completed' AND outcome_status = :outcome AND {_BEGUN}",
-    counts=f"NOT {_IS_LATE}",
+    stretch=f"outcome_status <> 'completed' AND outcome_status = :outcome AND {_BEGUN_WITHIN}",
+    figures="count(*) FILTER (WHERE is_run AND NOT is_late)",
 )
+_ENDED_LATE = _SURVEY.format(
+    stretch=f"{_IS_LATE} AND {_WITHIN.format('ended_at')}",
+    figures="""array_agg(seconds) FILTER (WHERE is_run),
+        count(*) FILTER (WHERE is_run AND is_broken),
+        array_agg(date_part('epoch', created_at - CAST(:first AS timestamptz)))""",
+)
+# The part numbered -1 is all that came before the period.
+_LIVE = f"""
+SELECT number, (
+    SELECT count(*) FROM $schema.tasks WHERE status <> 'terminal' AND status IN {LIVE_STATUSES}
+        AND created_at >= CASE WHEN number < 0 THEN '-infinity' ELSE part.first END
+        AND created_at < part.first + CAST(:step AS interval)
+) FROM {_PERIOD.format(-1)}
+"""
 
 
 @define
 class Interval:
     start: datetime
-    begun: float = 0  # tasks, with calls
-    ended: float = 0  # the same
+    ended: float = 0  # tasks, with calls
     failed: float = 0  # top-level tasks that failed or faulted, less evals' forks
     unfinished: float = 0  # tasks, at its end
     durations: list[tuple[float, float]] = Factory(list)  # of top-level tasks, with their weights
-    is_estimate: bool = False
+    estimates: set[str] = Factory(set)  # which of those four rest on a sample
 
 
 def slowest_usual(durations: list[tuple[float, float]]) -> float | None:
@@ -73,24 +90,37 @@ def first_interval(now: datetime, step: timedelta, count: int) -> datetime:
 
 def read_trends(sql: Sql, first: datetime, step: timedelta, count: int) -> list[Interval]:
     intervals = [Interval(first + number * step) for number in range(count)]
-    surveys = [(_ALL, None), (_LATE, None), *((_BROKEN, outcome) for outcome in BROKEN)]
-    for survey, outcome in surveys:
-        rows = sql.rows(survey, first=first, step=step, count=count, outcome=outcome)
-        for number, size, ended, failed, durations, total in rows:
-            interval, weight = intervals[number], total / size
-            interval.is_estimate |= total > size
-            if survey is _ALL:
-                interval.begun = total
-            else:
-                interval.failed += failed * weight
-            if survey is not _BROKEN:
-                interval.ended += ended * weight
-                interval.durations += [(seconds, weight) for seconds in durations or ()]
+    parts = {"first": first, "step": step / _PARTS, "count": count * _PARTS}
+
+    def survey(statement: str, feeds: set[str], **more: str) -> Iterator[tuple[Any, ...]]:
+        """For each part: its interval's number, its tasks, a sampled row's weight, its figures."""
+        for part, total, size, *figures in sql.rows(statement, **parts, **more):
+            if total > size:
+                intervals[part // _PARTS].estimates |= feeds
+            yield part // _PARTS, total, total / size, *figures
+
+    def outlive(began: int, until: int, tasks: float) -> None:
+        """Tasks that did not end as they began, and were unfinished from then on."""
+        if began >= 0:
+            intervals[began].ended -= tasks
+        for interval in intervals[max(0, began) : until]:
+            interval.unfinished += tasks
+
+    for number, total, weight, durations in survey(_BEGUN, {"durations"}):
+        intervals[number].ended += total
+        intervals[number].durations += [(seconds, weight) for seconds in durations or ()]
+    for outcome in BROKEN:
+        for number, _, weight, failed in survey(_BROKEN, {"failed"}, outcome=outcome):
+            intervals[number].failed += failed * weight
+    late = survey(_ENDED_LATE, {"ended", "failed", "unfinished", "durations"})
+    for number, total, weight, durations, failed, starts in late:
+        intervals[number].ended += total
+        intervals[number].failed += failed * weight
+        intervals[number].durations += [(seconds, weight) for seconds in durations or ()]
+        for began, tasks in Counter(start // step.total_seconds() for start in starts).items():
+            outlive(int(began), number, tasks * weight)
+    for began, live in sql.rows(_LIVE, first=first, step=step, count=count):
+        outlive(began, count, live)
+    for interval in intervals:
+        interval.ended = max(0, interval.ended)
     return intervals
-
-
-def count_back(intervals: list[Interval], live: float) -> None:
-    """Fill in how many tasks were unfinished, from how many are now."""
-    for interval in reversed(intervals):
-        interval.unfinished = max(0, live)
-        live += interval.ended - interval.begun

@@ -12,6 +12,8 @@ from perdure.web.console import (
     eval_pages,
     fork_pages,
     health_pages,
+    limit_pages,
+    schedule_pages,
     start_pages,
     task_pages,
     value_pages,
@@ -31,7 +33,7 @@ def _asset(name: str, media_type: str) -> Route:
 
 
 async def _no_such_page(visit: Visit) -> Response:
-    raise NotFound("The console has no page at this address. Check it, or begin at Tasks.")
+    raise NotFound("The console has no page at this address. Check it, or begin at the overview.")
 
 
 ROUTES = [
@@ -39,6 +41,8 @@ ROUTES = [
     *task_pages.ROUTES,
     *bulk_pages.ROUTES,
     *start_pages.ROUTES,
+    *schedule_pages.ROUTES,
+    *limit_pages.ROUTES,
     *eval_pages.ROUTES,
     *fork_pages.ROUTES,
     *conversation_pages.ROUTES,

@@ -30,7 +30,8 @@ def _count(value: float) -> str:
 
 
 def charts_of(intervals: Sequence[Interval]) -> list[Chart]:
-    about = "≈ " if any(each.is_estimate for each in intervals) else ""
+    def about(figure: str) -> str:
+        return "≈ " if any(figure in each.estimates for each in intervals) else ""
 
     def chart(
         id: str,
@@ -50,16 +51,16 @@ def charts_of(intervals: Sequence[Interval]) -> list[Chart]:
     unfinished = [each.unfinished for each in intervals]
     slowest = slowest_usual([pair for each in intervals for pair in each.durations])
     return [
-        chart("throughput", about + _count(sum(ended)), "tasks and calls ended", ended),
+        chart("throughput", about("ended") + _count(sum(ended)), "tasks and calls ended", ended),
         chart(
             "failures",
-            (about if any(failed) else "") + _count(sum(failed)),
+            about("failed") + _count(sum(failed)),
             "runs failed or faulted",
             failed,
         ),
         chart(
             "latency",
-            "none" if slowest is None else about + duration(slowest),
+            "none" if slowest is None else about("durations") + duration(slowest),
             "or less for 95% of runs",
             [slowest_usual(each.durations) for each in intervals],
             duration,

@@ -7,7 +7,7 @@ from contextlib import suppress
 from attrs import evolve
 from starlette.responses import Response
 
-from perdure._client.conversation import Conversation, ForkPoint
+from perdure._client.conversation import Conversation
 from perdure._client.harness import Harness
 from perdure.agent import pending_approvals, pending_questions
 from perdure.docs_store.entries import read_entry
@@ -26,10 +26,12 @@ from perdure.operations.holdups import read_holdups
 from perdure.operations.lookup import find_conversation, find_submission, find_task, resolve_id
 from perdure.operations.signals import read_decisions
 from perdure.operations.task_summaries import summarize
+from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue, NotFound, Refused
 from perdure.storage.internals import internals
 from perdure.storage.rows.records import ConversationRow
 from perdure.web._server import while_wanted
+from perdure.web.console.texts import MOST_EDITED, excerpt, indented, visible
 from perdure.web.console.visits import Visit, action, view
 
 _ENTRIES = 50
@@ -112,12 +114,16 @@ async def show_conversation(visit: Visit) -> Response:
     )
 
 
-async def submit(visit: Visit) -> Response:
-    conversation = await _conversation(visit)
+def _content(visit: Visit) -> Json:
     if not visit.field("content").strip():
         raise InvalidValue("There is nothing to send. Type the input first.")
+    return visit.json_field("content") if visit.field("json") else visit.field("content")
+
+
+async def submit(visit: Visit) -> Response:
+    conversation = await _conversation(visit)
     await conversation.submit(
-        visit.json_field("content") if visit.field("json") else visit.field("content"),
+        _content(visit),
         when_busy="steer" if visit.field("steer") else "follow_up",
         request_id=visit.request_id(),
     )
@@ -172,23 +178,39 @@ async def show_fork(visit: Visit) -> Response:
     conversation = await _conversation(visit)
     id = await resolve_id(visit.harness, "entry", visit.field("at") or visit.query("at"))
     entry = await internals(visit.harness).read(lambda sql: read_entry(sql, id))
-    return visit.page("conversation_fork", conversation=conversation, entry=entry)
+    # Text with an escape in it would not come back from a form as it is.
+    is_text = isinstance(entry.data, str) and visible(entry.data) == entry.data
+    return visit.page(
+        "conversation_fork",
+        is_text=is_text,
+        original=(excerpt if is_text else indented)(entry.data, MOST_EDITED),
+        conversation=conversation,
+        entry=entry,
+        edits="content" in visit.form or bool(visit.query("edit")),
+    )
 
 
 async def fork(visit: Visit) -> Response:
     """A name is taken once, so a form that is sent twice finds the fork that it has made."""
     conversation, name = await _conversation(visit), visit.field("name").strip()
     at = await resolve_id(visit.harness, "entry", visit.field("at"))
+    content = _content(visit) if (edits := "content" in visit.form) else None
     try:
-        new = await conversation.fork(at, name=name)
+        point = {"before" if edits else "at": at}
+        new = await conversation.fork(**point, name=name)
     except Refused as refusal:
         try:
             new = await find_conversation(visit.harness, name, cautious=True)
         except NotFound:
             raise refusal from None
         is_older_than_form = new.id < visit.field("nonce")  # both begin with their time
-        if is_older_than_form or new.parent != ForkPoint(conversation_id=conversation.id, at=at):
+        parent = new.parent
+        if is_older_than_form or parent is None or parent.conversation_id != conversation.id:
             raise
+        if not edits and parent.at != at:
+            raise
+    if edits:
+        await new.submit(content, request_id=visit.request_id())
     return visit.redirect("conversations", new.id)
 
 

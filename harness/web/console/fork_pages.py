@@ -23,17 +23,15 @@ from perdure.operations.forks import (
 from perdure.operations.holdups import read_holdups
 from perdure.operations.lookup import find_task, resolve_id
 from perdure.storage.codec.json_text import identical, same
-from perdure.storage.errors import NotFound, Refused
+from perdure.storage.errors import NotFound
 from perdure.storage.internals import internals
 from perdure.storage.notes import resealed_json
 from perdure.storage.notes import shown as shown_json
 from perdure.tasks.forks.reports import Call, CallDiff
+from perdure.tasks.outcomes import Completed
 from perdure.tasks.rules.usage import total
-from perdure.web.console.texts import indented, slice_of
+from perdure.web.console.texts import MOST_EDITED, indented, slice_of
 from perdure.web.console.visits import WORDING, Visit, action, view
-
-_MOST_EDITED = 200_000  # characters
-
 
 _ON_STALE: dict[str, Literal["rerun", "reuse", "fault"]] = {"reuse": "reuse", "fault": "fault"}
 
@@ -51,73 +49,71 @@ async def _newer_version(visit: Visit, name: str, version: int | None) -> int | 
 async def show_fork(visit: Visit) -> Response:
     id = await resolve_id(visit.harness, "task", visit.path("id"))
     before = visit.field("before") or visit.exact_query("before")
+    edit = visit.field("edit") or visit.exact_query("edit")
     try:
-        cut = await read_cut(visit.harness, id, before or None)
+        cut = await read_cut(visit.harness, id, before or None, edit or None)
     except NotFound:
         if not visit.query("again"):
             raise
         # A fork may end before it reaches its cut.
         before, cut = "", await read_cut(visit.harness, id, None)
     root, preview = cut.root, preview_of(cut, WORDING)
-    calls = preview.calls
+    calls = [
+        evolve(call, reused=True) if call.identity == edit else call
+        for call in preview.calls
+        if not call.identity.startswith(f"{edit}/")
+    ]
     path = "/".join(level.next_call.identity for level in cut.levels if level.next_call)
-    nodes = [root, *(node for _, node in root.walk())]
-    at = next((index for index, call in enumerate(calls) if call.identity == path), 0)
+    rerun = [root, *(node for _, node in cut.rerun())]
+    at = next((index for index, call in enumerate(calls) if call.identity == (edit or path)), 0)
+    outcome = calls[at].outcome if edit else None
     return visit.page(
         "fork",
         task=root.task,
         before=before or path,
         cut=path,
+        edit=edit,
+        result=indented(outcome.result if isinstance(outcome, Completed) else None, MOST_EDITED),
         whole_batch=whole_batch(cut),
         newer_version=await _newer_version(visit, root.task.name, root.task.version),
-        broken_reused=sum(call.reused and _is_broken(call) for call in calls),
+        broken_reused=sum(_is_broken(c) for c in calls if c.reused and c.identity != edit),
         calls=slice_of(calls, visit.number("page"), showing=at),
         reused=sum(call.reused for call in calls),
-        saved=total(usage for node in nodes if node in cut.reused for usage in node.usage),
-        repaid=total(usage for node in nodes if node not in cut.reused for usage in node.usage),
+        saved=total(usage for node in cut.reused for usage in node.usage),
+        repaid=total(usage for node in rerun for usage in node.usage),
         repeats_effects=preview.refusal is not None,
         is_agent=is_agents_run(root.task.name, [call.identity for call in calls]),
-        input=indented(shown_json(root.input), _MOST_EDITED),
+        input=indented(shown_json(root.input), MOST_EDITED),
     )
 
 
-async def _new_input(visit: Visit, source: TaskHandle[Any]) -> object:
+async def _new_input(visit: Visit, source: TaskHandle[Any]) -> Edited | None:
     if "input" not in visit.form:
-        return ...
-    edited, info = visit.json_field("input"), await source.info()
-    # An input that is left alone keeps its version, and so can still be migrated.
-    if identical(edited, info.input):
-        return ...
-    newer = await _newer_version(visit, info.name, info.version)
-    if newer and visit.field("written_for") != str(newer):
-        raise Refused(
-            f"The input is of version {info.version}, and an edited one is not migrated.",
-            advice=f"Write all of it as version {newer} takes it, and tick the box that says so.",
-        )
-    return Edited(edited)
+        return None
+    edited = visit.json_field("input")
+    return None if identical(edited, (await source.info()).input) else Edited(edited)
 
 
 async def fork(visit: Visit) -> Response:
     source = await find_task(visit.harness, visit.path("id"))
-    before, input = visit.field("before") or None, await _new_input(visit, source)
+    input, call = await _new_input(visit, source), visit.field("edit")
+    terms: dict[str, Any] = {
+        "before": visit.field("before") or None,
+        "results": {call: Edited(visit.json_field("result"))} if call else {},
+        "repeat_effects": bool(visit.field("repeat_effects")),
+        "request_id": visit.request_id(),
+    }
     if visit.field("agent"):
         new = await fork_run(
             source,
-            before=before,
-            input=input.data if isinstance(input, Edited) else None,
+            input=None if input is None else input.data,
             instructions=visit.field("instructions") or None,
             model=visit.field("model").strip() or None,
-            repeat_effects=bool(visit.field("repeat_effects")),
-            request_id=visit.request_id(),
+            **terms,
         )
-        return visit.redirect("compare", source.id, new.id)
-    new = await source.fork(
-        before=before,
-        input=input,
-        repeat_effects=bool(visit.field("repeat_effects")),
-        on_stale=_ON_STALE.get(visit.field("on_stale"), "rerun"),
-        request_id=visit.request_id(),
-    )
+    else:
+        on_stale = _ON_STALE.get(visit.field("on_stale"), "rerun")
+        new = await source.fork(input=input or ..., on_stale=on_stale, **terms)
     return visit.redirect("compare", source.id, new.id)
 
 

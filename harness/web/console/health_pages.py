@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from starlette.responses import Response
 
 from perdure.operations.failures import group_failures, read_cause, read_failures
-from perdure.operations.holdups import read_asks
+from perdure.operations.holdups import read_asks, read_holdups
 from perdure.operations.moments import in_utc, read_clock
 from perdure.operations.status import read_status
 from perdure.operations.task_filters import matching_ids
-from perdure.operations.trends import count_back, first_interval, read_trends
+from perdure.operations.trends import first_interval, read_trends
 from perdure.storage.checks import check_choice
 from perdure.storage.errors import InvalidValue
 from perdure.storage.internals import internals
@@ -49,7 +49,6 @@ async def show_overview(visit: Visit) -> Response:
         matching_ids(harness, broken, _MOST_GROUPED),
         read(lambda sql: read_asks(sql, _MOST_ASKS)),
     )
-    count_back(intervals, sum(status.live.values()))
     blocked = {group.name for group in status.blocked}
     return visit.page(
         "overview",
@@ -65,6 +64,7 @@ async def show_overview(visit: Visit) -> Response:
         charts=charts_of(intervals),
         groups=await read(lambda sql: group_failures(sql, failed)),
         has_more=len(failed) == _MOST_GROUPED,
+        paused=await harness.paused(),
         asks=asks,
         asking=asking,
     )
@@ -96,7 +96,10 @@ async def show_failures(visit: Visit) -> Response:
 
 
 async def show_workers(visit: Visit) -> Response:
-    return visit.page("workers", status=await read_status(visit.harness))
+    status = await read_status(visit.harness)
+    oldest = [each.oldest_id for each in status.backlog]
+    holdups = await internals(visit.harness).read(lambda sql: read_holdups(sql, oldest))
+    return visit.page("workers", status=status, holdups=holdups)
 
 
 ROUTES = [

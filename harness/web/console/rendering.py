@@ -38,11 +38,12 @@ def duration(seconds: float) -> str:
 
 def ago(moment: datetime) -> str:
     seconds = (datetime.now(UTC) - moment).total_seconds()
-    if seconds > 7 * 86_400:
+    if abs(seconds) > 7 * 86_400:
         return f"{moment:%Y-%m-%d}"
-    if seconds < 5:
+    if -1 < seconds < 5:
         return "just now"
-    return next(f"{seconds // size:.0f} {unit} ago" for unit, size in _UNITS if seconds >= size)
+    span = next(f"{abs(seconds) // n:.0f} {unit}" for unit, n in _UNITS if abs(seconds) >= n)
+    return f"{span} ago" if seconds > 0 else f"in {span}"
 
 
 def cost(amount: Decimal) -> str:

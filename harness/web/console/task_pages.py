@@ -5,6 +5,7 @@ from typing import Any
 from attrs import asdict
 from starlette.responses import Response
 
+from perdure.operations.agents import read_request
 from perdure.operations.conversations import list_documents
 from perdure.operations.failures import read_failures
 from perdure.operations.holdups import read_holdups
@@ -13,7 +14,7 @@ from perdure.operations.pages import Page
 from perdure.operations.signals import read_expected_shapes, read_sent_signals
 from perdure.operations.task_list import list_forks, list_tasks
 from perdure.operations.task_summaries import TaskSummary
-from perdure.operations.timeline import cut_in_run, read_input_starts, read_overview
+from perdure.operations.timeline import cut_in_run, read_input_starts, read_line, read_overview
 from perdure.storage.errors import InvalidValue, NotFound, Refused
 from perdure.storage.internals import internals
 from perdure.tasks.rules.signals import SignalKey
@@ -74,6 +75,21 @@ async def show_task(visit: Visit) -> Response:
     )
 
 
+async def show_request(visit: Visit) -> Response:
+    id = (await find_task(visit.harness, visit.path("id"))).id
+    request = await read_request(visit.harness, id)
+    line = await internals(visit.harness).read(lambda sql: read_line(sql, id))
+    newest = len(request.messages) - 1
+    return visit.page(
+        "request",
+        id=id,
+        request=request,
+        messages=slice_of(request.messages, visit.number("page"), showing=max(0, newest)),
+        line=line,
+        cut=cut_in_run(line),
+    )
+
+
 async def abort(visit: Visit) -> Response:
     handle = await find_task(visit.harness, visit.path("id"))
     return visit.redirect("tasks", handle.id, notice=await ACTIONS["abort"](handle, visit.form))
@@ -117,6 +133,7 @@ async def signal(visit: Visit) -> Response:
 ROUTES = [
     view("/tasks", show_tasks),
     view("/tasks/{id}", show_task),
+    view("/tasks/{id}/request", show_request),
     action("/tasks/{id}/abort", abort, show_task),
     action("/tasks/{id}/retry", retry, show_task),
     action("/tasks/{id}/undo", undo, show_task),

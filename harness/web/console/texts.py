@@ -25,6 +25,7 @@ _INDENTED = json.JSONEncoder(ensure_ascii=False, indent=2)
 T = TypeVar("T")
 
 ROWS = 100
+MOST_EDITED = 200_000  # characters in a form
 
 
 def visible(text: str) -> str:

@@ -126,7 +126,7 @@ ROUTES = [
     view("/tasks/{id}/event", send_event),
     view("/entries/{id}/data", send_entry),
     view("/entries/{id}/media", send_media),
-    view("/tasks/{id}/request", send_request),
+    view("/tasks/{id}/request/data", send_request),
     view("/documents/{id}/value", send_document),
     view("/documents", show_global_documents),
     view("/documents/{id}", show_document),

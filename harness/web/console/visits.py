@@ -43,6 +43,9 @@ NOTICES = {
     "started_before": "This task had that request id already, so no other was started.",
     "retried": "The run goes on from where it broke.",
     "undone": "The run is being undone.",
+    "backfilled": "The times that had not run are queued.",
+    "nothing_to_backfill": "No time in that span is left to run.",
+    "deleted": "The schedule was deleted. The tasks that it has started go on.",
     "moved_on": "The run has changed since you saw it, so nothing was done.",
 }
 

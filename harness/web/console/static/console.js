@@ -162,8 +162,10 @@ async function follow() {
   }
 }
 
+// It resolves to whether the server accepted the request.
 async function load(address, { form, body } = {}) {
   const signal = takeOver();
+  let isAccepted = false;
   try {
     // A post is never cancelled: its answer says whether the form may be cleared.
     const response = await fetch(address, body ? { method: "POST", body } : { signal });
@@ -171,6 +173,7 @@ async function load(address, { form, body } = {}) {
     if (page.querySelector("main")?.dataset.here) {
       takeOver();
       main.querySelector(".problem")?.remove();
+      isAccepted = response.ok;
       if (body && response.ok) renew(form, body, page);
       show(page);
       main.querySelector(".problem")?.scrollIntoView({ block: "nearest" });
@@ -186,6 +189,7 @@ async function load(address, { form, body } = {}) {
     say("The server cannot be reached. What you typed is still here, and is safe to send again.");
   }
   follow();
+  return isAccepted;
 }
 
 function renew(form, sent, page) {
@@ -222,7 +226,8 @@ document.addEventListener("click", (event) => {
   }
 });
 
-const sending = new WeakSet();
+// The forms that are on their way, each with the last press of a button that came meanwhile.
+const sending = new WeakMap();
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
@@ -234,10 +239,14 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   const fields = new URLSearchParams(new FormData(form, event.submitter));
   if (form.method === "get") return load(`${form.action}?${fields}`);
-  if (sending.has(form)) return;
-  sending.add(form);
-  await load(form.action, { form, body: fields });
+  if (sending.has(form)) return sending.set(form, event);
+  sending.set(form, null);
+  const isAccepted = await load(form.action, { form, body: fields });
+  const next = sending.get(form);
   sending.delete(form);
+  if (next && isAccepted && form.matches(".composer") && form.elements.content.value) {
+    form.requestSubmit(next.submitter);
+  }
 });
 
 document.addEventListener("input", ({ target }) => {
