@@ -9,17 +9,20 @@ import sys
 import threading
 import webbrowser
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import tour_bank as bank
 import uvicorn
 from tour import EXAMPLES
 from tour import main as take_the_tour
+from tour_billing import bill, email, nightly, post, remind
 from tour_planner import planner
 from tour_shop import CARDS, checkout, payment
 from tour_support import open_store, say
 
 from perdure import Harness, PerdureError, Task
+from perdure.agent import Media
 from perdure.web import create_app
 
 WISHES = [
@@ -36,16 +39,21 @@ def tasks_of_the_examples() -> list[Task[Any, Any]]:
 
 
 async def leave_something_to_do(harness: Harness) -> None:
-    """The tour finishes all that it starts. Request ids keep a second visit from adding more."""
-    await harness.start(checkout, CARDS, request_id="console-checkout")
-    await harness.start("report.monthly", {"month": "May"}, request_id="console-blocked")
+    """The tour finishes all that it starts, so this gives each page something to show."""
+    runs = [run async for run in harness.tasks(name="guide.advise", top_level=True)]
+    await harness.evaluate(runs, input=lambda request: request | {"prompt": "Put safety first."})
+    await bill(harness)
+    photo = Media(media_type="image/png", data=(Path(__file__).parent / "ridge.png").read_bytes())
+    await (await harness.conversation("ridge", responder=planner)).submit(["Can we climb?", photo])
+    await harness.start(checkout, CARDS)
+    await harness.start("report.monthly", {"month": "May"})
     conversation = await harness.conversation("weekend", responder=planner)
     for wish in WISHES:
-        await conversation.submit(wish, request_id=wish)
+        await conversation.submit(wish)
 
 
 async def main(port: int, browser: bool) -> int:
-    async with open_store(*tasks_of_the_examples()) as harness:
+    async with open_store(nightly, post, email, remind, *tasks_of_the_examples()) as harness:
         has_toured = await anext(harness.tasks(name="guide.advise"), None)
         if not has_toured and (status := await take_the_tour()):
             return status
@@ -58,10 +66,11 @@ async def main(port: int, browser: bool) -> int:
         with bank.open_for_business(), socket.create_server(("127.0.0.1", port)) as listener:
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             await harness.resume()
-            await leave_something_to_do(harness)
+            if not await anext(harness.tasks(name="billing.invoice"), None):
+                await leave_something_to_do(harness)
             link = f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}"
             say(f"The console is at {link}")
-            say("Open guide.advise and fork it before `write`, or talk to `weekend`.")
+            say("Retry the invoices that failed, fork guide.advise, or talk to `weekend`.")
             say("Ctrl+C stops it.")
             if browser:
                 threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()

@@ -9,10 +9,10 @@ from typing import Any
 
 import structlog
 
-from perdure import Completed, Failed, Faulted, Harness, Settings, Task, TaskInfo
+from perdure import Completed, Failed, Faulted, Harness, Schedule, Settings, Task, TaskInfo
 
 
-def open_store(*tasks: Task[Any, Any]) -> AbstractAsyncContextManager[Harness]:
+def open_store(*tasks: Task[Any, Any] | Schedule) -> AbstractAsyncContextManager[Harness]:
     """At $PERDURE_DATABASE_URL, or else on a local server whose data is in ./.perdure."""
     # The examples go wrong on purpose, and tell of it themselves.
     structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.ERROR))
