@@ -295,12 +295,16 @@ CONSOLE = [
         (10_000, 1_000_000),
         alone("perdure_console:among_stored"),
         [
+            Figure("overview", "ms for the overview", limit=300),
+            Figure("failures", "ms for a group of failures", limit=300),
+            Figure("count", "ms to count before a retry", limit=300),
             Figure("list", "ms to list tasks", limit=250),
             Figure("search", "ms to search", limit=250),
             Figure("miss", "ms to search in vain", limit=250),
             Figure("task", "ms for a task", limit=250),
             Figure("conversation", "ms for a conversation", limit=250),
             Figure("workers", "ms for the workers", limit=250),
+            Figure("others", "ms for the slowest other page", limit=250),
         ],
     ),
     Workload(

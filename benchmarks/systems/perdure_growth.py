@@ -34,7 +34,7 @@ class Tally:
 tally = Doc("bench.tally", Tally, history="rewindable", fork="as_of")
 
 
-async def seed(trial, *, ended, sleeping):
+async def seed(trial, *, ended, sleeping, seconds=0):
     schema = Settings().schema
     async with open_harness(replace(trial, workers=0)) as harness:
         run = await harness.start(tasks.chain_of_calls, CALLS_PER_RUN)
@@ -44,7 +44,7 @@ async def seed(trial, *, ended, sleeping):
             await asyncio.sleep(0.01)
         for handle, copies in [(run, ended // (CALLS_PER_RUN + 1)), (sleeper, sleeping)]:
             family_id = (await handle.info()).conversation_id
-            await asyncio.to_thread(copy_family, trial.url, schema, family_id, copies)
+            await asyncio.to_thread(copy_family, trial.url, schema, family_id, copies, seconds)
     settle(trial.url)
     count = f"SELECT count(*) FROM {schema}.tasks WHERE status = "
     check(trial.ask(count + "'terminal'") >= ended, True)
