@@ -101,3 +101,17 @@ async def test_there_is_no_app_without_a_usable_token(harness, monkeypatch):
     for token in ["", "two words", "é"]:
         with pytest.raises(DefinitionError, match="printable ASCII"):
             create_app(harness, token=token)
+
+
+async def test_the_read_only_token_is_refused_by_every_route_that_changes_anything(
+    harness, serve, monkeypatch
+):
+    monkeypatch.setenv("PERDURE_READ_TOKEN", "onlooker")
+    async with client_of(await serve(harness), {"Authorization": "Bearer onlooker"}) as onlooker:
+        paths = (await onlooker.get("/api/openapi.json")).json()["paths"]
+        changes = [(method, path) for path in paths for method in paths[path] if method != "get"]
+        assert len(changes) > 15
+        for method, path in [*changes, ("post", "/start")]:
+            assert problem_of(await onlooker.request(method, path), 403)["code"] == "read_only"
+    with pytest.raises(DefinitionError, match="same as the full one"):
+        create_app(harness, token="onlooker")

@@ -1,8 +1,11 @@
+import shutil
 from contextlib import AsyncExitStack
 
 import pytest
+from playwright.async_api import async_playwright
 
-from tests.web.conftest import client_of
+from tests.web.conftest import TOKEN, client_of
+from tests.web.console.browsing import tab_on
 from tests.web.console.helpers import TASKS
 from tests.web.console.reading import Reader
 
@@ -27,3 +30,19 @@ async def open_console(serve):
 async def console(harness, open_client, open_console):
     """Served by a process that has none of the tasks' code."""
     return await open_console(await open_client())
+
+
+@pytest.fixture(scope="module")
+async def browser():
+    if (chromium := shutil.which("chromium")) is None:
+        pytest.skip("Chromium is not on PATH. On Debian: apt install chromium")
+    async with async_playwright() as playwright:
+        yield await playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+async def page(browser, harness, open_client, serve):
+    """Signed in to a console that has none of the tasks' code."""
+    async with tab_on(browser, await serve(await open_client())) as page:
+        await page.goto(f"/?token={TOKEN}")
+        yield page

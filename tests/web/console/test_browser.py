@@ -1,48 +1,19 @@
 """The console in Chromium, where its script runs."""
 
 import asyncio
-import shutil
 
 import pytest
 from fastapi import FastAPI
 from fastapi.responses import HTMLResponse
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from perdure.agent import Agent, ScriptedModel
 from perdure.web._server import Stopping, serving
 from tests.support.harness_fixtures import until_status
-from tests.web.conftest import TOKEN
+from tests.web.console.browsing import button
 from tests.web.console.helpers import Essay, essay, finished, gate, go, note
 
 pytestmark = pytest.mark.slow
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-async def browser():
-    if (chromium := shutil.which("chromium")) is None:
-        pytest.skip("Chromium is not on PATH. On Debian: apt install chromium")
-    async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-async def page(browser, harness, open_client, serve):
-    """Signed in. The test fails on a script error, a breach of the CSP or an outside request."""
-    url, faults = await serve(await open_client()), []
-    async with await browser.new_context(base_url=url) as context:
-        page = await context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda said: "Policy" in said.text and faults.append(said.text))
-        page.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
-        await page.goto(f"/?token={TOKEN}")
-        yield page
-    assert faults == []
-
-
-def button(scope, name):
-    return scope.get_by_role("button", name=name, exact=True)
 
 
 async def test_a_run_is_forked_with_an_edited_input_and_compared_with_its_source(harness, page):

@@ -158,6 +158,7 @@ async def test_a_subagents_calls_are_approved_and_denied_from_its_parent(open_wo
         return len(asked) == 2 and sorted(asked, key=lambda form: form.text)
 
     one, two = await until(both_asked)
+    assert "Asked by the subagent clerk" in one.text
     await console.send(one, verdict="approve")
     assert "no longer waits" in (await console.send(one, verdict="deny")).get("notice").text
     await console.send(two, verdict="deny", reason="Too much.")
@@ -185,6 +186,7 @@ async def test_a_call_is_edited_a_question_answered_and_the_request_shown(open_w
     assert "ran with" in (await console.open("/conversations/desk")).get("transcript").text
 
     (link,) = (await console.open(f"/tasks/{desk.request_id}")).links("See the exact request")
+    (link,) = (await console.open(link)).links("See it as JSON")
     assert (await console.client.get(link)).json()["instructions"] == "Be brief."
 
 

@@ -23,6 +23,7 @@ TEXT = f"{NAME}\x1b[31m\x1b]0;title\x07\x9b\x00\u202e\ud800\rend"
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")
 
 hostile = Doc(NAME, dict[str, str], history="rewindable", initial=dict)
+shared = Doc(f"{NAME}shared", dict[str, str], scope="global", initial=dict)
 call_me = Signal(NAME, str)
 
 
@@ -92,10 +93,13 @@ async def fill(harness):
     await source.wait()
     await (await source.fork(before="flaky", input=f"other {TEXT}")).wait()
     await harness.start(f"{NAME}blocked", {TEXT: TEXT})
+    await (await harness.start(flaky, TEXT, labels={"<evil>": NAME})).wait()
+    await harness.schedule(NAME, leaf, TEXT, cron="@yearly", labels={"<evil>": NAME})
     chat = await harness.conversation(NAME, responder=agent)
     for text in (TEXT, f"other {TEXT}"):
         async with chat.commit() as tx:
             (await tx.doc(hostile, key=NAME))[text] = text
+            (await tx.doc(shared, key=NAME))[text] = text
             tx.append(NAME, {text: text})
         await chat.submit(text, request_id=NAME + text[0])
     await until_status(await chat.start(sleeper, TEXT), "sleeping")
@@ -144,6 +148,8 @@ async def test_users_text_stays_text_and_every_link_keeps_to_the_mount(harness, 
         "/tasks",
         "/tasks/ID",
         "/tasks/ID/fork",
+        "/tasks/ID/request",
+        *("/limits", "/schedules", "/schedule", "/documents", "/failures/ID"),
         "/compare/ID/ID",
         "/conversations",
         "/conversations/ID",

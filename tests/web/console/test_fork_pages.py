@@ -22,7 +22,10 @@ async def test_the_preview_says_what_is_reused_and_what_that_saves(harness, cons
 
     preview = (await console.open(f"/tasks/{source.id}/fork?before=write")).get("preview")
 
-    assert preview.rows() == ["research:0 reuse 0.9000 Cut here", "write:0 run 0.1000 The cut"]
+    assert preview.rows() == [
+        "research:0 reuse 0.9000 Edit result Cut here",
+        "write:0 run 0.1000 Edit result The cut",
+    ]
     assert "Reuses 1 call, worth 0.9000, and runs 1 again, which cost 0.1000" in preview.text
 
 
@@ -31,7 +34,7 @@ async def test_the_preview_of_a_large_run_opens_at_the_cut(harness, console):
 
     page = await console.open(f"/tasks/{source.id}/fork?before=half:key:110")
 
-    assert "half:key:110 run – The cut" in page.get("preview").rows()  # noqa: RUF001
+    assert "half:key:110 run – Edit result The cut" in page.get("preview").rows()  # noqa: RUF001
 
 
 async def test_a_form_sent_twice_forks_once_and_an_edited_one_forks_again(harness, console):

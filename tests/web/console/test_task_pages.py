@@ -4,7 +4,17 @@ import pytest
 
 from perdure import Aborted
 from tests.support.harness_fixtures import until_status
-from tests.web.console.helpers import Essay, book, essay, finished, flaky, gate, research, wide
+from tests.web.console.helpers import (
+    TASKS,
+    Essay,
+    book,
+    essay,
+    finished,
+    flaky,
+    gate,
+    research,
+    wide,
+)
 
 
 def names(page):
@@ -144,8 +154,8 @@ async def test_workers_and_blocked_tasks_are_shown_with_the_reason(harness, cons
     page = await console.open("/workers")
 
     assert "nobody.has.this 1 missing_task No live worker" in page.get("blocked").rows()[0]
-    assert page.get("backlog").rows()[0].startswith("nobody.has.this 1 ")
-    assert "live 0 10 tasks" in page.get("workers").rows()[0]
+    assert page.get("backlog").rows()[0].startswith("nobody.has.this blocked 1 ")
+    assert f"live 0 {len(TASKS)} tasks" in page.get("workers").rows()[0]
     assert "missing_task" in (await console.open(f"/tasks/{handle.id}")).get("blocked").text
 
 

@@ -25,6 +25,10 @@ def test_whole_words_are_marked():
     assert changes(["same"], ["same"]) == []
 
 
+def test_an_escape_is_no_part_of_the_word_after_it():
+    assert changes(["a\ncat"], ["a\ncar"]) == [("removed", "cat"), ("added", "car")]
+
+
 @given(*[st.text("ab ,\n", max_size=400)] * 2)
 def test_the_pieces_spell_each_side(a, b):
     pieces = diff_values(a, b).pieces
