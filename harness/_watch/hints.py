@@ -1,7 +1,6 @@
 """Wake-ups between processes. A hint only says to look now: polling is the guarantee."""
 
 import asyncio
-import math
 import secrets
 from collections.abc import Awaitable, Callable, Collection, Coroutine
 from contextlib import suppress
@@ -15,6 +14,7 @@ from perdure.storage.postgres.pool import RETRY_PAUSE, Database
 from perdure.storage.postgres.racing import DriverConnection
 from perdure.storage.postgres.translating import our_errors
 from perdure.storage.postgres.watchdog import line_of
+from perdure.storage.postgres.wire import hear_notices
 from perdure.storage.shielding import shield
 
 T = TypeVar("T")
@@ -69,14 +69,15 @@ class Hints:
     async def _listen_on(self, connection: DriverConnection) -> None:
         """Hear notices, and in between make sure that the server is there and still the primary."""
         database, line = self.database, line_of(connection)
-
+        connection.add_notify_handler(lambda notice: self._hear(notice.payload))
         await self._ask(connection.execute(f'LISTEN "{database.settings.schema}"'))
         self.deliver([EVERYTHING])  # whatever was sent while we were not listening
         while not line.is_stale:
-            line.patience = math.inf
-            async for notice in connection.notifies(timeout=_PING_EVERY):
-                sender, _, hints = notice.payload.partition(" ")
-                if sender != self._sender:
-                    self.deliver(hints.split(), local=False)
+            await hear_notices(connection, self._hear, _PING_EVERY)
             if not await self._ask(database.greet(connection)):
                 database.renew()
+
+    def _hear(self, payload: str) -> None:
+        sender, _, hints = payload.partition(" ")
+        if sender != self._sender:
+            self.deliver(hints.split(), local=False)

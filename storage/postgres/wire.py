@@ -202,6 +202,37 @@ class Wire:
             self._reply.set_exception(error)
 
 
+async def hear_notices(
+    connection: DriverConnection, hear: Callable[[str], None], seconds: float
+) -> None:
+    """Pass on the payload of each NOTIFY for a while, with no task to wake for each."""
+    loop, libpq, socket = asyncio.get_running_loop(), connection.pgconn, connection.fileno()
+    failure: asyncio.Future[None] = loop.create_future()
+
+    def stop() -> None:
+        with suppress(OSError):  # libpq has closed the socket already
+            loop.remove_reader(socket)
+
+    def receive() -> None:
+        try:
+            libpq.consume_input()
+            while notice := libpq.notifies():
+                hear(notice.extra.decode(errors="replace"))
+        except Exception as error:
+            stop()
+            failure.set_exception(error)
+
+    loop.add_reader(socket, receive)
+    try:
+        receive()
+        await asyncio.wait([failure], timeout=seconds)
+    finally:
+        if not failure.done():
+            stop()
+    if failure.done():
+        failure.result()
+
+
 class WiredSql(Sql):
     """`Sql` on a connection of our own pool. Its errors are those that SQLAlchemy would raise."""
 

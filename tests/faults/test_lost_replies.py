@@ -156,7 +156,7 @@ async def test_a_repeat_while_the_database_is_still_away_is_unavailable_and_does
     proxy, remote, client
 ):
     conversation = await remote.conversation(id=(await client.conversation()).id)
-    cut(proxy, "after", is_commit, stay_away=True)
+    cut(proxy, "after", sent_alone(), stay_away=True)
     with pytest.raises(CommitUnknown):
         await conversation.write(ENTRY, request_id="order")
 
