@@ -6,6 +6,7 @@ import sys
 from perdure import Harness, Settings, Signal, durable, task
 
 packed = Signal("packed", str)
+chatting, hushed = [], asyncio.Event()
 
 
 @durable("shop.act")
@@ -35,9 +36,27 @@ async def clerk(rt):
 TASKS = [act, checkout, clerk]
 
 
+async def chatter(harness):
+    """Has one message after another answered until it is hushed, and gives how many."""
+    count = 0
+    while not hushed.is_set():
+        count += 1
+        assert await obey(harness, "submit", f"chatter {count}") == f"re: chatter {count}"
+    return count
+
+
 async def obey(harness, command, argument):
     if command == "work":
-        await harness.resume()
+        try:
+            await harness.resume()
+        except Exception:
+            return "refused"
+        return "working"
+    if command == "chatter":
+        chatting.append(asyncio.create_task(chatter(harness)))
+    elif command == "hush":
+        hushed.set()
+        return await chatting.pop()
     elif command == "start":
         return (await harness.start(checkout, argument, request_id=argument)).id
     elif command == "signal":

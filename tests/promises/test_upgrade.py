@@ -1,14 +1,19 @@
 """Upgrading a store under live processes of the first release."""
 
 import asyncio
+import sys
+from pathlib import Path
 
 import psycopg
 import pytest
 
+from perdure.migrations.schema import HEAD, VERSION_TABLE
 from tests.functions.helpers import until_receiving
 from tests.promises import release, shop
 from tests.support.harness_fixtures import until, until_status
+from tests.support.invariants import violations
 from tests.support.processes import read_until
+from tests.support.programs import run_program
 from tests.tasks.helpers import PATIENCE, ending, result
 
 pytestmark = [pytest.mark.slow, pytest.mark.no_tables]
@@ -73,3 +78,43 @@ async def test_its_clients_and_workers_go_on_beside_new_ones(old, open_client, c
         assert await tell(client, "submit again") == "re: again"
     ran = effects(capsys)
     assert len(ran) == len(set(ran))
+
+
+async def test_its_worker_and_client_stay_busy_through_the_migration(
+    old, open_client, database_url, schema
+):
+    def value_of(query):
+        with psycopg.connect(database_url) as connection:
+            return connection.execute(query.replace("$schema", schema)).fetchone()[0]
+
+    async def until_more_are_answered():
+        before = value_of("SELECT count(*) FROM $schema.submissions")
+
+        async def has_grown():
+            return value_of("SELECT count(*) FROM $schema.submissions") > before + 3
+
+        await until(has_grown)
+
+    revision = f"SELECT version_num FROM $schema.{VERSION_TABLE}"
+    migrate = [Path(sys.executable).with_name("perdure"), "migrate", "--schema", schema]
+    async with old() as worker, old() as client:
+        assert await tell(worker, "work") == "working"
+        order = await tell(client, "start a")
+        await tell(client, "chatter")
+        await until_more_are_answered()
+        assert value_of(revision) == "0001"
+
+        await asyncio.to_thread(run_program, *migrate, cwd=release.REPOSITORY, url=database_url)
+
+        assert value_of(revision) == HEAD
+        await until_more_are_answered()
+        answered = int(await tell(client, "hush"))
+        async with old() as latecomer:
+            assert await tell(latecomer, "work") == "refused"
+            assert await tell(latecomer, "signal a") == "delivered"
+        harness = await open_client()
+        assert await result(await harness.task(order)) == "ship a"  # only the old worker can
+
+    desk = await harness.conversation("desk")
+    assert [entry.kind async for entry in desk.entries()] == ["input", "answer"] * answered
+    assert violations(database_url, schema) == []
