@@ -3,12 +3,12 @@
 import asyncio
 from contextlib import suppress
 
-from perdure import Doc, Signal, durable, transaction
+from perdure import Doc, Fail, Limit, Signal, durable, transaction
 
 go = Signal("go", str)
 remarks = Signal("remark", str, many=True)
 stock = Doc("stock", list[str], initial=list)
-ran = []
+ran, fixes = [], []
 
 
 @durable("act")
@@ -42,4 +42,44 @@ async def cleaning(ctx, _):
         await ctx.call(act, await ctx.receive(go))
 
 
-TASKS = [act, take, deciding, cleaning]
+@durable("charge")
+async def charge(ctx, card):
+    ran.append(f"charge {card}")
+
+
+@charge.undo
+async def refund(ctx, card, result):
+    if card == "amex":
+        await ctx.receive(go)
+    ran.append(f"refund {card}")
+
+
+@durable("declined")
+async def declined(ctx, cards):
+    for card in cards:
+        await ctx.call(charge, card)
+    raise Fail("declined")
+
+
+@durable("broken")
+async def broken(ctx, _):
+    await ctx.call(act, "before the bug")
+    return await ctx.call(act, fixes[0])
+
+
+@durable("report")
+async def report(ctx, _):
+    return ctx.scheduled_for.day
+
+
+@durable("limited", limits=[Limit("bank", rate=1, per=7 * 86_400, by="tenant")], fair_by="tenant")
+async def limited(ctx, _):
+    return ctx.labels["tenant"]
+
+
+@durable("mail")
+async def mail(ctx, to):
+    ran.append(to)
+
+
+TASKS = [act, take, deciding, cleaning, charge, declined, broken, report, limited, mail]
