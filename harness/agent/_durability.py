@@ -35,6 +35,7 @@ from perdure import Context, Failed, Json, TaskError
 from perdure.agent._calling import INTERRUPTED
 from perdure.agent._errors_of_steps import note_how_to_rebuild, rebuilt
 from perdure.agent._provider_model import usage_of
+from perdure.agent._spending import record_usage
 
 # What differs between two runs that ask the same, and is not sent.
 _INCIDENTAL = (
@@ -163,14 +164,8 @@ class _Steps(JournalCallableOperationBackend[dict[str, Any]]):
             result = await operation.handler(params)
             response = getattr(result, "response", result)  # a stream's comes with its events
             if isinstance(response, ModelResponse) and (step := Context.current()):
-                used = usage_of(response)
-                step.record_usage(
-                    ":".join(filter(None, (response.provider_name, response.model_name)))
-                    or "model",
-                    input_tokens=used.input_tokens,
-                    output_tokens=used.output_tokens,
-                    cost=used.cost,
-                )
+                name = ":".join(filter(None, (response.provider_name, response.model_name)))
+                record_usage(step, name or "model", usage_of(response))
             return result
 
         handler = metered if operation.config_role == "model" else operation.handler

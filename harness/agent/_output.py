@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter, create_model
 
 from perdure import DefinitionError, Json, PerdureError
-from perdure.agent._tools import SteadySchema, problems_in
+from perdure.agent._schemas import SteadySchema, problems_in
 
 T = TypeVar("T")
 

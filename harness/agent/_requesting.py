@@ -39,6 +39,7 @@ from perdure.agent._model import (
 )
 from perdure.agent._reading import read_as_of
 from perdure.agent._sizing import size_in_tokens
+from perdure.agent._spending import record_usage
 from perdure.agent._transcript import ActiveTranscript
 
 _LONGEST_RETRY_AFTER = 86_400
@@ -114,7 +115,7 @@ class Requesting:
     async def send(self, rt: _RequestRuntime) -> None:
         stored, earlier = rt.input, await rt.stored_output(channel="usage")
         if rt.restarts:
-            _record(rt, stored.model, used := _last_usage(earlier))
+            record_usage(rt, stored.model, used := _last_usage(earlier))
             message = "The process died in the last attempt to answer."
             return await _fail(rt, Setback(message=message, cause="crash", usage=used))
         if earlier:
@@ -137,9 +138,9 @@ class Requesting:
         except ModelError as error:
             ending = self._setback(error, stream)
         except BaseException:
-            _record(rt, model.name, stream.store_usage())
+            record_usage(rt, model.name, stream.store_usage())
             raise
-        _record(rt, model.name, ending.usage)
+        record_usage(rt, model.name, ending.usage)
         return await (_fail(rt, ending) if isinstance(ending, Setback) else rt.complete(ending))
 
     async def _ask(
@@ -274,13 +275,6 @@ def _tokens_in(characters: int) -> int:
 
 def _last_usage(lines: str) -> ModelUsage:
     return ModelUsage(**json.loads(lines.splitlines()[-1])) if lines else ModelUsage()
-
-
-def _record(context: Context, model: str, used: ModelUsage) -> None:
-    if used != ModelUsage():
-        context.record_usage(
-            model, input_tokens=used.input_tokens, output_tokens=used.output_tokens, cost=used.cost
-        )
 
 
 async def _fail(rt: _RequestRuntime, setback: Setback) -> None:

@@ -17,7 +17,6 @@ from perdure import (
     Completed,
     Context,
     DefinitionError,
-    Doc,
     Entry,
     Fail,
     Failed,
@@ -32,6 +31,7 @@ from perdure import (
 from perdure.agent._calling import Calling, result_data
 from perdure.agent._compacting import Compacting, Summary
 from perdure.agent._configuration import Configuration
+from perdure.agent._delegating import Delegating
 from perdure.agent._edits import find_edits
 from perdure.agent._hooks import HookFailed, call_hook, pass_before_request
 from perdure.agent._model import (
@@ -52,9 +52,6 @@ from perdure.agent._spending import Account, Budget, Spent, charge, spent_on
 from perdure.agent._transcript import ActiveTranscript, WhichMedia, result_of
 
 _AgentRuntime: TypeAlias = Runtime[list[Any], Any]
-
-# The unanswered submissions for which a called agent has failed.
-_reported = Doc("agent.reported", list[str], initial=list, scope="task")
 
 _CUT_OFF = (
     "The answer was cut off by the model's length limit. What there is of it is in the transcript."
@@ -116,7 +113,7 @@ class Run:
         self._to_take_response = agent.phase(self.take_response)
         self._to_call_tools = agent.phase(self.call_tools)
         self._to_take_summary = agent.phase(self.take_summary)
-        self._to_await_answer = agent.phase(self.await_answer)
+        self._delegating = Delegating(agent, self._configuration.output)
         self._to_unwound = agent.phase(self.unwound)
         agent.on_abort(self.unwind, effects=False)
         agent.requires = [self._requesting.task, self._calling.task, self.compacting.compact]
@@ -127,7 +124,7 @@ class Run:
         elif await rt.become_run():
             await self.ask(rt, Turn(progress=Progress(input=_digest(rt.input))))
         else:
-            await self._delegate(rt)
+            await self._delegating.start(rt)
 
     # ---- Asking ----
 
@@ -403,31 +400,6 @@ class Run:
 
     async def unwound(self, rt: _AgentRuntime) -> None:
         """Never runs. An abort handler that is rerun at this checkpoint has nothing left to add."""
-
-    # ---- Called, in a conversation that is not its own ----
-
-    async def _delegate(self, rt: _AgentRuntime) -> None:
-        async with rt.commit() as tx:
-            conversation = tx.create_conversation(responder=self._name)
-            for content in rt.input[:-1]:
-                tx.append("input", content, conversation=conversation)
-            submission = await tx.submit(rt.input[-1], conversation=conversation)
-            tx.checkpoint(self._to_await_answer(conversation, submission))
-
-    async def await_answer(self, rt: _AgentRuntime, conversation: str, submission: str) -> None:
-        """`conversation` is stored for those who want to watch it."""
-        settled, output = await rt.wait_submission(submission), self._configuration.output
-        if settled.answer is None:
-            async with rt.commit() as tx:
-                if submission in (reported := await tx.doc(_reported)):  # so this is a retry
-                    again = await tx.proceed(conversation=conversation)
-                    tx.checkpoint(self._to_await_answer(conversation, again))
-                else:
-                    reported.append(submission)
-                    tx.fail(str(settled.detail), {"reason": settled.reason})
-        else:
-            text = settled.answer.data["text"]
-            await rt.complete(text if output is None else output.parse(text))
 
 
 def _digest(inputs: list[Any]) -> str:

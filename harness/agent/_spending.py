@@ -96,6 +96,13 @@ class Account:
         return None
 
 
+def record_usage(context: Context, model: str, used: ModelUsage) -> None:
+    if used != ModelUsage():
+        context.record_usage(
+            model, input_tokens=used.input_tokens, output_tokens=used.output_tokens, cost=used.cost
+        )
+
+
 async def charge(
     context: Context,
     tx: Tx,

@@ -5,27 +5,32 @@ import json
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import anyio
-import docstring_parser
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
-from pydantic.json_schema import GenerateJsonSchema
+from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_json, to_jsonable_python
 
-from perdure import Context, DefinitionError, Json, PerdureError
+from perdure import DefinitionError, Json, PerdureError
 from perdure.agent._capping import Keep
 from perdure.agent._media import media_in_object, split_media
 from perdure.agent._model import ToolSpec
+from perdure.agent._schemas import (
+    arguments_model,
+    describe,
+    is_context,
+    list_problems,
+    problems_in,
+    read_signature,
+)
 from perdure.agent._tool_context import ToolContext
 
 Replay: TypeAlias = Literal["safe", "unsafe"]
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # what every provider takes
-_PROBLEMS_SHOWN = 10
 
 
 class InvalidArguments(PerdureError):
@@ -146,19 +151,6 @@ class RunnableTool(Tool, ABC):
         return InvalidArguments(f"Invalid arguments for {self.name}:\n{problems}")
 
 
-def list_problems(problems: Iterable[tuple[Iterable[object], str]], whole: str) -> str:
-    """Each is a path and a message. `whole` names the value at the empty path."""
-    lines = (f"- {'.'.join(map(str, at))[:200] or whole}: {why[:500]}" for at, why in problems)
-    return "\n".join(line for _, line in zip(range(_PROBLEMS_SHOWN), lines, strict=False))
-
-
-def problems_in(error: Exception, whole: str) -> str:
-    if isinstance(error, ValidationError):
-        return list_problems(((each["loc"], each["msg"]) for each in error.errors()), whole)
-    # It was not JSON, or a validator raised what pydantic lets through.
-    return f"- {type(error).__name__}: {str(error)[:500]}"
-
-
 def _as_text(result: object) -> str:
     if isinstance(result, str):
         return result
@@ -198,10 +190,10 @@ class FunctionTool(RunnableTool):
     ) -> None:
         _check_function(function)
         name = _check_name(function.__name__ if name is None else name)
-        self._takes_context, self._parameters = _read_signature(function, name)
+        self._takes_context, self._parameters = read_signature(function, name)
         try:
-            self._arguments = _arguments_model(self._parameters)
-            spec = _describe(name, function, self._arguments)
+            self._arguments = arguments_model(self._parameters)
+            spec = describe(name, function, self._arguments)
         except Exception as error:
             raise DefinitionError(
                 f"The parameters of tool {name} have no JSON Schema. Use JSON's types, enums,"
@@ -250,7 +242,7 @@ class _SchemaTool(RunnableTool):
         # With a registry of its own, it fetches no `$ref` from the network.
         self._validator = validator(schema, registry=referencing.Registry())
         first = list(inspect.signature(function).parameters.values())[:1]
-        self._takes_context = any(map(_is_context, first))
+        self._takes_context = any(map(is_context, first))
 
     def validate(self, arguments: Json) -> Json:
         self.require_object(arguments)
@@ -280,78 +272,3 @@ def _check_name(name: object) -> str:
             " underscores and hyphens."
         )
     return name
-
-
-def _read_signature(
-    function: Callable[..., Any], name: str
-) -> tuple[bool, dict[str, inspect.Parameter]]:
-    """Whether it takes a context, and the parameters that the model fills."""
-    try:
-        parameters = list(inspect.signature(function, eval_str=True).parameters.values())
-    except Exception as error:
-        raise DefinitionError(
-            f"The annotations of tool {name} cannot be read: {error}. Define their types at the"
-            " top level of its module."
-        ) from error
-    takes_context = bool(parameters) and _is_context(parameters[0])
-    offered = parameters[takes_context:]
-    for parameter in offered:
-        what = f"Parameter `{parameter.name}` of tool {name}"
-        if _is_context(parameter):
-            raise DefinitionError(f"{what} is its context. Put it first.")
-        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
-            raise DefinitionError(
-                f"{what} is {parameter.kind.description}. A model passes each argument by its"
-                " name, so use ordinary parameters."
-            )
-        if parameter.annotation is parameter.empty:
-            raise DefinitionError(f"{what} has no annotation. Give its type, for the model to see.")
-    return takes_context, {parameter.name: parameter for parameter in offered}
-
-
-def _is_context(parameter: inspect.Parameter) -> bool:
-    if parameter.annotation is parameter.empty:
-        return parameter.name in ("ctx", "context")
-    return parameter.annotation in (ToolContext, Context, "ToolContext", "Context")
-
-
-def _arguments_model(parameters: dict[str, inspect.Parameter]) -> type[BaseModel]:
-    # Aliases let a parameter have a name that BaseModel uses, such as `json` or `schema`.
-    fields: dict[str, Any] = {
-        f"argument {index}": (
-            Annotated[parameter.annotation, Field(alias=name)],
-            ... if parameter.default is parameter.empty else parameter.default,
-        )
-        for index, (name, parameter) in enumerate(parameters.items())
-    }
-    config = ConfigDict(extra="forbid", allow_inf_nan=False)
-    return create_model("Arguments", __config__=config, **fields)
-
-
-class SteadySchema(GenerateJsonSchema):
-    """The same bytes in every process, so that a provider's cache stays warm."""
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-    def encode_default(self, dft: Any) -> Any:
-        encoded = super().encode_default(dft)
-        return sorted(encoded, key=json.dumps) if isinstance(dft, set | frozenset) else encoded
-
-
-def _describe(name: str, function: Callable[..., Any], arguments: type[BaseModel]) -> ToolSpec:
-    schema = arguments.model_json_schema(schema_generator=SteadySchema)
-    del schema["title"]
-    docstring = docstring_parser.parse(inspect.getdoc(function) or "")
-    for parameter in docstring.params:
-        if parameter.description and parameter.arg_name in schema["properties"]:
-            schema["properties"][parameter.arg_name].setdefault(
-                "description", parameter.description
-            )
-    sections = [
-        f"{section.args[0].capitalize()}: {section.description}"
-        for section in docstring.meta
-        if section.description and section not in docstring.params
-    ]
-    description = "\n\n".join([(docstring.description or "").strip(), *sections]).strip()
-    return ToolSpec(name=name, description=description, parameters=schema)

@@ -11,8 +11,9 @@ from perdure import Context, DefinitionError, Fail, Json
 from perdure._extras import needs_extra
 from perdure.agent._hooks import described
 from perdure.agent._model import ToolSpec
+from perdure.agent._schemas import problems_in
 from perdure.agent._tool_context import ToolContext
-from perdure.agent._tools import NeedsApproval, RunnableTool, problems_in
+from perdure.agent._tools import NeedsApproval, RunnableTool
 
 with needs_extra("mcp"):
     from pydantic_ai import ApprovalRequired, ModelRetry, RunContext, RunUsage, ToolReturn
@@ -90,7 +91,7 @@ async def _list(context: Context, toolset: AbstractToolset[Any]) -> _Listing:
 
 def _run_context(context: Context, **more: Any) -> RunContext[Any]:
     return RunContext(
-        deps=getattr(context, "deps", None),
+        deps=context.deps,
         model=TestModel(model_name="perdure"),  # it needs one, and the agent's may be of any kind
         usage=RunUsage(),
         conversation_id=context.conversation_id,
