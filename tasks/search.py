@@ -87,9 +87,11 @@ SELECT count(*) FROM (
 ) sample
 """
 _SAMPLE_SIZE = 5_000
+# Tasks that agree in these are all blocked for one reason, or none is.
+ALIKE = "name, version, unfit_workers, is_step, lane"
 _GROUPS = f"""
 SELECT array_agg(id::text) FROM $schema.tasks WHERE id = ANY({IDS}) AND outcome_status IS NULL
-GROUP BY name, version, unfit_workers, is_step, lane
+GROUP BY {ALIKE}
 """
 
 
@@ -266,7 +268,7 @@ def find_tasks(
 
 
 def _as_blocked(sql: Sql, found: list[Cursor], blocked: bool | None) -> list[Cursor]:
-    """Keep those that are blocked, or those that are not. Tasks of one group are all alike."""
+    """Keep those that are blocked, or those that are not."""
     if blocked is None or not found:
         return found
     groups = sql.rows(_GROUPS, ids=id_array(id for _, _, id in found))

@@ -20,8 +20,8 @@ from perdure.storage.shielding import shield
 from perdure.tasks.forks.copying import DocumentChanges
 from perdure.tasks.forks.reports import Comparison, RunReport, compare_runs
 from perdure.tasks.info import TaskInfo
-from perdure.tasks.outcomes import Completed, Faulted
-from perdure.tasks.rules.evals import NewEffect
+from perdure.tasks.outcomes import Completed
+from perdure.tasks.rules.evals import is_new_effect
 from perdure.tasks.rules.labels import EVAL, EVAL_LANE, dump_labels
 
 
@@ -123,11 +123,7 @@ async def _try(source: TaskHandle[Any], change: Change) -> Trial:
     before, after = await source.inspect(), await fork.inspect()
     score = change.score and change.score(before, after)
     outcomes = {"the task itself": after.outcome} | {c.identity: c.outcome for c in after.calls}
-    stopped = [
-        name
-        for name, outcome in outcomes.items()
-        if isinstance(outcome, Faulted) and outcome.error_type == NewEffect.__name__
-    ]
+    stopped = [name for name, outcome in outcomes.items() if is_new_effect(outcome)]
     was_good, is_good = (isinstance(each.outcome, Completed) for each in (before, after))
     return evolve(
         trial,

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import sys
+import time
 from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
 
@@ -28,6 +29,7 @@ _UNSAFE = re.compile(
     r"\ud800-\udfff]"  # surrogates, which cannot be encoded
 )
 _WIDEST_ALIGNED = 60  # a longer cell pushes its own row out, and no other
+_PROGRESS_INTERVAL = 1.0
 _PIPE_CLOSED = 141  # as a shell reports a death by SIGPIPE
 
 
@@ -62,6 +64,18 @@ def printable(text: str) -> str:
 def printable_lines(text: str, indent: str = "") -> str:
     """Like `printable`, but it keeps line breaks. An indent keeps a line from passing for ours."""
     return f"\n{indent}".join(map(printable, re.split(r"\r?\n", text)))
+
+
+class Progress:
+    """Says how far a long command has come, at most once a second."""
+
+    def __init__(self) -> None:
+        self._shown_at = time.monotonic()
+
+    def show(self, so_far: str) -> None:
+        if time.monotonic() >= self._shown_at + _PROGRESS_INTERVAL:
+            self._shown_at = time.monotonic()
+            remark(f"So far, {so_far}")
 
 
 def shorten(text: str, length: int = 200) -> str:

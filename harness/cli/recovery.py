@@ -1,6 +1,5 @@
 """`perdure tasks abort`, `retry` and `undo`, for one task or for all that match some filters."""
 
-import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Annotated, Any
@@ -12,13 +11,11 @@ from perdure._client.handles import TaskHandle
 from perdure._client.harness import Harness
 from perdure.cli.filters import Filters, with_filters
 from perdure.cli.options import JsonOption, choose, on_harness
-from perdure.cli.output import print_json, remark, say
+from perdure.cli.output import Progress, print_json, remark, say
 from perdure.cli.wording import WORDING
 from perdure.operations.lookup import find_task
 from perdure.operations.task_filters import act_on_each, matching_ids
 from perdure.storage.errors import InvalidValue, message_of
-
-_PROGRESS_INTERVAL = 1.0
 
 IdArgument = Annotated[
     str | None,
@@ -47,14 +44,12 @@ async def _on_matches(
         if done == "aborted" and wanted.status is None:
             wanted = evolve(wanted, status="live")
         ids = await matching_ids(harness, wanted)
-    refused, count, shown_at = dict[str, str](), 0, time.monotonic()
+    refused, count, progress = dict[str, str](), 0, Progress()
     async for each, refusal in act_on_each(harness, [] if dry_run else ids, act):
         count += 1
         if refusal is not None:
             refused[each] = message_of(refusal, WORDING)
-        if time.monotonic() >= shown_at + _PROGRESS_INTERVAL:
-            shown_at = time.monotonic()
-            remark(f"So far, {count:,} of {len(ids):,}")
+        progress.show(f"{count:,} of {len(ids):,}")
     if json:
         print_json({"matched": ids, "refused": refused, "dry_run": dry_run})
     elif dry_run:

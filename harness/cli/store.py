@@ -1,7 +1,6 @@
 """Commands on the store as a whole: `migrate`, `check`, `status` and `prune`."""
 
 import asyncio
-import time
 from typing import Annotated
 
 import typer
@@ -13,10 +12,10 @@ from perdure.cli import cells
 from perdure.cli.options import JsonOption, Target, on_harness, with_target
 from perdure.cli.output import (
     Cell,
+    Progress,
     print_json,
     print_section,
     print_table,
-    remark,
     say,
     shorten,
     write,
@@ -28,8 +27,6 @@ from perdure.operations.status import BlockedTasks, StoreStatus, WorkerInfo, rea
 from perdure.retention.pruning import PruneReport
 from perdure.storage.internals import internals
 from perdure.storage.postgres.sessions import unsafe_settings
-
-_PROGRESS_INTERVAL = 1.0
 
 
 async def _upgrade(target: Target) -> bool:
@@ -156,16 +153,12 @@ async def prune(
     ] = False,
     json: JsonOption = False,
 ) -> None:
-    shown_at = time.monotonic()
-
-    def show_progress(report: PruneReport) -> None:
-        nonlocal shown_at
-        if time.monotonic() >= shown_at + _PROGRESS_INTERVAL:
-            shown_at = time.monotonic()
-            remark(f"So far, {_counts(report)}")
-
+    progress = Progress()
     report = await harness.prune(
-        parse_age(older_than), named=named, dry_run=dry_run, on_progress=show_progress
+        parse_age(older_than),
+        named=named,
+        dry_run=dry_run,
+        on_progress=lambda so_far: progress.show(_counts(so_far)),
     )
     if json:
         print_json(asdict(report) | {"dry_run": dry_run})

@@ -9,8 +9,7 @@ from perdure.operations.moments import in_utc
 from perdure.storage.errors import NotFound
 from perdure.storage.rows.sql import Sql
 from perdure.storage.sealing import Keys
-from perdure.tasks.outcomes import Faulted
-from perdure.tasks.rules.evals import NewEffect
+from perdure.tasks.rules.evals import is_new_effect
 from perdure.tasks.rules.labels import EVAL, EVAL_LANE, dump_labels, label_ids
 
 _MOST_FORKS = 5_000
@@ -86,7 +85,7 @@ def judge(sql: Sql, pair: Pair, keys: Keys) -> Verdict:
         return Verdict("running", fork, source, [])
     comparison = compare_in_outline(sql, source, fork, keys)
     outcomes = [fork.task.outcome, *(row.b.outcome for row in comparison.calls if row.b)]
-    if any(isinstance(o, Faulted) and o.error_type == NewEffect.__name__ for o in outcomes):
+    if any(map(is_new_effect, outcomes)):
         word = "new effects"
     else:
         word = "got worse" if pair.got_worse else "changed" if comparison.changed else "same"

@@ -14,6 +14,7 @@ from perdure.storage.rows.sql import IDS, Sql
 from perdure.tasks.info import NOT_DORMANT, find_blockages
 from perdure.tasks.queue.holds import find_holds
 from perdure.tasks.queue.workers import Blockage
+from perdure.tasks.search import ALIKE
 
 _MOST_VISITED = 20_000  # for the tasks of one page together
 _MOST_BLOCKED = 5_000  # of one group
@@ -24,8 +25,6 @@ CASE WHEN status <> 'sleeping' OR marked OR run_at <= (SELECT $schema.now()) THE
     WHEN strpos(wake, '["{verdict.name}",') > 0 THEN 'approval'
     WHEN strpos(wake, '["{answer.name}",') > 0 THEN 'answer' END
 """
-# Tasks that agree in these are all blocked for one reason, or none is.
-_ALIKE = "name, version, unfit_workers, is_step, lane"
 _UNDECIDED = f"outcome_status IS NULL AND {NOT_DORMANT}"
 _BELOW = f"""
 SELECT root::text, kinds.* FROM unnest({IDS}) root, LATERAL (
@@ -44,14 +43,14 @@ SELECT root::text, kinds.* FROM unnest({IDS}) root, LATERAL (
         ) below
     )
     SELECT (array_agg(t.id))[1]::text, asks FROM (SELECT id FROM tree LIMIT :most) part, LATERAL (
-        SELECT id, {_ALIKE}, {_ASKS} AS asks, run_at <= (SELECT $schema.now()) AS is_due
+        SELECT id, {ALIKE}, {_ASKS} AS asks, run_at <= (SELECT $schema.now()) AS is_due
         FROM $schema.tasks WHERE id = part.id AND {_UNDECIDED} OFFSET 0
-    ) t GROUP BY {_ALIKE}, asks, is_due
+    ) t GROUP BY {ALIKE}, asks, is_due
 ) kinds
 """
 _LIVE = f"""
 SELECT (array_agg(id))[1:{_MOST_BLOCKED}]::text[] FROM $schema.tasks
-WHERE status <> 'terminal' AND {_UNDECIDED} GROUP BY {_ALIKE}
+WHERE status <> 'terminal' AND {_UNDECIDED} GROUP BY {ALIKE}
 """
 _WITH_OWNERS = f"""
 WITH RECURSIVE line (id) AS (

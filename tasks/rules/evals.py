@@ -3,7 +3,7 @@
 from perdure.storage.errors import Refused
 from perdure.storage.rows.records import TaskRow
 from perdure.tasks.definition import Spec
-from perdure.tasks.outcomes import StoredOutcome
+from perdure.tasks.outcomes import Faulted, StoredOutcome
 from perdure.tasks.rules.labels import eval_source
 from perdure.tasks.rules.lifecycle import decide
 from perdure.tasks.rules.ownership import holders, mark
@@ -16,6 +16,10 @@ class NewEffect(Refused):
 
 def new_effect(what: str) -> NewEffect:
     return NewEffect(f"{what}, so the eval ended this fork.")
+
+
+def is_new_effect(outcome: object) -> bool:
+    return isinstance(outcome, Faulted) and outcome.error_type == NewEffect.__name__
 
 
 # Each call of the source stands in for one call of the fork, so a second refund is noticed.

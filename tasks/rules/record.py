@@ -247,10 +247,6 @@ class Recorder:
         self._due = len(self._loose)
 
     @property
-    def has_due(self) -> bool:
-        return self._due > 0 or bool(self._unconfirmed)
-
-    @property
     def holds_decision(self) -> bool:
         return self._decided > 0 or any(self._unconfirmed.values())
 

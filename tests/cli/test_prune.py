@@ -1,5 +1,5 @@
 async def test_prune_counts_first_and_then_removes(perdure, worker, source, monkeypatch):
-    monkeypatch.setattr("perdure.cli.store._PROGRESS_INTERVAL", 0)
+    monkeypatch.setattr("perdure.cli.output._PROGRESS_INTERVAL", 0)
     tasks = len([info async for info in worker.tasks()])
     young = await perdure("prune", "--older-than", "30 Days", "--json")
     dry = await perdure("prune", "--older-than", "0s", "--dry-run")

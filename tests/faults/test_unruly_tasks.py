@@ -245,7 +245,7 @@ async def test_a_closed_harness_leaves_no_connection_thread_or_asyncio_task(
     threads, tasks = set(threading.enumerate()), asyncio.all_tasks()
     ours = "FROM pg_stat_activity WHERE application_name = '$schema' AND pid <> pg_backend_pid()"
     monkeypatch.setenv("PGAPPNAME", schema)
-    gc.disable()  # a leak that only the collector mends is a leak
+    gc.disable()  # a leak that only the collector frees is a leak
     try:
         async with harness_on_schema(echo, held, payer) as worker:
             await worker.resume()
