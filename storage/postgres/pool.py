@@ -194,6 +194,10 @@ class Database:
         try:
             with our_errors():
                 connection = await self._engine.connect()
+        except exc.InvalidRequestError:  # the pool gives up when a new connection is cut too
+            raise Unavailable(
+                "The database hangs up on new connections.", advice="Try again when it is back."
+            ) from None
         finally:
             self._checking_out -= 1
         if self.settings.pooler:
