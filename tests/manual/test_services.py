@@ -33,11 +33,13 @@ def url(database_url):
         yield url
 
 
-def test_their_own_tests_pass(url, monkeypatch):
+@pytest.mark.parametrize(("folder", "count"), [("services", 11), ("billing", 1)])
+def test_their_own_tests_pass(url, monkeypatch, folder, count):
     monkeypatch.setenv("PERDURE_TEST_URL", url)
     # With no configuration, as in a user's project.
     pytest_alone = [sys.executable, "-m", "pytest", "-c", os.devnull, "-p", "no:cacheprovider"]
-    assert " 11 passed" in run_program(*pytest_alone, ".", cwd=SERVICES).stdout
+    finished = run_program(*pytest_alone, ".", cwd=SERVICES.with_name(folder))
+    assert f" {count} passed" in finished.stdout
 
 
 @pytest.mark.parametrize("service", SERVERS)
