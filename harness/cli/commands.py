@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from perdure.cli import (
     agent,
+    bulk,
     conversations,
     db,
     developing,
@@ -27,7 +28,8 @@ _STORE = store.migrate, store.check, store.status, flow.limits
 _CODE = services.worker, developing.dev, replay, evaluating.eval
 for command in submissions.submit, store.prune, *_CODE, *_STORE, services.serve:
     app.command(help=SUMMARIES[command.__name__])(command)
-for command in recovery.abort, recovery.retry, recovery.undo, flow.pause, flow.unpause:
+_RECOVERY = recovery.abort, recovery.retry, recovery.undo
+for command in bulk.start_many, *_RECOVERY, flow.pause, flow.unpause:
     tasks.app.command()(command)
 for group in tasks, schedules, submissions, conversations, agent, docs, db:
     name = group.__name__.rpartition(".")[2]

@@ -51,6 +51,7 @@ from perdure.storage.errors import InvalidValue
 from perdure.tasks.forks.reports import compare_runs
 from perdure.tasks.info import TaskInfo
 from perdure.tasks.outcomes import Completed, explain
+from perdure.tasks.rules.deferring import Debounce
 from perdure.tasks.rules.signals import Signal, SignalKey
 
 app = typer.Typer(no_args_is_help=True)
@@ -150,6 +151,15 @@ def start(
     at: Annotated[
         str | None, typer.Option(metavar="MOMENT", help="It is due then, as in 'tomorrow 9:00'.")
     ] = None,
+    debounce: Annotated[
+        str | None,
+        typer.Option(
+            metavar="KEY", help="One task for this key, due --delay after its last start."
+        ),
+    ] = None,
+    at_most: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Or this long after the first of them.")
+    ] = None,
     wait: WaitOption = False,
     timeout: TimeoutOption = None,
     quiet: QuietOption = False,
@@ -157,6 +167,7 @@ def start(
 ) -> None:
     """Start a task, with VALUE as its input. A worker that has its code runs it."""
     input = given_value(value, input_file)
+    when = _deferral(delay, debounce, at_most, conversation)
     patience = None if timeout is None else seconds(timeout, "--timeout")
     waits = wait or timeout is not None
 
@@ -168,8 +179,8 @@ def start(
             request_id=request_id,
             labels=parse_labels(label or ()),
             priority=priority,
-            delay=None if delay is None else seconds(delay, "--delay"),
             at=None if at is None else await resolve_moment(harness, at),
+            **when,
         )
         try:
             if waits:
@@ -197,6 +208,20 @@ def start(
             raise typer.Exit(1)
 
     target.on_harness(run)
+
+
+def _deferral(
+    delay: str | None, debounce: str | None, at_most: str | None, conversation: str | None
+) -> dict[str, Any]:
+    wait = None if delay is None else seconds(delay, "--delay")
+    if debounce is None and at_most is None:
+        return {"delay": wait}
+    if debounce is None or wait is None or conversation is not None:
+        raise InvalidValue(
+            "A debounced start needs --debounce and --delay, and takes no --conversation."
+        )
+    longest = None if at_most is None else seconds(at_most, "--at-most")
+    return {"debounce": Debounce(debounce, wait, at_most=longest)}
 
 
 def _print_outcome(info: TaskInfo[Any]) -> None:

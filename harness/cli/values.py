@@ -11,7 +11,7 @@ from perdure.storage.codec.json_text import Json, check_depth, int_from_text, lo
 from perdure.storage.errors import InvalidValue
 from perdure.storage.settings import Settings
 
-_LARGEST_FILE = 2 * Settings().max_value_bytes  # with room for indents, or for UTF-16
+LARGEST_FILE = 2 * Settings().max_value_bytes  # with room for indents, or for UTF-16
 _CHUNK = 2**20
 
 
@@ -23,9 +23,9 @@ def read_json_file(path: str) -> Json:
         with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
             while chunk := file.read(_CHUNK):
                 content += chunk
-                if len(content) > _LARGEST_FILE:
+                if len(content) > LARGEST_FILE:
                     raise InvalidValue(
-                        f"{name} is larger than {_LARGEST_FILE} bytes. Keep large data elsewhere,"
+                        f"{name} is larger than {LARGEST_FILE} bytes. Keep large data elsewhere,"
                         " and give a reference to it."
                     )
         check_depth(content, path)
