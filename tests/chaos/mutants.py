@@ -50,6 +50,7 @@ NO_REQUEST_KEY = Patch(
     "fingerprint UUID NOT NULL",
 )
 NO_HANDLE = Patch("tasks/inbox/requests.py", 'hashed_id("request", request.id)', "None")
+NO_SCHEDULE_LOCK = Patch("tasks/schedules/firing.py", " FOR UPDATE SKIP LOCKED", "")
 
 # Two rules, to show that the reference model can tell.
 NO_ABORT_BELOW = Patch("tasks/rules/lifecycle.py", "        mark_subtrees(work, [task])\n", "")
@@ -85,6 +86,9 @@ STALE_CACHE = (
     "tests/chaos/test_stale_cache.py"
     "::test_a_commit_decided_from_cached_rows_sees_another_processs_change"
 )
+FIRINGS = (
+    "tests/schedules/test_firing.py::test_a_worker_passes_over_a_schedule_that_another_is_firing"
+)
 
 MUTANTS = {
     "epoch-check": Mutant([NO_EPOCH], FROZEN_WORKER),
@@ -95,6 +99,7 @@ MUTANTS = {
     "presumed-request": Mutant([NO_REPEAT_CHECK, NO_REQUEST_KEY], REPEATS),
     "place-after-wait": Mutant([NO_PLACE_AFTER_WAIT], CONCURRENCY),
     "unique-handle": Mutant([NO_HANDLE], REPEATS),
+    "schedule-lock": Mutant([NO_SCHEDULE_LOCK], FIRINGS),
     "recorded-order": Mutant([NO_ORDER], PROGRAMS),
     "abort-below": Mutant([NO_ABORT_BELOW], MODEL),
     "inbox-order": Mutant([NEWEST_FIRST], MODEL),

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import pairwise
 
+import psycopg
 import pytest
 
 from perdure import Context, Schedule, durable
@@ -21,6 +22,11 @@ from tests.schedules.helpers import (
     tick,
 )
 from tests.support.harness_fixtures import until
+
+WAITING_WRITERS = """
+SELECT count(DISTINCT pid) FROM pg_locks
+WHERE relation = %s::regclass AND pg_blocking_pids(pid) <> '{}'
+"""
 
 
 @pytest.fixture
@@ -169,6 +175,34 @@ async def test_racing_workers_start_one_task_for_each_firing(open_client, open_w
         for n in range(12)
         for hour in range(1, 11)
     )
+
+
+async def test_a_worker_passes_over_a_schedule_that_another_is_firing(
+    open_client, open_worker, database_url, schema
+):
+    client, now = await open_client(), datetime.now(UTC)
+    held, other = [await client.schedule(name, tick, cron="@yearly") for name in ("held", "other")]
+    last_year = now.replace(year=now.year - 1, month=1, day=2), now
+    assert await held.backfill(*last_year) == 1
+
+    with psycopg.connect(database_url) as holder:
+
+        async def waiting():
+            return holder.execute(WAITING_WRITERS, [f"{schema}.firings"]).fetchone()[0]
+
+        async def second_has_looked():
+            return await statuses(other) == ["started"] or await waiting() > 1
+
+        holder.execute(f"SELECT FROM {schema}.firings FOR UPDATE")
+        await open_worker(tick)
+        await until(waiting)
+        await other.backfill(*last_year)
+        await open_worker(tick)
+        await until(second_has_looked)
+
+    for schedule in held, other:
+        await until_caught_up(schedule, now.isoformat())
+    assert len(await tasks_of(client)) == 2
 
 
 @pytest.mark.slow
