@@ -51,6 +51,37 @@ async def run(harness, task, input):
     return await (await harness.start(task, input)).result(PATIENCE)
 
 
+async def test_new_connections_that_are_cut_at_once_are_an_outage(open_client, monkeypatch):
+    client = await open_client()
+    with monkeypatch.context() as patch:
+        for module in ("pool", "wire"):
+            patch.setattr(f"perdure.storage.postgres.{module}.has_hung_up", lambda _: True)
+        patch.setattr("perdure.storage.postgres.wire._JUST_NOW", 0)
+        with pytest.raises(Unavailable, match="hangs up"):
+            await client.paused()
+    assert await client.paused() == {}
+
+
+async def test_what_long_gone_processes_left_is_swept(database_url, schema, client, open_worker):
+    long_ago = "now() - interval '1 year'"
+    with psycopg.connect(database_url, autocommit=True) as database:
+        database.execute(
+            f"""SET search_path = {schema};
+            INSERT INTO receipts SELECT gen_random_uuid(), 1, '{{}}', false, {long_ago}
+            FROM generate_series(1, 50);
+            INSERT INTO workers (id, host, pid, state, lease, started_at, beat_at, revision)
+            VALUES (gen_random_uuid(), '', 1, 'stopped', 30, {long_ago}, {long_ago}, '0002')"""
+        )
+        await open_worker(*TASKS)
+
+        async def swept():
+            left = """SELECT FROM receipts WHERE at < now() - interval '1 day'
+                UNION ALL SELECT FROM workers WHERE state = 'stopped'"""
+            return not database.execute(left).fetchall()
+
+        await until(swept)
+
+
 async def test_silent_connections_are_replaced(proxy, client, open_worker):
     await open_worker(*TASKS, url=proxy.url, lease=LEASE)
     assert await run(client, length, "a") == 1
