@@ -11,6 +11,7 @@ back costs the same however much of it there is. A task stands in a line only on
 process that has its definition has sorted it. Until then its line is "".
 """
 
+import hashlib
 import json
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -27,7 +28,7 @@ IS_FIT = "(unfit_workers IS NULL OR CAST(:worker_id AS uuid) <> ALL(unfit_worker
 LINES_PER_PAGE = 500
 
 _AFTER_VALUE = "\x1f"  # below every character of a label
-_VALUE_LENGTH = 32  # so that a line fits in the index
+_VALUE_LENGTH = 32  # from which a value is hashed, so that a line fits in the index
 _MOST_DUE_RANKS = 32
 _LINES_PER_SHARE = 8  # in one turn of a value of `fair_by`
 _SORTED_AT_A_TIME = 1000
@@ -107,8 +108,11 @@ _SORT = f"""
 WITH sorted AS (
     UPDATE $schema.tasks SET rank = -coalesce(priority, :priority), line = (
         SELECT string_agg(
-            left(coalesce(labels::json ->> label, ''), {_VALUE_LENGTH}) || chr(31), '' ORDER BY n
-        ) FROM json_array_elements_text(CAST(:labels AS json)) WITH ORDINALITY AS l(label, n)
+            CASE WHEN length(value) < {_VALUE_LENGTH} THEN value
+            ELSE left(encode(sha256(convert_to(value, 'UTF8')), 'hex'), {_VALUE_LENGTH})
+            END || chr(31), '' ORDER BY n
+        ) FROM json_array_elements_text(CAST(:labels AS json)) WITH ORDINALITY AS l(label, n),
+            coalesce(labels::json ->> label, '') AS value
     ) WHERE id = ANY(ARRAY(
         SELECT id FROM $schema.tasks
         WHERE {_IN_QUEUE} AND line = '' AND run_at <= (SELECT $schema.now())
@@ -157,10 +161,17 @@ def queue_heads(
     return heads, paused
 
 
+def _shortened(value: str) -> str:
+    """As `_SORT` does it. Values such as URLs differ only at their ends."""
+    if len(value) < _VALUE_LENGTH:
+        return value
+    return hashlib.sha256(value.encode()).hexdigest()[:_VALUE_LENGTH]
+
+
 def sort_as_stored(task: TaskRow, spec: Spec) -> None:
     if spec.line_labels and task.run_at == AT_ONCE:
         labels = load_labels(task.labels)
-        values = (labels.get(name, "")[:_VALUE_LENGTH] for name in spec.line_labels)
+        values = (_shortened(labels.get(name, "")) for name in spec.line_labels)
         priority = spec.priority if task.priority is None else task.priority
         task.sorted_as = -priority, "".join(value + _AFTER_VALUE for value in values)
 
