@@ -17,7 +17,8 @@ from perdure.tasks.queue.workers import Blockage
 from perdure.tasks.search import ALIKE
 
 _MOST_VISITED = 20_000  # for the tasks of one page together
-_MOST_BLOCKED = 5_000  # of one group
+_MOST_LISTED = 5_000  # of one group
+_TOOL = ".tool"
 
 # A decision makes the call due, though no worker may be up to take it.
 _ASKS = f"""
@@ -48,13 +49,17 @@ SELECT root::text, kinds.* FROM unnest({IDS}) root, LATERAL (
     ) t GROUP BY {ALIKE}, asks, is_due
 ) kinds
 """
-_LIVE = f"""
-SELECT (array_agg(id))[1:{_MOST_BLOCKED}]::text[] FROM $schema.tasks
-WHERE status <> 'terminal' AND {_UNDECIDED} GROUP BY {ALIKE}
+# It reads every live task, so a page does that once. Of an agent's tool calls it keeps more ids.
+_LIVE_GROUPS = f"""
+SELECT status, name, count(*),
+    (array_agg(id))[
+        1 : CASE WHEN right(name, 5) = '{_TOOL}' THEN {_MOST_LISTED} ELSE CAST(:most AS int) END
+    ]::text[]
+FROM $schema.tasks WHERE status <> 'terminal' GROUP BY status, name, version, unfit_workers
 """
 _WITH_OWNERS = f"""
 WITH RECURSIVE line (id) AS (
-    SELECT unnest({IDS})
+    SELECT id FROM $schema.tasks WHERE id = ANY({IDS}) AND {_UNDECIDED}
     UNION
     SELECT (
         SELECT coalesce(
@@ -69,9 +74,19 @@ SELECT count(*) OVER (), asks, name, input, family_id::text,
     (SELECT name FROM $schema.conversations WHERE id = calls.family_id), created_at
 FROM (
     SELECT name, input, family_id, created_at, {_ASKS} AS asks FROM $schema.tasks
-    WHERE status <> 'terminal' AND status = 'sleeping' AND right(name, 5) = '.tool' OFFSET 0
+    WHERE id = ANY({IDS}) OFFSET 0
 ) calls WHERE asks IS NOT NULL ORDER BY created_at LIMIT :most
 """
+
+
+@frozen
+class LiveGroup:
+    """Tasks that are all blocked for one reason, or none is."""
+
+    status: str
+    name: str
+    count: int
+    ids: list[str]  # some of them
 
 
 @frozen
@@ -111,19 +126,24 @@ def read_holdups(sql: Sql, ids: list[str]) -> dict[str, Holdup]:
     return found
 
 
+def read_live_groups(sql: Sql, most_ids: int = 5) -> list[LiveGroup]:
+    return [LiveGroup(*row) for row in sql.rows(_LIVE_GROUPS, most=most_ids)]
+
+
 def blocked_with_owners(sql: Sql, reason: str | None) -> list[str]:
-    groups = [ids for (ids,) in sql.rows(_LIVE)]
+    groups = [group.ids for group in read_live_groups(sql, _MOST_LISTED)]
     blockages = find_blockages(sql, _tasks(sql, [ids[0] for ids in groups]))
     wanted = {id for id, why in blockages.items() if reason in (None, why.reason)}
     blocked = [id for ids in groups if ids[0] in wanted for id in ids]
     return [id for (id,) in sql.rows(_WITH_OWNERS, ids=id_array(blocked))]
 
 
-def read_asks(sql: Sql, most: int) -> tuple[list[Ask], int]:
+def read_asks(sql: Sql, groups: list[LiveGroup], most: int) -> tuple[list[Ask], int]:
     """The oldest, and how many there are."""
-    rows = sql.rows(_ASKING, most=most)
+    tools = [each for each in groups if each.status == "sleeping" and each.name.endswith(_TOOL)]
+    rows = sql.rows(_ASKING, ids=id_array(id for each in tools for id in each.ids), most=most)
     asks = [
-        Ask(wants, name.removesuffix(".tool"), load(input).get("name", ""), *rest)
+        Ask(wants, name.removesuffix(_TOOL), load(input).get("name", ""), *rest)
         for _, wants, name, input, *rest in rows
     ]
     return asks, rows[0][0] if rows else 0

@@ -7,6 +7,7 @@ from datetime import datetime
 from attrs import field, frozen
 
 from perdure._client.harness import Harness
+from perdure.operations.holdups import LiveGroup, read_live_groups
 from perdure.operations.moments import in_utc
 from perdure.operations.task_summaries import TaskSummary, summarize
 from perdure.storage.ids import id_array
@@ -31,11 +32,6 @@ SELECT id::text, host, pid, CASE WHEN state <> 'live' THEN state
 FROM $schema.workers w WHERE {ALIVE} OR beat_at > clock_timestamp() - interval '1 hour'
 ORDER BY state = 'live' DESC, beat_at > clock_timestamp() - interval '1 minute' DESC, id DESC
 LIMIT 500
-"""
-# Tasks of one group are all blocked for one reason, or none is.
-_LIVE_GROUPS = f"""
-SELECT status, count(*), (array_agg(id ORDER BY created_at))[1:{_SHOWN_PER_GROUP}]::text[]
-FROM $schema.tasks WHERE status <> 'terminal' GROUP BY status, name, version, unfit_workers
 """
 _FAILED_UNDOS = "SELECT count(*) FROM $schema.tasks WHERE undo = 'failed'"
 
@@ -88,10 +84,10 @@ def _blocked(sql: Sql, groups: list[tuple[int, list[str]]]) -> list[BlockedTasks
     ]
 
 
-def _status(sql: Sql) -> StoreStatus:
-    groups, live = sql.rows(_LIVE_GROUPS), dict.fromkeys(LIVE_STATUSES, 0)
-    for status, count, _ in groups:
-        live[status] += count
+def status_of(sql: Sql, groups: list[LiveGroup]) -> StoreStatus:
+    live = dict.fromkeys(LIVE_STATUSES, 0)
+    for group in groups:
+        live[group.status] += group.count
     backlog = read_backlog(sql)
     return StoreStatus(
         workers=[WorkerInfo(*row) for row in sql.rows(_WORKERS)],
@@ -99,9 +95,9 @@ def _status(sql: Sql) -> StoreStatus:
         backlog=backlog,
         failed_undos=sql.value(_FAILED_UNDOS),
         oldest_pending=next(iter(summarize(sql, [b.oldest_id for b in backlog[:1]])), None),
-        blocked=_blocked(sql, [(count, ids) for _, count, ids in groups]),
+        blocked=_blocked(sql, [(group.count, group.ids) for group in groups]),
     )
 
 
 async def read_status(harness: Harness) -> StoreStatus:
-    return await internals(harness).read(_status)
+    return await internals(harness).read(lambda sql: status_of(sql, read_live_groups(sql)))

@@ -5,14 +5,18 @@ rest, so some figures of a busy interval are estimates. A task that ends within 
 ended in the interval in which it began, since no index has such ends.
 """
 
+import asyncio
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from typing import Any
 
 from attrs import Factory, define
 
-from perdure.storage.rows.sql import Sql
+from perdure._client.harness import Harness
+from perdure.storage.internals import internals
+from perdure.storage.rows.sql import Row
 from perdure.storage.rows.tables import BRIEF_LIFE
 from perdure.tasks.rules.labels import EVAL
 from perdure.tasks.search import BROKEN, LIVE_STATUSES
@@ -23,13 +27,14 @@ _PARTS = 4  # so that a sample is not all from its interval's start
 _IS_LATE = f"ended_at - created_at > {BRIEF_LIFE}"
 _PERIOD = """(
     SELECT number, CAST(:first AS timestamptz) + number * CAST(:step AS interval) AS first
-    FROM generate_series({}, CAST(:count AS int) - 1) number
+    FROM generate_series(CAST(:start AS int), CAST(:count AS int) - 1, CAST(:stride AS int))
+        number
 ) part"""
 _WITHIN = "{0} >= part.first AND {0} < part.first + CAST(:step AS interval)"
 _SURVEY = f"""
 SELECT number, CASE WHEN seen.size < {_MOST_READ} THEN seen.size
     ELSE (SELECT count(*) FROM $schema.tasks WHERE {{stretch}}) END, seen.*
-FROM {_PERIOD.format(0)}, LATERAL (
+FROM {_PERIOD}, LATERAL (
     SELECT count(*) AS size, {{figures}} FROM (
         SELECT created_at, outcome_status IN {BROKEN} AS is_broken, {_IS_LATE} AS is_late,
             status = 'terminal' AND owner_id IS NULL
@@ -60,7 +65,7 @@ SELECT number, (
     SELECT count(*) FROM $schema.tasks WHERE status <> 'terminal' AND status IN {LIVE_STATUSES}
         AND created_at >= CASE WHEN number < 0 THEN '-infinity' ELSE part.first END
         AND created_at < part.first + CAST(:step AS interval)
-) FROM {_PERIOD.format(-1)}
+) FROM {_PERIOD}
 """
 
 
@@ -88,13 +93,27 @@ def first_interval(now: datetime, step: timedelta, count: int) -> datetime:
     return now - (now - datetime.fromtimestamp(0, UTC)) % step - (count - 1) * step
 
 
-def read_trends(sql: Sql, first: datetime, step: timedelta, count: int) -> list[Interval]:
+async def read_trends(
+    harness: Harness, first: datetime, step: timedelta, count: int
+) -> list[Interval]:
     intervals = [Interval(first + number * step) for number in range(count)]
     parts = {"first": first, "step": step / _PARTS, "count": count * _PARTS}
 
-    def survey(statement: str, feeds: set[str], **more: str) -> Iterator[tuple[Any, ...]]:
+    async def read(statement: str, **given: object) -> list[Row]:
+        parameters = parts | {"start": 0, "stride": 1} | given
+        return await internals(harness).read(lambda sql: list(sql.rows(statement, **parameters)))
+
+    # Counting takes most of the time, so two connections share it.
+    even, odd, late, live, *broken = await asyncio.gather(
+        *(read(_BEGUN, start=start, stride=2) for start in (0, 1)),
+        read(_ENDED_LATE),
+        read(_LIVE, start=-1, step=step, count=count),
+        *(read(_BROKEN, outcome=outcome) for outcome in BROKEN),
+    )
+
+    def survey(rows: Iterable[Row], feeds: set[str]) -> Iterator[tuple[Any, ...]]:
         """For each part: its interval's number, its tasks, a sampled row's weight, its figures."""
-        for part, total, size, *figures in sql.rows(statement, **parts, **more):
+        for part, total, size, *figures in rows:
             if total > size:
                 intervals[part // _PARTS].estimates |= feeds
             yield part // _PARTS, total, total / size, *figures
@@ -106,21 +125,20 @@ def read_trends(sql: Sql, first: datetime, step: timedelta, count: int) -> list[
         for interval in intervals[max(0, began) : until]:
             interval.unfinished += tasks
 
-    for number, total, weight, durations in survey(_BEGUN, {"durations"}):
+    for number, total, weight, durations in survey(even + odd, {"durations"}):
         intervals[number].ended += total
         intervals[number].durations += [(seconds, weight) for seconds in durations or ()]
-    for outcome in BROKEN:
-        for number, _, weight, failed in survey(_BROKEN, {"failed"}, outcome=outcome):
-            intervals[number].failed += failed * weight
-    late = survey(_ENDED_LATE, {"ended", "failed", "unfinished", "durations"})
-    for number, total, weight, durations, failed, starts in late:
+    for number, _, weight, failed in survey(chain(*broken), {"failed"}):
+        intervals[number].failed += failed * weight
+    every_figure = {"ended", "failed", "unfinished", "durations"}
+    for number, total, weight, durations, failed, starts in survey(late, every_figure):
         intervals[number].ended += total
         intervals[number].failed += failed * weight
         intervals[number].durations += [(seconds, weight) for seconds in durations or ()]
         for began, tasks in Counter(start // step.total_seconds() for start in starts).items():
             outlive(int(began), number, tasks * weight)
-    for began, live in sql.rows(_LIVE, first=first, step=step, count=count):
-        outlive(began, count, live)
+    for began, tasks in live:
+        outlive(began, count, tasks)
     for interval in intervals:
         interval.ended = max(0, interval.ended)
     return intervals

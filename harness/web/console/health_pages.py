@@ -2,13 +2,14 @@
 
 import asyncio
 from datetime import datetime, timedelta
+from typing import Any
 
 from starlette.responses import Response
 
 from perdure.operations.failures import group_failures, read_cause, read_failures
-from perdure.operations.holdups import read_asks, read_holdups
+from perdure.operations.holdups import Ask, read_asks, read_holdups, read_live_groups
 from perdure.operations.moments import in_utc, read_clock
-from perdure.operations.status import read_status
+from perdure.operations.status import StoreStatus, read_status, status_of
 from perdure.operations.task_filters import matching_ids
 from perdure.operations.trends import first_interval, read_trends
 from perdure.storage.checks import check_choice
@@ -43,11 +44,15 @@ async def show_overview(visit: Visit) -> Response:
     harness, read = visit.harness, internals(visit.harness).read
     period, since = await _period(visit)
     broken = TaskFilter(broken=True, top_level=True, since=since)
-    status, intervals, failed, (asks, asking) = await asyncio.gather(
-        read_status(harness),
-        read(lambda sql: read_trends(sql, since, *_PERIODS[period])),
+
+    def read_live(sql: Any) -> tuple[StoreStatus, list[Ask], int]:
+        groups = read_live_groups(sql)
+        return status_of(sql, groups), *read_asks(sql, groups, _MOST_ASKS)
+
+    (status, asks, asking), intervals, failed = await asyncio.gather(
+        read(read_live),
+        read_trends(harness, since, *_PERIODS[period]),
         matching_ids(harness, broken, _MOST_GROUPED),
-        read(lambda sql: read_asks(sql, _MOST_ASKS)),
     )
     blocked = {group.name for group in status.blocked}
     return visit.page(

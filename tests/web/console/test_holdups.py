@@ -8,7 +8,6 @@ from psycopg import sql
 
 from perdure import Context, Runtime, Signal, durable, task
 from perdure.operations.trends import read_trends
-from perdure.storage.internals import internals
 from tests.support.harness_fixtures import until, until_status
 from tests.web.console.helpers import asked_to_pay, finished, flaky, go, note, payer, sale
 
@@ -172,7 +171,7 @@ async def test_a_task_is_unfinished_in_each_interval_that_it_outlived(
             moments = [first + start * hour, end and first + end * hour]
             connection.execute(move.format(sql.Identifier(schema)), [*moments, handle.id])
 
-    found = await internals(harness).read(lambda sql: read_trends(sql, first, hour, 4))
+    found = await read_trends(harness, first, hour, 4)
 
     assert [each.unfinished for each in found] == [2, 2, 1, 1]
     assert [each.ended for each in found] == [each.failed for each in found] == [0, 2, 1, 0]
