@@ -37,7 +37,7 @@ async def test_the_first_page_leads_from_failures_to_their_cause_and_one_retry(
     await expect(page.locator("#failed tbody b")).to_have_text(["5", "1"])
 
     await page.get_by_role("link", name="the depot refused parcel").click()
-    await expect(page.locator("#cause")).to_contain_text("The call ship:0 got 5")
+    await expect(page.locator("#cause")).to_contain_text("The call ship:0 had the input 5")
     await expect(page.locator("#cause")).to_contain_text("raise ConnectionError")
     await link(page, "Retry all…").click()
     await expect(page.locator("h1")).to_have_text("Retry 5 runs?")

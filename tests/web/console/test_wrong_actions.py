@@ -89,6 +89,8 @@ async def test_an_approval_shows_the_characters_that_would_hide_or_reorder(open_
 
     shown = r"\u200f100 - \u200f5\u200b\udb40\udc41"
     await expect(page.locator(".approval pre")).to_contain_text(shown)
+    await page.set_viewport_size({"width": 390, "height": 700})
+    await expect(button(page, "Approve")).to_be_in_viewport()
 
 
 async def test_a_decision_with_no_worker_up_is_shown_and_stands(
