@@ -155,7 +155,7 @@ async def test_workers_and_blocked_tasks_are_shown_with_the_reason(harness, cons
 
     assert "nobody.has.this 1 missing_task No live worker" in page.get("blocked").rows()[0]
     assert page.get("backlog").rows()[0].startswith("nobody.has.this blocked 1 ")
-    assert f"live 0 {len(TASKS)} tasks" in page.get("workers").rows()[0]
+    assert f"live 0 {len(TASKS) + 1} tasks" in page.get("workers").rows()[0]  # with one undo
     assert "missing_task" in (await console.open(f"/tasks/{handle.id}")).get("blocked").text
 
 
