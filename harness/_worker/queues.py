@@ -240,8 +240,11 @@ class Queues:
         if any(bucket.limit.name in rooms.contended for bucket in buckets):
             self._rest(turns, _WHILE_LOCKED)
         elif turns.lines and not rooms.room(shared):
-            wait = min(rooms.opens_in(shared), self._store.settings.poll)
-            self._rest(turns, wait, for_room=True)
+            wait = rooms.opens_in(shared)
+            if turns.has_lines and wait < math.inf:
+                # More lines may come while it waits, so these must not use up the next window.
+                turns.turn_size = turns.turn_size or 1
+            self._rest(turns, min(wait, self._store.settings.poll), for_room=True)
         else:
             return bool(turns.lines)
         return False
