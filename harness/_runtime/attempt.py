@@ -14,6 +14,7 @@ from perdure._runtime.children import Children
 from perdure._runtime.paces import Paces
 from perdure._runtime.sequencer import Sequencer
 from perdure._runtime.slots import Slot, Slots
+from perdure._runtime.slow_calls import SlowCalls
 from perdure.storage.codec import JSON
 from perdure.storage.codec.json_text import load, same
 from perdure.storage.errors import InvalidValue, Refused
@@ -47,7 +48,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _OUTPUT_INTERVAL = 0.1
-_QUICKLY = 0.025  # how long a call may run before it is stored
 
 
 # Why code is put down: to go on elsewhere, to be parked, as unfit, for a retry, or for good.
@@ -72,6 +72,7 @@ class Scheduler(Protocol):
     committer: Committer
     slots: Slots
     paces: Paces
+    slow_calls: SlowCalls
     stopping: bool
 
     @property
@@ -127,9 +128,8 @@ class Attempt:
             claim, self.committer.store.settings, pending, self.past, self.branches
         )
         self.blocks: list[Block] = []
-        self.eager: dict[EagerRun, float] = {}  # and when each is to be stored
+        self.eager: dict[EagerRun, None] = {}
         self.last_eager: EagerCall | None = None
-        self._eager_timer: asyncio.TimerHandle | None = None
         self.stays_in_memory = claim.spec.unsafe and not claim.unwinding  # a rerun would do harm
         self.concluded = False  # it has committed an outcome, a wait or a sleep
         self.over = False
@@ -405,21 +405,12 @@ class Attempt:
             commit.add_done_callback(stored)
 
     def note_eager(self, call: "EagerRun") -> None:
-        self.last_eager = call.eager
-        self.eager[call] = due = self._loop.time() + _QUICKLY
-        if self._eager_timer is None:
-            self._eager_timer = self._loop.call_at(due, self._store_slow_calls)
+        self.last_eager, self.eager[call] = call.eager, None
+        self.scheduler.slow_calls.add(call)
 
-    def _store_slow_calls(self) -> None:
-        """Store the eager calls that have run too long. One timer serves all, which is cheaper."""
-        now, self._eager_timer = self._loop.time(), None
-        for call in [call for call, due in self.eager.items() if due <= now]:
-            self.eager[call] = now + _QUICKLY
-            if not self.committer.store.database.closed:
-                call.store_unless_leaving()
-        if self.eager and not self.over:
-            due = max(min(self.eager.values()), now + _QUICKLY / 5)
-            self._eager_timer = self._loop.call_at(due, self._store_slow_calls)
+    def forget_eager(self, call: "EagerRun") -> None:
+        self.eager.pop(call, None)
+        self.scheduler.slow_calls.discard(call)
 
     async def store_calls(self) -> None:
         """Store every eager call, as the owner must before it moves on."""
@@ -434,9 +425,8 @@ class Attempt:
             # Left open by a background asyncio task. It could only be refused, and holds a lock.
             await block.abandon(self.refusal() or Refused())
         self.blocks = []  # or they would be a reference cycle
-        if self._eager_timer is not None:
-            self._eager_timer.cancel()
-            self._eager_timer = None
+        for call in self.eager:
+            self.scheduler.slow_calls.discard(call)
         await self.store_calls()
         while self._in_flight:
             await asyncio.wait(self._in_flight)

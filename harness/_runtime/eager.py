@@ -38,11 +38,14 @@ class EagerRun:
             self.store()
 
     def _forget(self) -> None:
-        self._attempt.eager.pop(self, None)
+        self._attempt.forget_eager(self)
 
     def store_unless_leaving(self) -> None:
         """Store the call now, unless the commit of its result is already on its way."""
-        if not self.execution.slot.is_leaving:
+        database = self._attempt.committer.store.database
+        if database.closed or database.failure:
+            self._attempt.scheduler.slow_calls.discard(self)
+        elif not self.execution.slot.is_leaving:
             self.store()
 
     def store(self) -> asyncio.Future[Any]:

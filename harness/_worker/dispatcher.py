@@ -22,6 +22,7 @@ from perdure._commit.locked_commit import LockedCommit
 from perdure._runtime.attempt import Running
 from perdure._runtime.paces import Paces
 from perdure._runtime.slots import Slots
+from perdure._runtime.slow_calls import SlowCalls
 from perdure._watch.waiters import Alarm
 from perdure._worker.errands import Errands
 from perdure._worker.executions import Executions
@@ -80,7 +81,7 @@ class Dispatcher:
         self._starting: set[str] = set()  # the tasks of claims that are not yet known to be stored
         self._input_bytes = 0  # of the tasks that have been claimed and are still here
         self.queues = Queues(store, lambda: heartbeat.worker_id, self._look_within)
-        self.paces = Paces()
+        self.paces, self.slow_calls = Paces(), SlowCalls()
         self._claimed_at = self._look_at = self._claim_pause = 0.0
         self._look_aside = self._hinted = self._siblings_wait = False
 

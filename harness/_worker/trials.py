@@ -12,6 +12,7 @@ from perdure._runtime.loop_hooks import hooks_of
 from perdure._runtime.paces import Paces
 from perdure._runtime.running import outcome_of_code
 from perdure._runtime.slots import Slot, Slots
+from perdure._runtime.slow_calls import SlowCalls
 from perdure.storage.rows.records import TaskRow
 from perdure.storage.rows.sql import Sql
 from perdure.tasks.definition import Spec
@@ -33,7 +34,7 @@ class _NoScheduler:
 
     def __init__(self, committer: Committer) -> None:
         self.committer, self.slots = committer, Slots(1, lambda: None)
-        self.paces = Paces()
+        self.paces, self.slow_calls = Paces(), SlowCalls()
 
     def may_start(self) -> bool:
         return False
