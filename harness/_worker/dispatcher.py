@@ -263,7 +263,11 @@ class Dispatcher:
         if self._on_trial:
             queues.due = [queue for queue in queues.due if queue.lane != SUSPECT_LANE]
         if was_empty:
-            self._claimed_at = self._clock()
+            self._claimed_at = math.inf  # what is due may all be held back, and wait for nobody
+            try:
+                await queues.line_up()
+            finally:
+                self._claimed_at = self._clock()
 
     async def _claim_quickly(self) -> None:
         """Read a few due tasks into the cache, and have a batch start them.
