@@ -16,7 +16,9 @@ pytest_plugins = ["tests.support.harness_fixtures"]
 REPOSITORY = Path(__file__).parent.parent
 DATABASE_URL = pytest.StashKey[str]()
 FOLDERS_OF_SHORT_FILES = {"agent", "calls", "documents", "submissions"}
-SLOW_FOLDERS = [REPOSITORY / "tests" / name for name in ("faults", "model", "package")]
+SLOW_FOLDERS = [
+    REPOSITORY / "tests" / name for name in ("agent", "cli", "faults", "model", "package", "web")
+]
 
 settings.register_profile(
     "quick",

@@ -297,6 +297,9 @@ class Database:
 
 async def give_back(connection: AsyncConnection) -> None:
     """Return a connection to the pool, which rolls back whatever it had open."""
+    is_valid = not (connection.closed or connection.invalidated)
+    if is_valid and (wire := connection.info.get("wire")) and wire.is_lost:
+        await connection.invalidate()  # or the pool would log its rollback's failure
     try:
         await connection.close()
     except exc.DBAPIError:

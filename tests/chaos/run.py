@@ -21,6 +21,7 @@ from tests.chaos.report import Report, Sample
 from tests.chaos.sites import open_site
 
 _PATIENCE = 45  # seconds without progress after which the run counts as stuck
+_TO_FINISH = 180  # a schedule that queued through an outage runs its firings one by one
 _SAMPLE_EVERY = 2
 
 
@@ -86,7 +87,7 @@ async def run_chaos(
 
 
 async def _stop(members):
-    return filter(None, await asyncio.gather(*(member.stop(_PATIENCE) for member in members)))
+    return filter(None, await asyncio.gather(*(member.stop(_TO_FINISH) for member in members)))
 
 
 def _announce_failovers(site, folder):

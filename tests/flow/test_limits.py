@@ -49,9 +49,14 @@ async def test_concurrency_holds_across_tasks_calls_steps_and_workers(open_worke
     async def charge(ctx: Context, _: int) -> None:
         await gauge.work()
 
+    reached = asyncio.Event()
+
     @durable("flow.checkout", limits=[bank])
     async def checkout(ctx: Context, _: int) -> None:
-        await gauge.work()
+        with gauge.inside():
+            if gauge.now[None] == 3:
+                reached.set()
+            await reached.wait()
         await ctx.map(charge, range(2))
         await ctx.step(gauge.work)
         await ctx.delay(0.01)
