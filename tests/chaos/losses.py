@@ -14,8 +14,9 @@ from tests.chaos import journal
 from tests.chaos.client import Client
 from tests.chaos.jobs import TASKS
 
-# These can only clear a run of a charge, so a lost one does no harm.
-_NEVER_EXCUSED = {"order", "finished", "handler ended"}
+# These can only clear a run of a charge, or count only beside a stored result, so a lost one does
+# no harm.
+_NEVER_EXCUSED = {"order", "finished", "handler ended", "passed"}
 _STALE_FOR = 10  # seconds for which a frozen worker's code may still act on what is lost
 _AT_ONCE = 40
 
