@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice, takewhile
 from typing import Any
 
 from perdure._runtime.arguments import task_name
@@ -140,11 +141,14 @@ class Calls(Wait[Any]):
     async def run(self) -> None:
         unended = [call for call in self._calls if call.status is None]
         self._failed = self._stops_at_bad and any(call.went_bad for call in self._calls)
-        if live := [call for call in unended if call.earlier]:
+        # Calls that a retry reopens take their turns under a map's concurrency, as new ones do.
+        take_turns = len(unended) > self._limit and not self._failed
+        waiting = [c for c in unended if c.earlier is None or (c.again and take_turns)]
+        if live := [c for c in unended if c.earlier and not (c.again and take_turns)]:
             self.caught_up()
             await self._rejoin(live)
         if not self._failed:
-            self._to_start += (call for call in unended if call.earlier is None)
+            self._to_start += waiting
         if self._to_start or self._running:
             self.caught_up()
             try:
@@ -200,7 +204,10 @@ class Calls(Wait[Any]):
             if self._to_start and len(self._running) < self._limit:
                 if attempt.sequencer.aborting.pending:
                     raise Marked
-                await self._start()
+                if self._to_start[0].again:
+                    await self._rejoin([self._to_start.popleft()])
+                else:
+                    await self._start()
             else:
                 await self._wait_for_news()
             self._collect()
@@ -226,7 +233,9 @@ class Calls(Wait[Any]):
                 await self._wait_for_news()
                 return
         count = min(len(self._to_start), self._limit - len(self._running))
-        calls = [self._to_start.popleft() for _ in range(count)]
+        calls = list(takewhile(lambda each: not each.again, islice(self._to_start, count)))
+        for _ in calls:
+            self._to_start.popleft()
         self._begun += calls
         for call in calls:
             call.new.is_shared_out = is_shared_out
