@@ -15,6 +15,7 @@ from perdure._commit.committer import Committer
 from perdure._runtime.arguments import new_task
 from perdure._runtime.decorators import Task
 from perdure._runtime.tx import CommitBlock, Tx
+from perdure._watch.blocked_warnings import TASKS_OF_CONVERSATION
 from perdure._watch.reading import document_history, transcript, watch
 from perdure._watch.timeouts import wait_for, wait_for_tasks
 from perdure.docs_store.addresses import Home
@@ -56,7 +57,6 @@ _QUEUED = """
 SELECT id::text FROM $schema.submissions WHERE conversation_id = :id AND status = 'queued'
 ORDER BY seq
 """
-_OWN_TASKS = "conversation_id = :id AND owner_id IS NULL AND active AND NOT background LIMIT 100"
 
 
 @frozen(kw_only=True)
@@ -357,7 +357,7 @@ class Conversation:
     async def wait_idle(self, timeout: float | None = None) -> None:
         """Wait until all its tasks but the background ones have ended."""
         refuse_inside_block(self._family_id, "wait_idle()")
-        await wait_for(self._store, self._store.idleness, self.id, timeout, _OWN_TASKS)
+        await wait_for(self._store, self._store.idleness, self.id, timeout, TASKS_OF_CONVERSATION)
 
     def watch(
         self, *, after: str | None = None

@@ -9,7 +9,8 @@ from attrs import define
 from perdure._client.forking import ForkTerms, prepare_fork
 from perdure._commit.block import commit_alone, refuse_inside_block
 from perdure._commit.committer import Committer
-from perdure._watch.timeouts import RUN_OF_SUBMISSION, TASK_AND_CHILDREN, wait_for
+from perdure._watch.blocked_warnings import RUN_OF_SUBMISSION, TASK_AND_CHILDREN
+from perdure._watch.timeouts import wait_for
 from perdure.docs_store.definition import Doc
 from perdure.storage.checks import check_choice
 from perdure.storage.codec import JSON, Unpinned

@@ -20,7 +20,7 @@ from perdure._runtime.paces import QUICK
 from perdure._runtime.planning import Planned, compare_inputs
 from perdure._runtime.reads import stored_outcome
 from perdure._runtime.waits import Wait
-from perdure._watch.timeouts import TASK_AND_CHILDREN, BlockedWarning
+from perdure._watch.blocked_warnings import TASK_AND_CHILDREN, BlockedWarning
 from perdure.storage.codec.json_text import Json, load
 from perdure.storage.errors import InvalidValue
 from perdure.storage.internals import internals
@@ -324,7 +324,7 @@ class Calls(Wait[Any]):
         ended, call = next(reversed(self._running.items()))
         is_known = call.new.is_step or call.new.name in self.store.specs
         if not is_known and self._warning is None:
-            self._warning = BlockedWarning(self.store, call.new.id, TASK_AND_CHILDREN)
+            self._warning = self.store.blocked_warnings.begin(call.new.id, TASK_AND_CHILDREN)
         if len(self._running) == 1 and not ended.done():
             # With no hop between, the owner has its slot back before a claim can take it.
             await ended

@@ -6,7 +6,8 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from perdure._runtime.branches import Branch
-from perdure._watch.timeouts import RUN_OF_SUBMISSION, wait_for
+from perdure._watch.blocked_warnings import RUN_OF_SUBMISSION
+from perdure._watch.timeouts import wait_for
 from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import Refused
 from perdure.storage.rows.records import ConversationRow, SubmissionRow, TaskRow

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from perdure._watch.blocked_warnings import BlockedWarnings
 from perdure._watch.hints import Hints
 from perdure._watch.loops import Loops
 from perdure._watch.timers import Timers
@@ -50,6 +51,7 @@ class Lookout:
         )
         self.event_reads: dict[tuple[str, int], asyncio.Task[Any]] = {}
         self.timers = Timers(database)
+        self.blocked_warnings = BlockedWarnings(database)
         self.longest_wait: float | None = None  # for a client's wait that gives no timeout
         self.loops.on_failure.append(self.stop_waiting)
 

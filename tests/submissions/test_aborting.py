@@ -8,6 +8,8 @@ from structlog.testing import capture_logs
 from perdure import InvalidValue
 from tests.documents.helpers import transcript
 from tests.submissions.puppet import fate, status
+from tests.support.harness_fixtures import until
+from tests.support.statements import statements
 
 
 async def test_only_a_queued_submission_can_be_aborted(chat, puppet):
@@ -139,6 +141,22 @@ async def test_a_wait_that_no_worker_can_serve_warns_once(unserved):
     (warning,) = warnings(logs)
     assert "no live worker" in warning["event"]
     assert warning["task"] == "test.absent"
+
+
+async def test_many_waits_share_their_looks_for_a_worker_and_each_warns(open_client):
+    async def all_warned():
+        return len(warnings(logs)) == len(handles)
+
+    client = await open_client()
+    handles = [await client.start("test.absent", number) for number in range(50)]
+    with capture_logs() as logs, statements() as sent:
+        waits = [asyncio.create_task(handle.wait()) for handle in handles]
+        await until(all_warned)
+        for wait in waits:
+            wait.cancel()
+
+    assert {log["task_id"] for log in warnings(logs)} == {handle.id for handle in handles}
+    assert 1 <= sum("worker_tasks" in text for text, _ in sent) <= 2
 
 
 async def test_a_wait_that_a_worker_is_serving_does_not_warn(chat, client, puppet):
