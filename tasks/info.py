@@ -111,6 +111,12 @@ class Ending:
     version: int | None
     outcome: StoredOutcome
 
+    @classmethod
+    def of(cls, task: TaskRow) -> "Ending":
+        """For a row that holds its outcome."""
+        outcome = StoredOutcome(str(task.outcome_status), task.body["outcome"])
+        return cls(task.name, task.version, outcome)
+
 
 def read_endings(sql: Sql, ids: list[str]) -> dict[str, Ending | None]:
     """For each of these tasks that exists, how it ended, or None while it is live."""

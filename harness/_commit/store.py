@@ -16,7 +16,7 @@ from perdure.storage.rows.work import FamilyCache, hint_for
 from perdure.storage.settings import lock_timeout
 from perdure.tasks.definition import Spec, defined, result_reader, result_type
 from perdure.tasks.info import Ending
-from perdure.tasks.outcomes import ResultReader, StoredOutcome
+from perdure.tasks.outcomes import ResultReader
 from perdure.tasks.queue.heads import sort_as_stored
 from perdure.tasks.queue.starting import Claim
 from perdure.tasks.rules.needs import record_needs
@@ -100,8 +100,7 @@ class Store(Lookout):
             if observer.current.active:
                 observer.current.ended(task.name, str(task.outcome_status), age_of(task.id))
             if self.task_ends.is_awaited(task.id) and "outcome" in task.body:
-                outcome = StoredOutcome(str(task.outcome_status), task.body["outcome"])
-                self.task_ends.resolve(task.id, Ending(task.name, task.version, outcome))
+                self.task_ends.resolve(task.id, Ending.of(task))
         work.recache()
         if self.runner is not None and claims:
             self.runner.launch(claims)

@@ -112,10 +112,8 @@ class Attempt:
         self.slot = slot
         self.pending = pending
         self.output = output
-        self.past = past or Past()
+        self._past = past
         self.delays = 0
-        self.memo_names: set[str] = set()
-        self.used_keys: set[object] = set()
         self._output_timer: asyncio.TimerHandle | None = None
 
         self.claim = claim
@@ -124,9 +122,7 @@ class Attempt:
         self.branches = Branches(asyncio.current_task())
         self.branches.is_step = claim.spec.form == "step"
         self.branches.on_timeout = self._hear_of_timeout
-        self.children = Children(
-            claim, self.committer.store.settings, pending, self.past, self.branches
-        )
+        self._children: Children | None = None
         self.blocks: list[Block] = []
         self.eager: dict[EagerRun, None] = {}
         self.last_eager: EagerCall | None = None
@@ -139,10 +135,43 @@ class Attempt:
         self._in_flight: set[asyncio.Future[Any]] = set()
         self._loop = asyncio.get_running_loop()
         self._thread = threading.get_ident()
-        if self.past.script.order or claim.aborting:
+        if (past is not None and past.script.order) or claim.aborting:
             self.started_sequencer = Sequencer(self)
 
-    # ---- Waits. Code that makes none never builds these. ----
+    # ---- Children, waits and memos. Code that has none never builds these. ----
+
+    @property
+    def past(self) -> Past:
+        if self._past is None:
+            self._past = Past()
+        return self._past
+
+    @property
+    def has_made_tasks(self) -> bool:
+        """Whether this phase has, in this run or an earlier one."""
+        return bool((self._past and self._past.earlier) or (self._children and self._children.made))
+
+    @property
+    def children(self) -> Children:
+        if self._children is None:
+            settings = self.committer.store.settings
+            self._children = Children(self.claim, settings, self.pending, self.past, self.branches)
+            self._children.past_checkpoint = self.checkpoints > 0
+        return self._children
+
+    @property
+    def doom(self) -> Exception | None:
+        return None if self._children is None else self._children.doom
+
+    def unreached_calls(self) -> list[str]:
+        """The ids of the inherited calls that a fork has not made."""
+        is_fork = self._past is not None and self._past.replay is not None
+        return self.children.unreached() if is_fork else []
+
+    def counts(self) -> str:
+        """How many tasks of each name it has made, to store with a checkpoint."""
+        is_as_before = self._past is None and self._children is None
+        return self.at.counts if is_as_before else self.children.identities.counts()
 
     @property
     def sequencer(self) -> Sequencer:
@@ -153,6 +182,14 @@ class Attempt:
     @cached_property
     def receivers(self) -> dict[SignalKey, list["Receive[Any]"]]:
         return {}
+
+    @cached_property
+    def memo_names(self) -> set[str]:
+        return set()
+
+    @cached_property
+    def used_keys(self) -> set[object]:
+        return set()
 
     @cached_property
     def last_read(self) -> dict[str, Value]:
@@ -285,7 +322,8 @@ class Attempt:
     def passed(self, step: StoredCheckpoint) -> None:
         self.at = step
         self.checkpoints += 1
-        self.children.past_checkpoint = True
+        if self._children is not None:
+            self._children.past_checkpoint = True
 
     @property
     def progressed(self) -> bool:
@@ -306,7 +344,7 @@ class Attempt:
                 f"Phase `{self.claim.at.phase}` of {self.claim.spec.name} has {what}, so it"
                 " can store no more. Put this in that commit, or in the next phase."
             )
-        return self.children.doom
+        return self.doom
 
     def catch_up(self, work: TaskWork, task: TaskRow) -> None:
         """Store pending output and the record, as every commit does before its own writes."""

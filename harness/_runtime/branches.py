@@ -43,8 +43,6 @@ class Branches:
     def __init__(self, main: Branch | None) -> None:
         self.main = main
         self.others: dict[Branch, bool] = {}  # and whether each was started in order to clean up
-        self.in_waits: set[Branch] = set()
-        self.in_reads: set[Branch] = set()
         self.timeouts: dict[Timeout, None] = {}
         self.timers: dict[tuple[float, int], OwnTimer] = {}  # those that may race with a wait
         self.closers: list[Branch] = []  # they close the async generators that the code has dropped
@@ -53,6 +51,14 @@ class Branches:
         # Hears of a timeout that is set, and of a timer that has run out.
         # False lets the latter fire at once.
         self.on_timeout: Callable[[OwnTimer], bool] | None = None
+
+    @cached_property
+    def in_waits(self) -> set[Branch]:
+        return set()
+
+    @cached_property
+    def in_reads(self) -> set[Branch]:
+        return set()
 
     @cached_property
     def threads(self) -> Threads:

@@ -204,9 +204,6 @@ class Children:
             log_for(self.claim).warning("fork reuses a stale call", call=new.identity)
 
     def unreached(self) -> list[str]:
-        """The ids of the inherited calls that this fork has not made."""
-        if self._replay is None:
-            return []
         calls = (self.identities.earlier[identity] for identity in self.identities.not_reached())
         return [call.id for call in calls if call.reuse]
 

@@ -5,7 +5,10 @@ import contextvars
 from typing import Any
 
 from perdure._runtime.attempt import Attempt
+from perdure.storage.postgres.translating import harness_closed
+from perdure.storage.rows.records import TaskRow
 from perdure.tasks.definition import Spec
+from perdure.tasks.info import Ending
 from perdure.tasks.queue.starting import DEEPEST_EAGER, claim_eager
 from perdure.tasks.rules.eager import EagerCall
 from perdure.tasks.rules.lifecycle import NewTask
@@ -30,21 +33,29 @@ class EagerRun:
         )
         self.eager, self._attempt, self._fence = eager, attempt, claim.fence
         self._commit: asyncio.Future[Any] | None = None
-        self.ended = attempt.committer.store.task_ends.watch(new.id, expected=True)
-        eager.on_stored = self._forget
+        self.ended: asyncio.Future[Ending] = asyncio.Future()
+        eager.on_stored = self._note_stored
         attempt.note_eager(self)
         self.execution = scheduler.start_eagerly(claim, context)
         if claim.eager_depth >= DEEPEST_EAGER:
             self.store()
 
-    def _forget(self) -> None:
+    def _note_stored(self, task: TaskRow) -> None:
+        """Only a call that is stored before its end can be ended by another process."""
         self._attempt.forget_eager(self)
+        if self.ended.done():
+            return
+        if task.status == "terminal":
+            self.ended.set_result(Ending.of(task))
+        else:
+            self._attempt.committer.store.task_ends.give_to(self.ended, task.id, expected=True)
 
     def store_unless_leaving(self) -> None:
         """Store the call now, unless the commit of its result is already on its way."""
         database = self._attempt.committer.store.database
         if database.closed or database.failure:
             self._attempt.scheduler.slow_calls.discard(self)
+            self._fail(database.failure or harness_closed())
         elif not self.execution.slot.is_leaving:
             self.store()
 
@@ -65,7 +76,10 @@ class EagerRun:
 
     def _check_stored(self, commit: asyncio.Future[Any]) -> None:
         if (error := commit.exception()) is not None and self in self._attempt.eager:
-            self._forget()
+            self._attempt.forget_eager(self)
             self.execution.interrupt("handover")
-            if not self.ended.done():
-                self.ended.set_exception(error)
+            self._fail(error)
+
+    def _fail(self, error: BaseException) -> None:
+        if not self.ended.done():
+            self.ended.set_exception(error)

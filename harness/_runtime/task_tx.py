@@ -284,7 +284,7 @@ class TaskTx(Tx, Generic[R]):
         if next is not None and next.call == "checkpoint" and attempt.is_at(next.phase, next.args):
             next = None
         step = (
-            StoredCheckpoint(next.phase, next.args, attempt.children.identities.counts())
+            StoredCheckpoint(next.phase, next.args, attempt.counts())
             if next and next.phase
             else attempt.at
         )
@@ -292,7 +292,7 @@ class TaskTx(Tx, Generic[R]):
 
         pending, unreached = (
             attempt.pending.take(),
-            attempt.children.unreached() if concludes else [],
+            attempt.unreached_calls() if concludes else [],
         )
         eager_calls = [call.eager for call in attempt.eager] if next else []
 

@@ -70,21 +70,26 @@ class Awaited(Generic[T]):
 
     def watch(self, id: str, *, expected: bool = False) -> asyncio.Future[T]:
         """A future for an id's value. `expected`: this process is about to store that id."""
-        if self._closed:
-            raise self._database.failure or harness_closed()
         self._database.check_loop()
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self.give_to(future, id, expected=expected)
+        return future
+
+    def give_to(self, future: asyncio.Future[T], id: str, *, expected: bool) -> None:
+        """`watch`, for a future that the caller has already."""
+        if self._closed:
+            future.set_exception(self._database.failure or harness_closed())
+            return
         if not self._polling:
             self._polling = True
             self._hints.loops.start(f"poller of {self._name}", self._poll)
             self._hints.listen()
-        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         future.add_done_callback(partial(self._unwatch, id))
         self._waiters.setdefault(id, {})[future] = expected
         self._ids_by_hint.setdefault(hint_for(id), set()).add(id)
         if not expected:
             self._due.add(id)
             self._alarm.ring()
-        return future
 
     def _unwatch(self, id: str, future: asyncio.Future[T]) -> None:
         waiters = self._waiters.get(id)

@@ -121,14 +121,14 @@ class Ender:
             attempt.claim,
             attempt.started_sequencer,
         )
-        self._returned, self._error, self._terms = returned, attempt.children.doom or error, terms
+        self._returned, self._error, self._terms = returned, attempt.doom or error, terms
         self.retry_delay = 0.0
 
     def transition(self) -> Transition | None:
         """None runs the next phase."""
         if (chosen := self._choose()) is None:
             return None
-        record, unreached = self._attempt.record, self._attempt.children.unreached()
+        record, unreached = self._attempt.record, self._attempt.unreached_calls()
         if self._sequencer is not None:
             self._prepare_retry(self._sequencer)
 
@@ -165,9 +165,7 @@ class Ender:
         if aborted_by == "abort":
             return _ending_abort
         if self._error is not None:
-            return self._after_error(
-                self._error, may_retry=self._error is not attempt.children.doom
-            )
+            return self._after_error(self._error, may_retry=self._error is not attempt.doom)
         if isinstance(self._returned, StoredOutcome):
             completing = deciding(self._returned)
             # A call that has done its work says so, since its owner may have to undo it.
@@ -272,7 +270,7 @@ class Ender:
         return unless_aborted(lambda work, task: transitions.retry(work, task, delay, detail))
 
     def _unless_unreached(self, how: str, transition: Transition) -> Transition:
-        if self._attempt.children.doom is None and (detail := unreached_wait(self._attempt, how)):
+        if self._attempt.doom is None and (detail := unreached_wait(self._attempt, how)):
             return self._diverging(detail)
         return transition
 

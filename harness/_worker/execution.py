@@ -257,7 +257,7 @@ class Execution:
             if transition := ending.transition():
                 self.retry_delay = ending.retry_delay
                 return transition
-            if unreached := attempt.children.unreached():
+            if unreached := attempt.unreached_calls():
                 await self._store_transition(partial(drop_calls, ids=unreached))
             try:
                 self.claim = self._next_phase(attempt)
@@ -316,10 +316,10 @@ class Execution:
         claim.input = spec.input.load(claim.input_text, f"the input of {spec.name}", settings)
         claim.checkpoint = spec.code.phases[attempt.at.phase].decode(attempt.at.args, settings)
         claim.at, claim.step, claim.wake = attempt.at, claim.step + attempt.checkpoints, "null"
-        claim.made_before = claim.made_before or bool(attempt.past.earlier or attempt.children.made)
+        claim.made_before = claim.made_before or attempt.has_made_tasks
         claim.attempt, claim.restarts = 1, 0
         fork, claim.probation, claim.rerun_of = claim.rerun_of, None, None
-        if fork is not None and attempt.past.replay is not None and attempt.children.unreached():
+        if fork is not None and attempt.unreached_calls():
             claim.rerun_of = evolve(fork, step=claim.step, last_made_in=claim.step)
         return claim
 

@@ -7,7 +7,6 @@ Versions rise by a random leap, so a store that has gone back in time does not r
 again by other changes.
 """
 
-import json
 import random
 from collections.abc import Iterable
 from datetime import datetime
@@ -23,9 +22,6 @@ from perdure.storage.rows.receipts import WRITE_RECEIPT, Receipt, as_witnesses
 from perdure.storage.rows.records import Record, blank_of
 from perdure.storage.rows.sql import Sql
 from perdure.storage.rows.tables import metadata
-
-# Moments and costs go as their text, which Postgres reads.
-_encode = json.JSONEncoder(separators=(",", ":"), default=str, check_circular=False).encode
 
 _leaps = random.Random()  # of its own, since a host may seed the shared one
 
@@ -166,7 +162,12 @@ class Flush:
     def statement(
         self, schema: str, receipt: Receipt | None, hints: str | None
     ) -> tuple[str, dict[str, Any]]:
-        parameters: dict[str, Any] = {part: _encode(rows) for part, rows in self._parts.items()}
+        from pydantic_core import to_json  # several times as fast as json, but slow to import
+
+        # Moments and costs go as their text, which Postgres reads.
+        parameters: dict[str, Any] = {
+            part: to_json(rows, ensure_ascii=True).decode() for part, rows in self._parts.items()
+        }
         if self._families:
             parameters["leap"] = self.leap
         parameters["families"] = id_array(self._families)

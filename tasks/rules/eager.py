@@ -1,6 +1,7 @@
 """Storing a call that began to run before it had a row."""
 
 from collections.abc import Callable
+from functools import partial
 
 from attrs import define
 
@@ -26,7 +27,7 @@ class EagerCall:
     worker_id: str
     recorder: Recorder | None
     previous: "EagerCall | None"
-    on_stored: Callable[[], None] | None = None
+    on_stored: Callable[[TaskRow], None] | None = None
     stored: bool = False
 
     def __call__(self, work: TaskWork) -> None:
@@ -51,12 +52,12 @@ class EagerCall:
         begin_running(work, task, self.spec, self.worker_id)
         if owner.awaits_abort:
             mark(work, [task], force=owner.cleanup == "forced")
-        work.after_commit.append(self._note_stored)
+        work.after_commit.append(partial(self._note_stored, task))
 
-    def _note_stored(self) -> None:
+    def _note_stored(self, task: TaskRow) -> None:
         self.stored, self.previous, self.recorder = True, None, None
         if self.on_stored is not None:
-            self.on_stored()
+            self.on_stored(task)
             self.on_stored = None
 
 
