@@ -1,6 +1,6 @@
 """Starts that wait: for a delay, for a time, or for a burst of requests to end."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from attrs import field, frozen
 
@@ -47,7 +47,7 @@ def check_moment(moment: object, what: str) -> datetime:
             f"{what} is in the year {moment.year}.",
             advice=f"Give a time from {_FIRST_YEAR} to {_LAST_YEAR}.",
         )
-    return moment
+    return moment.astimezone(UTC)
 
 
 def check_deferral(

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
@@ -44,6 +44,11 @@ async def test_a_worker_starts_its_own_delayed_task_no_sooner_than_it_is_due(ope
 async def test_a_time_that_has_passed_starts_it_at_once(harness):
     handle = await harness.start(echo, 1, at=datetime(2001, 1, 1, tzinfo=UTC))
     assert await handle.result() == 1
+
+
+async def test_a_time_keeps_the_seconds_of_its_zones_offset(harness):
+    at = datetime(2999, 1, 1, tzinfo=timezone(timedelta(minutes=19, seconds=32)))
+    assert (await (await harness.start(echo, 1, at=at)).info()).due_at == at
 
 
 async def test_an_abort_ends_a_task_that_is_put_off_without_waiting(harness):
