@@ -52,15 +52,15 @@ def check(found, expected):
         raise AssertionError(f"Expected {expected!r:.200}, and found {found!r:.200}.")
 
 
-async def in_flight(count, run_one):
-    """Await `run_one(n)` for each n below `count`, IN_FLIGHT at a time."""
+async def in_flight(count, run_one, at_once=IN_FLIGHT):
+    """Await `run_one(n)` for each n below `count`."""
     numbers = iter(range(count))
 
     async def lane():
         for number in numbers:
             await run_one(number)
 
-    await asyncio.gather(*(lane() for _ in range(IN_FLIGHT)))
+    await asyncio.gather(*(lane() for _ in range(at_once)))
 
 
 async def median_ms(action, times, pause=lambda: 0):
@@ -123,8 +123,8 @@ class Trial:
             "memory": peak_megabytes(),
         }
 
-    async def many(self, run_one):
-        return await self.rate(lambda runs: in_flight(runs, run_one), CALLS_PER_RUN)
+    async def many(self, run_one, at_once=IN_FLIGHT):
+        return await self.rate(lambda runs: in_flight(runs, run_one, at_once), CALLS_PER_RUN)
 
     async def keyed(self, submit, at_once=IN_FLIGHT):
         """`submit(lane, request_id)` returns its answer. Each lane submits one at a time."""

@@ -142,6 +142,15 @@ def busy_with(workers):
     )
 
 
+twice_as_busy = evolve(
+    busy_with(2),
+    name="twice-as-busy",
+    title=f"{busy_with(2).title}, with twice as many in flight",
+    sizes=(1000,),
+    entrants=alone("perdure:twice_as_busy"),
+)
+
+
 def cost_of(workload):
     name = f"{workload.name}-cost"
     return evolve(workload, name=name, figures=COSTS, counts_statements=True)
@@ -159,6 +168,7 @@ EXTRAS = [
     hot,
     long_history,
     *map(busy_with, [1, 2]),
+    twice_as_busy,
     *map(cost_of, [chain, many, fan_out, submissions, remote_submissions]),
     many_with("one-worker", "a client and 1 worker", WITH_WORKERS, workers=1),
     many_with("two-workers", "a client and 2 workers", WITH_WORKERS, workers=2),

@@ -92,9 +92,12 @@ submissions_to_one = partial(submissions, 1, 20)
 submissions_to_many = partial(submissions, IN_FLIGHT, IN_FLIGHT)
 
 
-async def busy(trial):
+async def busy(trial, at_once=IN_FLIGHT):
     async def run(_):
         check(await result_of(harness, tasks.chain_of_work, CALLS_PER_RUN), PAYLOAD)
 
     async with open_harness(trial) as harness:
-        return await trial.many(run)
+        return await trial.many(run, at_once)
+
+
+twice_as_busy = partial(busy, at_once=2 * IN_FLIGHT)

@@ -49,6 +49,7 @@ class _Member:
     task_id: str | None  # a task's commit sits out outages; a client's reports them
     incidental: bool  # whether it is made depends on timing, and not on the task's code
     reads: Reads
+    optional: bool  # it is left out, and answered None, if no batch can store it
     result: Any = None
     error: Exception | None = None
     retries: int = 0
@@ -141,13 +142,14 @@ class Committer:
         *,
         incidental: bool = False,
         reads: Reads = (),
+        optional: bool = False,
     ) -> asyncio.Future[T]:
         self._database.check_open()
         self._database.check_loop()
         future = asyncio.get_running_loop().create_future()
         self._unanswered.add(future)
         future.add_done_callback(self._unanswered.discard)
-        member = _Member(family_id, operation, future, task_id, incidental, reads)
+        member = _Member(family_id, operation, future, task_id, incidental, reads, optional)
         self._enqueue(family_id, [member])
         return future
 
@@ -280,7 +282,11 @@ class Committer:
 
     def _to_locked_queue(self, part: _Decided) -> None:
         self.store.not_stored(part.claims)
-        if part.family_id in self._locked_queues:
+        if all(member.optional for member in part.members):
+            for member in part.members:
+                member.result = None
+                member.answer()
+        elif part.family_id in self._locked_queues:
             self._locked_queues[part.family_id] += part.members
             if part.family_id in self._stalled:
                 _turn_away(part.members)

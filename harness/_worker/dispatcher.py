@@ -273,7 +273,7 @@ class Dispatcher:
         """Read a few due tasks into the cache, and have a batch start them.
 
         That is two statements where a locked claim is eight. If another worker is faster, the
-        batch is skipped like any other.
+        batch skips the family, and the look that follows finds whatever is still due.
         """
         self._hinted, self._look_at = False, math.inf
         cache = self._store.cache
@@ -282,7 +282,8 @@ class Dispatcher:
         )
         for family in found:
             cache.put(family)
-            self._errands.submit("start", family.id, partial(TaskWork.family, id=family.id))
+            touch = partial(TaskWork.family, id=family.id)
+            self._errands.submit("start", family.id, touch, optional=True)
         self._look_within(_QUEUE_SETTLING if 0 < len(found) < _QUICK_CLAIM_SIZE else 0)
 
     def _claimable(self) -> list[Queue]:

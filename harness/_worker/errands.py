@@ -19,7 +19,9 @@ class Errands:
         self._committer, self._on_done = committer, on_done
         self._in_hand: set[tuple[str, str]] = set()
 
-    def submit(self, kind: str, family_id: str, operation: Operation) -> None:
+    def submit(
+        self, kind: str, family_id: str, operation: Operation, *, optional: bool = False
+    ) -> None:
         def done(commit: asyncio.Future[Any]) -> None:
             self._in_hand.discard((kind, family_id))
             if isinstance(commit.exception(), _Harmless | None):
@@ -29,4 +31,4 @@ class Errands:
 
         if (kind, family_id) not in self._in_hand:
             self._in_hand.add((kind, family_id))
-            self._committer.submit(family_id, operation).add_done_callback(done)
+            self._committer.submit(family_id, operation, optional=optional).add_done_callback(done)
