@@ -126,6 +126,7 @@ async def test_a_schema_with_a_users_table_of_the_same_name_is_left_as_it_was(
     assert layout(admin, schema) == before
 
 
+@pytest.mark.slow
 async def test_the_migrate_command_prepares_a_schema_and_can_be_repeated(
     open_and_close, database_url, schema, tmp_path
 ):
@@ -139,6 +140,7 @@ async def test_the_migrate_command_prepares_a_schema_and_can_be_repeated(
     assert await open_and_close(migrate=False) == root
 
 
+@pytest.mark.slow
 def test_the_migrate_command_fails_in_one_line_without_the_password(tmp_path):
     url = f"postgresql://shop:hunter2@{LOOPBACK}:{free_port()}/shop"
     finished = run_program(PERDURE, "migrate", cwd=tmp_path, url=url, check=False)

@@ -163,6 +163,7 @@ def ordering(careful):
     return scenario
 
 
+@pytest.mark.slow
 async def test_an_idempotent_effect_comes_through_a_crash_around_each_commit(perdure_crashes):
     points = await perdure_crashes(ordering(careful=True), tasks=[order, charge])
     assert set(points) >= {
@@ -172,12 +173,14 @@ async def test_an_idempotent_effect_comes_through_a_crash_around_each_commit(per
     }
 
 
+@pytest.mark.slow
 async def test_an_effect_that_is_not_idempotent_shows_up_with_its_crash(perdure_crashes):
     with pytest.raises(AssertionError) as raised:
         await perdure_crashes(ordering(careful=False), tasks=[order, charge])
     assert "a crash before commit 1 of kit.charge #" in raised.value.__notes__[0]
 
 
+@pytest.mark.slow
 async def test_a_commit_that_a_rerun_repeats_shows_up(perdure_crashes):
     async def scenario(harness):
         chat = await harness.conversation()
@@ -190,6 +193,7 @@ async def test_a_commit_that_a_rerun_repeats_shows_up(perdure_crashes):
     assert "a crash after commit 1 of kit.noting." in raised.value.__notes__[0]
 
 
+@pytest.mark.slow
 async def test_a_crash_counts_as_one_for_an_unsafe_task(perdure_crashes):
     outcomes = []
 
@@ -205,6 +209,7 @@ async def test_a_crash_counts_as_one_for_an_unsafe_task(perdure_crashes):
     assert outcomes[1] == Failed(message="interrupted")
 
 
+@pytest.mark.slow
 async def test_the_clock_can_be_moved_in_a_run_that_crashes(perdure_crashes):
     async def scenario(harness):
         handle = await harness.start(trial, 7)
@@ -214,11 +219,13 @@ async def test_the_clock_can_be_moved_in_a_run_that_crashes(perdure_crashes):
     assert len(await perdure_crashes(scenario, tasks=[trial])) == 4
 
 
+@pytest.mark.slow
 async def test_a_scenario_with_nothing_to_crash_is_refused(perdure_crashes):
     with pytest.raises(DefinitionError, match="nothing to crash"):
         await perdure_crashes(lambda harness: harness.root(), tasks=[trial])
 
 
+@pytest.mark.slow
 async def test_a_key_that_is_new_in_each_run_hides_no_crash(perdure_crashes):
     @durable("kit.keyed")
     async def keyed(ctx: Context, _: None) -> None:
@@ -233,6 +240,7 @@ async def test_a_key_that_is_new_in_each_run_hides_no_crash(perdure_crashes):
         await perdure_crashes(scenario, tasks=[keyed, charge])
 
 
+@pytest.mark.slow
 async def test_a_crash_that_a_run_never_reached_is_reported(perdure_crashes):
     starts = iter([remind])
 

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import attrs
 import pydantic
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -143,6 +144,7 @@ def classes(draw, depth=2):
     return made, given.map(lambda keywords: made(**keywords))
 
 
+@pytest.mark.slow
 @settings(max_examples=40, suppress_health_check=list(HealthCheck))
 @given(st.data())
 def test_a_value_of_any_class_is_indistinguishable_afterwards(harness_on_schema, data):
