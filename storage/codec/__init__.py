@@ -25,7 +25,7 @@ from perdure.storage.settings import Settings
 
 T = TypeVar("T")
 
-_LARGE = 2**20  # bytes
+LARGE = 2**20  # bytes
 
 
 class Unpinned(InvalidValue):
@@ -68,7 +68,7 @@ class Codec(Generic[T]):
         job = Job.writing(settings.secret_keys or (), settings.max_value_bytes)
         data = self._to_json(self._write, value, what, job)
         return json_text.dump(
-            data, limit=job.limit, what=what, is_large=job.limit - job.room > _LARGE
+            data, limit=job.limit, what=what, is_large=job.limit - job.room > LARGE
         )
 
     def from_json(self, data: Json, what: str, settings: Settings, seed: str | None = None) -> T:
@@ -87,7 +87,7 @@ class Codec(Generic[T]):
         return value
 
     def load(self, text: str, what: str, settings: Settings) -> T:
-        if len(text) > _LARGE and gc.isenabled():
+        if len(text) > LARGE and gc.isenabled():
             return _without_collecting(self.load, text, what, settings)
         data = json_text.load(text)
         if text[0] == " " or (type(data) is dict and notes.NOTE in data):
@@ -105,7 +105,7 @@ class Codec(Generic[T]):
 
         That is so of JSON from outside, which this validates, and of a new random default.
         """
-        if len(text) > _LARGE and gc.isenabled():
+        if len(text) > LARGE and gc.isenabled():
             return _without_collecting(self.pin, text, what, settings)
         job, data = Job.reading(settings.secret_keys), json_text.load(text)
         if notes.is_from_outside(text):
@@ -150,6 +150,8 @@ class Codec(Generic[T]):
         return check(new, refuse)
 
     def _to_json(self, write: Hook, value: object, what: str, job: Job) -> Json:
+        if gc.isenabled():  # only writing it tells whether a value is large
+            return _without_collecting(self._to_json, write, value, what, job)
         data = self._run(write, value, job, what, "store")
         if job.hidden and write is self._write:
             self._run(
@@ -182,11 +184,11 @@ class Codec(Generic[T]):
             raise json_text.too_deep(what) from None
 
 
-def _without_collecting(read: Callable[..., T], *arguments: Any) -> T:
+def _without_collecting(convert: Callable[..., T], *arguments: Any) -> T:
     """The collector would walk all the new objects again and again, for half of the time taken."""
     gc.disable()
     try:
-        return read(*arguments)
+        return convert(*arguments)
     finally:
         gc.enable()
 

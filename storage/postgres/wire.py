@@ -7,9 +7,10 @@ costs the server, and a sequential task or edit pays for that at every step.
 import asyncio
 import re
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg
 from psycopg.adapt import PyFormat, Transformer
@@ -21,6 +22,8 @@ from sqlalchemy.util import await_only
 from perdure.storage.postgres.racing import DriverConnection
 from perdure.storage.postgres.watchdog import Watchdog, has_hung_up, line_of
 from perdure.storage.rows.sql import Row, Sql, in_schema
+
+T = TypeVar("T")
 
 _PARAMETER = re.compile(r"(?<![:\w]):(\w+)(?!:)")
 _IS_PLANNED = re.compile(r"[\s(]*(SELECT|WITH|INSERT|UPDATE|DELETE)\b")
@@ -252,6 +255,12 @@ class WiredSql(Sql):
         if self.is_shared:
             return super().execute(statement, parameters)
         return self._on_wire(statement, parameters, b"")
+
+    def off_the_loop(self, compute: Callable[[], T]) -> T:
+        thread = ThreadPoolExecutor(1, "perdure")  # tasks' own threads may fill the default pool
+        result = asyncio.wrap_future(thread.submit(compute))
+        thread.shutdown(wait=False)
+        return await_only(result)
 
     def execute_and_commit(self, statement: str, parameters: Mapping[str, Any]) -> Sequence[Row]:
         """If the connection is lost meanwhile, the commit may be stored."""

@@ -1,6 +1,6 @@
 """Running named statements on a connection, ours or a caller's."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
@@ -10,6 +10,7 @@ from perdure.storage.ids import not_found
 from perdure.storage.rows.records import KeyedRecord, Record, select_list
 
 Row: TypeAlias = Sequence[Any]
+T = TypeVar("T")
 R = TypeVar("R", bound=Record)
 K = TypeVar("K", bound=KeyedRecord)
 
@@ -37,6 +38,10 @@ class Sql:
     def execute(self, statement: str, parameters: Mapping[str, Any]) -> Sequence[Row]:
         result = self.connection.execute(_prepare(statement, self.schema), parameters)
         return result.all() if result.returns_rows else []
+
+    def off_the_loop(self, compute: Callable[[], T]) -> T:
+        """Do slow work between two statements, in a thread if this is the event loop's."""
+        return compute()
 
     def run(self, statement: str, /, **parameters: Any) -> None:
         self.execute(statement, parameters)

@@ -1,8 +1,9 @@
 """Pinning a task's values: storing what one reading made of them, so that later ones agree."""
 
+from functools import partial
 from typing import Any
 
-from perdure.storage.codec import Codec
+from perdure.storage.codec import LARGE, Codec
 from perdure.storage.codec.json_text import dump, load
 from perdure.storage.notes import (
     from_outside,
@@ -18,11 +19,16 @@ from perdure.tasks.rules.work import TaskWork
 Holder = type[TaskRow] | type[SignalRow] | type[MemoRow]
 
 
+def _pin(work: TaskWork, codec: Codec[Any], text: str, what: str) -> tuple[Any, str | None]:
+    pin = partial(codec.pin, text, what, work.settings)
+    return work.sql.off_the_loop(pin) if len(text) > LARGE else pin()
+
+
 def pin_value(work: TaskWork, codec: Codec[Any], what: str, holder: Holder, id: str) -> Any:
     """A task's result, a signal's value or a memo, which is rewritten unless that has been done."""
     row: Any = work.find(holder, id)
     text = work.body(row, "outcome") if holder is TaskRow else row.value
-    value, pinned = codec.pin(text, what, work.settings)
+    value, pinned = _pin(work, codec, text, what)
     if pinned is not None:
         if holder is TaskRow:
             row.write("outcome", pinned)
@@ -35,7 +41,7 @@ def pin_value(work: TaskWork, codec: Codec[Any], what: str, holder: Holder, id: 
 def pin_input(work: TaskWork, task: TaskRow, spec: Spec, text: str) -> tuple[Any, str]:
     """A task's input and its text, which is written to the task if it has changed."""
     given = from_outside(text) if task.version is None else text
-    input, pinned = spec.input.pin(given, f"the input of {spec.name}", work.settings)
+    input, pinned = _pin(work, spec.input, given, f"the input of {spec.name}")
     if pinned is None:
         return input, text
     if task.maker_id is not None and pinned != text.lstrip():

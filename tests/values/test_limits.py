@@ -2,12 +2,14 @@
 
 import gc
 import json
+import threading
 import tracemalloc
 from typing import Any
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import BaseModel, field_validator
 
 from perdure.storage.codec.json_text import is_too_deep
 from tests.values.helpers import echo_of
@@ -71,3 +73,24 @@ async def test_a_large_value_comes_back_as_exactly_as_a_small_one(open_worker):
         result = await (await worker.start(echo, value)).result(30)
         assert (result, ascii(result[1:-1])) == (value, ascii(awkward))
     assert gc.isenabled()
+
+
+async def test_large_json_from_outside_is_validated_once_and_off_the_event_loop(open_worker):
+    threads = []
+
+    class Upload(BaseModel):
+        text: str
+
+        @field_validator("text")
+        @classmethod
+        def mark(cls, text: str) -> str:
+            threads.append(threading.current_thread())
+            return f"{text}!"
+
+    echo = echo_of(Upload)
+    worker = await open_worker(echo)
+    handle = await worker.start(echo.name, {"text": "x" * 2**21})
+
+    assert (await handle.result(30)).text == "x" * 2**21 + "!"
+    assert len(threads) == 1
+    assert threads[0] is not threading.current_thread()
