@@ -2,10 +2,11 @@
 
 from starlette.responses import Response
 
-from perdure.operations.catalog import read_catalog
+from perdure.operations.catalog import TaskKind, read_catalog
 from perdure.operations.json_form import literal
 from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import NotFound
+from perdure.tasks.rules.undoing import undo_name
 from perdure.web.console.searches import parse_label_field
 from perdure.web.console.visits import Visit, action, view
 
@@ -24,8 +25,15 @@ def _blank(shape: Json) -> Json:
     return [_blank(shape["items"])] if shape.get("items") else _BLANKS.get(shape.get("type"))
 
 
-async def show_start(visit: Visit) -> Response:
+async def _startable(visit: Visit) -> dict[str, TaskKind]:
+    """An undo is left out, since it has a meaning only for the call that it takes back."""
     catalog = await read_catalog(visit.harness)
+    undos = set(map(undo_name, catalog))
+    return {name: kind for name, kind in catalog.items() if name not in undos}
+
+
+async def show_start(visit: Visit) -> Response:
+    catalog = await _startable(visit)
     kind = catalog.get(visit.field("name") or visit.query("name"))
     return visit.page(
         "start", catalog=catalog, kind=kind, blank=kind and literal(_blank(kind.shape), 2)
@@ -34,7 +42,7 @@ async def show_start(visit: Visit) -> Response:
 
 async def start(visit: Visit) -> Response:
     name, input = visit.field("name"), visit.json_field("input")
-    if (kind := (await read_catalog(visit.harness)).get(name)) is None:
+    if (kind := (await _startable(visit)).get(name)) is None:
         raise NotFound(f"No worker has a task named {name[:100]!r}. Choose one from the list.")
     kind.check(input)
     task = await visit.harness.start(

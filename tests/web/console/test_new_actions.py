@@ -17,6 +17,7 @@ from tests.web.console.helpers import (
     flaky,
     gate,
     note,
+    pay,
     refunds,
     sale,
     sales_in_an_outage,
@@ -111,6 +112,7 @@ async def test_tasks_are_found_by_label_request_id_time_and_outcome(harness, pag
 async def test_a_task_is_started_once_its_input_fits(harness, page):
     await page.goto("/tasks")
     await link(page, "Start a task…").click()
+    await expect(page.get_by_role("option").filter(has_text="pay")).to_have_text([pay.name])
     await page.get_by_label("Task", exact=True).select_option("essay")
     input = page.get_by_label("Input, as JSON: {topic: string, tone: string}")
 
