@@ -14,7 +14,7 @@ from perdure._runtime.running import outcome_of_code
 from perdure._runtime.slots import Slot, Slots
 from perdure._runtime.slow_calls import SlowCalls
 from perdure.storage.rows.records import TaskRow
-from perdure.storage.rows.sql import Sql
+from perdure.storage.rows.sql import BEGIN_SNAPSHOT, Sql
 from perdure.tasks.definition import Spec
 from perdure.tasks.forks.past import Past, load_past
 from perdure.tasks.queue.starting import Claim, claim_for_trial
@@ -23,8 +23,6 @@ from perdure.tasks.rules.pending_writes import PendingWrites
 from perdure.tasks.rules.record import BEGINS
 
 T = TypeVar("T")
-
-_SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
 
 class _NoScheduler:
@@ -54,7 +52,7 @@ class _NoScheduler:
 
 def load_trial(sql: Sql, store: Store, id: str) -> tuple[Claim, Past] | None:
     """A run as of one moment, up to its last wait. None if it has no wait, or has ended."""
-    sql.run(_SNAPSHOT)
+    sql.run(BEGIN_SNAPSHOT)
     try:
         task = sql.record(TaskRow, id)
         if task is None or task.outcome_status is not None:

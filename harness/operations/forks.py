@@ -18,7 +18,7 @@ from perdure.storage.errors import NotFound, Refused, Wording, message_of
 from perdure.storage.ids import TaskId, id_array
 from perdure.storage.internals import internals
 from perdure.storage.notes import shown
-from perdure.storage.rows.sql import IDS, Sql
+from perdure.storage.rows.sql import BEGIN_SNAPSHOT, IDS, Sql
 from perdure.storage.sealing import Keys, resealed
 from perdure.tasks.forks.cuts import Cut, edited_call, find_cut, refuse_repeated_effects
 from perdure.tasks.forks.reports import (
@@ -40,7 +40,6 @@ from perdure.tasks.rules.usage import Usage
 T = TypeVar("T")
 
 _ORIGIN = "SELECT origin FROM $schema.tasks WHERE id = :id"
-_SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 _INPUTS = f"SELECT id::text, input FROM $schema.tasks WHERE id = ANY({IDS})"
 _OUTCOMES = f"""
 SELECT id::text, name, outcome_status, outcome FROM $schema.tasks
@@ -98,7 +97,7 @@ async def read_in_snapshot(harness: Harness, function: Callable[[Sql], T]) -> T:
     """For a live fork, which may drop a call between one statement and the next."""
 
     def read(sql: Sql) -> T:
-        sql.run(_SNAPSHOT)
+        sql.run(BEGIN_SNAPSHOT)
         found = function(sql)
         sql.run("COMMIT")
         return found

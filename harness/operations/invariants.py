@@ -9,14 +9,14 @@ from perdure.docs_store.revisions import checksum
 from perdure.storage.codec.json_text import Json, dump, load
 from perdure.storage.postgres.pool import without_deadline
 from perdure.storage.postgres.sessions import PLANNER_SETTINGS, set_statements
-from perdure.storage.rows.sql import Sql
+from perdure.storage.rows.sql import BEGIN_SNAPSHOT, Sql
 from perdure.tasks.queue.workers import ALIVE, BEAT_SECONDS
 from perdure.tasks.rules.identities import UNWINDING
 
 _SHOWN_PER_INVARIANT = 100
 
-# One snapshot, which takes no row locks. These statements are meant to read whole tables.
-_BEGIN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; " + set_statements(
+# These statements are meant to read whole tables.
+_BEGIN = f"{BEGIN_SNAPSHOT}; " + set_statements(
     {
         **dict.fromkeys(PLANNER_SETTINGS, "DEFAULT"),
         "jit": "off",

@@ -37,7 +37,6 @@ _FORWARDREF: Any = 3  # annotationlib.Format.FORWARDREF
 
 class Scope(NamedTuple):
     module: str = "typing"  # where the names in a string annotation are looked up
-    in_model: bool = False
     enums_as_values: bool = False
 
 

@@ -55,9 +55,7 @@ class PydanticClass(Instances):
         known = (
             {} if self.hint.arguments else {n: f.rebuild_annotation() for n, f in fields.items()}
         )
-        self.declare(
-            fields, known, in_model=True, enums_as_values=config.get("use_enum_values", False)
-        )
+        self.declare(fields, known, enums_as_values=config.get("use_enum_values", False))
         self.has_rules = True
         self.extra = config.get("extra") or "ignore"
         validators = cls.__pydantic_decorators__.model_validators.values()

@@ -16,6 +16,8 @@ K = TypeVar("K", bound=KeyedRecord)
 
 # The parameter `ids`, made by `id_array`.
 IDS = "CAST(CAST(:ids AS text) AS uuid[])"
+# The reads after it see one snapshot, and take no row locks.
+BEGIN_SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
 
 def in_schema(statement: str, schema: str) -> str:
