@@ -75,6 +75,10 @@ FROZEN_WORKER = (
 CONCURRENT_COMMITS = (
     "tests/documents/test_drafts.py::test_concurrent_commits_lose_no_update_from_the_first_one_on"
 )
+CACHED_REPEAT = (
+    "tests/submissions/test_request_ids.py"
+    "::test_a_repeat_is_known_to_a_client_that_has_cached_all_but_the_request"
+)
 REPEATS = (
     "tests/submissions/test_request_ids.py"
     "::test_racing_repeats_make_one_thing_that_outlives_its_harness"
@@ -96,7 +100,7 @@ MUTANTS = {
     "row-lock": Mutant([NO_ROW_LOCK], CONCURRENT_COMMITS),
     "version-check": Mutant([NO_VERSION_CHECK], STALE_CACHE),
     "request-key": Mutant([NO_REQUEST_LOOK_UP, NO_REQUEST_KEY], REPEATS),
-    "presumed-request": Mutant([NO_REPEAT_CHECK, NO_REQUEST_KEY], REPEATS),
+    "presumed-request": Mutant([NO_REPEAT_CHECK, NO_REQUEST_KEY], CACHED_REPEAT),
     "place-after-wait": Mutant([NO_PLACE_AFTER_WAIT], CONCURRENCY),
     "unique-handle": Mutant([NO_HANDLE], REPEATS),
     "schedule-lock": Mutant([NO_SCHEDULE_LOCK], FIRINGS),

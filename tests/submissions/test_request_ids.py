@@ -49,6 +49,18 @@ async def test_racing_repeats_make_one_thing_that_outlives_its_harness(
     assert [handle.duplicate for handle in handles].count(False) == 1
 
 
+async def test_a_repeat_is_known_to_a_client_that_has_cached_all_but_the_request(open_client):
+    here, elsewhere = await open_client(), await open_client()
+    first = await (await elsewhere.root(responder="test.absent")).submit("x", request_id="r")
+    conversation = await here.root()
+    for warming_up in "yz":
+        await conversation.submit(warming_up, request_id=warming_up)
+
+    repeat = await conversation.submit("x", request_id="r")
+
+    assert (repeat.id, repeat.duplicate) == (first.id, True)
+
+
 async def test_a_repeat_inside_one_commit_is_the_same_submission(unserved):
     async with unserved.commit() as tx:
         assert await tx.submit("x", request_id="r") == await tx.submit("x", request_id="r")
