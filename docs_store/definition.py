@@ -9,6 +9,7 @@ from attrs import frozen
 from perdure.docs_store.revisions import Stored
 from perdure.storage.checks import check_choice, check_name, check_version
 from perdure.storage.codec import JSON, Codec, Unpinned, codec_for, migrated_json
+from perdure.storage.codec.hooks import Ignored
 from perdure.storage.codec.json_text import Json, dump
 from perdure.storage.errors import DefinitionError, InvalidValue, VersionError
 from perdure.storage.ids import TaskId
@@ -129,9 +130,18 @@ def initial_value(doc: Doc[T], settings: Settings) -> T:
     return codec.from_json(codec.to_json(value, what, settings, limited=False), what, settings)
 
 
-def encode(doc: Doc[Any] | str, value: object, settings: Settings, *, limited: bool = True) -> Json:
+def encode(
+    doc: Doc[Any] | str,
+    value: object,
+    settings: Settings,
+    *,
+    limited: bool = True,
+    ignored: Ignored | None = None,
+) -> Json:
     codec = internals(doc).codec if isinstance(doc, Doc) else JSON
-    return codec.to_json(value, f"document {kind_of(doc)}", settings, limited=limited)
+    return codec.to_json(
+        value, f"document {kind_of(doc)}", settings, limited=limited, ignored=ignored
+    )
 
 
 def decode(
@@ -141,6 +151,7 @@ def decode(
     *,
     is_past: bool = False,
     will_store: bool = False,
+    ignored: Ignored | None = None,
 ) -> Any:
     """A stored value as the definition's type and version. It shares nothing with `stored`.
 
@@ -149,13 +160,13 @@ def decode(
     if not isinstance(doc, Doc):
         return plain(stored.data)
     codec, what = internals(doc).codec, f"document {doc.kind}"
-    data = stored.data if stored.version == doc.version else _migrated(doc, stored, settings)
+    data = stored.data
+    if stored.version != doc.version:  # a new version is how a removed field is dropped for good
+        data, ignored = _migrated(doc, stored, settings), None
     try:
         try:
-            return codec.from_json(data, what, settings)
+            return codec.from_json(data, what, settings, will_store=will_store, ignored=ignored)
         except Unpinned:
-            if will_store:
-                return codec.pin(dump(data), what, settings)[0]
             if not is_past:
                 raise
             return codec.from_json(data, what, settings, seed=f"{what} {dump(data)}")

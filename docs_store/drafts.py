@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from attrs import define
+from attrs import Factory, define
 
 from perdure.docs_store import revisions
 from perdure.docs_store.addresses import Address, Home, address_of, check_scope
@@ -19,10 +19,11 @@ from perdure.docs_store.points import value_at
 from perdure.docs_store.reading import require_rewindable
 from perdure.docs_store.revisions import Stored, write_revision
 from perdure.storage.codec import Unpinned
+from perdure.storage.codec.hooks import Ignored
 from perdure.storage.codec.json_text import Json, same
+from perdure.storage.edited_json import refuse_clear_secrets, with_notes_of
 from perdure.storage.errors import NotFound, Refused
 from perdure.storage.internals import internals
-from perdure.storage.notes import with_notes_of
 from perdure.storage.rows.records import ConversationRow, DocumentRow, TaskRow
 from perdure.storage.rows.work import Work
 from perdure.storage.settings import Settings
@@ -44,19 +45,23 @@ class _Draft:
     # The stored value as this code would write it, so that a migration alone is not an edit.
     unedited: Any = _ABSENT
     source: Any = None  # the JSON that `value` began as
+    ignored: Ignored = Factory(dict)
 
     def load(self, settings: Settings) -> None:
         if self.stored is not None and not self.touched:
             try:
-                self.begin(decode(self.doc, self.stored, settings), self.stored, settings)
+                self.begin_at(self.stored, settings)
                 self.unedited = self.source
             except Unpinned:  # so it is stored even if it is not edited
-                value = decode(self.doc, self.stored, settings, will_store=True)
-                self.begin(value, self.stored, settings)
+                self.begin_at(self.stored, settings, will_store=True)
         elif self.stored is not None and self.unedited is _ABSENT:
             # It was retired unread, and need not be readable to be replaced.
             self.unedited = self.stored.data if self.stored.version == self.version else _ABSENT
         self.touched = True
+
+    def begin_at(self, stored: Stored, settings: Settings, *, will_store: bool = False) -> None:
+        value = decode(self.doc, stored, settings, will_store=will_store, ignored=self.ignored)
+        self.begin(value, stored, settings)
 
     def begin(self, value: Any, stored: Stored | None, settings: Settings) -> None:
         self.value = value
@@ -65,11 +70,14 @@ class _Draft:
         ):
             self.source = stored.data
         else:
-            self.source = encode(self.doc, value, settings, limited=False)
+            self.source = encode(self.doc, value, settings, limited=False, ignored=self.ignored)
 
     def edited(self, settings: Settings) -> Json:
-        data = encode(self.doc, self.value, settings)
-        return data if isinstance(self.doc, Doc) else with_notes_of(self.source, data)
+        data = encode(self.doc, self.value, settings, ignored=self.ignored)
+        if isinstance(self.doc, str):
+            data = with_notes_of(self.source, data, what := f"document {self.doc}")
+            refuse_clear_secrets(self.source, data, what)
+        return data
 
 
 class Drafts:
@@ -100,7 +108,7 @@ class Drafts:
         if old is None:
             draft.value = _ABSENT
             return None
-        draft.begin(decode(draft.doc, old, work.settings, will_store=True), old, work.settings)
+        draft.begin_at(old, work.settings, will_store=True)
         if not isinstance(draft.doc, Doc):
             draft.version = old.version
         return draft.value

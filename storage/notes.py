@@ -26,7 +26,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from perdure.storage.codec.json_text import Json, canonical, dump, load, same
+from perdure.storage.codec.json_text import Json, canonical, dump, load
 from perdure.storage.sealing import MASK, Keys, MissingKey, each_first, resealed, seal, unseal
 
 NOTE = "$perdure"
@@ -129,51 +129,3 @@ def spellings(text: str, keys: Keys) -> Iterator[str]:
             yield bare
         yield sealed_whole(bare, order)
         yield bare
-
-
-def with_notes_of(original: Json, edited: Json, *, mark: bool = False) -> Json:
-    """Give `edited`, which began as the plain JSON of `original`, the notes of what it left alone.
-
-    `mark` also notes which members those are, so that they are not validated again.
-    """
-    if original is None or note_of(edited):
-        return edited
-    if "wraps" in (note := note_of(original)) or not isinstance(edited, dict | list):
-        if same(plain(original), edited):
-            return original | {NOTE: note | {"kept": True}} if mark and note else original
-        return with_notes_of(original["root"], edited, mark=mark) if note.get("wraps") else edited
-    if isinstance(edited, list):
-        items = original if isinstance(original, list) else []
-        views = [canonical(plain(item)) for item in items]
-        moved = _by_view(items)
-        merged = []
-        for at, item in enumerate(edited):
-            view, here = canonical(plain(item)), items[at] if at < len(items) else None
-            source = here if views[at : at + 1] == [view] else moved.get(view, here)
-            merged.append(with_notes_of(source, item, mark=mark))
-        return merged
-    members = original if isinstance(original, dict) else {}
-    kept = [
-        k for k, item in edited.items() if k in members and same(plain(members[k]), plain(item))
-    ]
-    note = {"kept": kept} if mark and kept else {}
-    for name, part in note_of(members).items():
-        if name == "unset":
-            note[name] = [field for field in part if field in kept]
-        elif name == "class" or (name == "state" and len(kept) == len(edited)):
-            note[name] = part
-    renamed = _by_view([item for k, item in members.items() if k not in edited and k != NOTE])
-    done = {}
-    for key, item in edited.items():
-        source = members[key] if key in members else renamed.get(canonical(plain(item)))
-        done[key] = with_notes_of(source, item, mark=mark)
-    return done | {NOTE: note} if note else done
-
-
-def _by_view(items: list[Json]) -> dict[str, Json]:
-    """Each item by its plain JSON, or None where that could be either of two, as a mask can."""
-    found: dict[str, Json] = {}
-    for item in items:
-        view = canonical(plain(item))
-        found[view] = item if found.get(view, item) == item else None
-    return found

@@ -6,9 +6,10 @@ from perdure._commit.store import Store
 from perdure._runtime.arguments import outside_input
 from perdure.storage.codec import untyped_text
 from perdure.storage.codec.json_text import Json, dump, identical, load
+from perdure.storage.edited_json import with_notes_of
 from perdure.storage.errors import Refused
 from perdure.storage.ids import not_found
-from perdure.storage.notes import from_outside, plain, validated, with_notes_of
+from perdure.storage.notes import from_outside, plain, validated
 from perdure.tasks.definition import Spec
 
 _SOURCE = """
@@ -41,7 +42,7 @@ async def fork_input(
     if version is not None and identical(plain(original), edited):  # only the cut is new
         text = dump(original)
         return text, (version, text)
-    text = dump(with_notes_of(original, edited, mark=version is not None))
+    text = dump(with_notes_of(original, edited, what, mark=version is not None))
     given = outside_input(name, text, settings)
     runs_as = (newest or 0) if spec is None else spec.version
     if isinstance(input, Edited) and version is not None and version < runs_as:

@@ -12,11 +12,11 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
-from perdure.storage import notes
+from perdure.storage import edited_json, notes
 from perdure.storage.codec import converters, definitions, json_text, state
 from perdure.storage.codec.annotations import show
 from perdure.storage.codec.classes import Instances
-from perdure.storage.codec.hooks import Hook, Job, Misfit, TooLarge
+from perdure.storage.codec.hooks import Hook, Ignored, Job, Misfit, TooLarge
 from perdure.storage.codec.json_text import MAX_DEPTH, Json
 from perdure.storage.codec.layouts import layout_of, undone
 from perdure.storage.codec.shapes import shape_of
@@ -57,12 +57,20 @@ class Codec(Generic[T]):
             return shape
         return {}
 
-    def to_json(self, value: T, what: str, settings: Settings, *, limited: bool = True) -> Json:
+    def to_json(
+        self,
+        value: T,
+        what: str,
+        settings: Settings,
+        *,
+        limited: bool = True,
+        ignored: Ignored | None = None,
+    ) -> Json:
         """Check `value` against the type. The result shares nothing mutable with it."""
         limit = settings.max_value_bytes if limited else Job.room
-        return self._to_json(
-            self._write, value, what, Job.writing(settings.secret_keys or (), limit)
-        )
+        job = Job.writing(settings.secret_keys or (), limit)
+        job.ignored = ignored
+        return self._to_json(self._write, value, what, job)
 
     def dump(self, value: T, what: str, settings: Settings) -> str:
         job = Job.writing(settings.secret_keys or (), settings.max_value_bytes)
@@ -71,15 +79,25 @@ class Codec(Generic[T]):
             data, limit=job.limit, what=what, is_large=job.limit - job.room > LARGE
         )
 
-    def from_json(self, data: Json, what: str, settings: Settings, seed: str | None = None) -> T:
+    def from_json(
+        self,
+        data: Json,
+        what: str,
+        settings: Settings,
+        seed: str | None = None,
+        *,
+        will_store: bool = False,
+        ignored: Ignored | None = None,
+    ) -> T:
         """The value that was stored as `data`, with which it shares nothing mutable.
 
         A `seed` is for data that can never be pinned, and makes its new UUIDs the same each time.
+        `ignored` collects the members that its classes ignore, for `to_json` to put back.
         """
         job = Job()
-        job.keys, job.seed = settings.secret_keys, seed
+        job.keys, job.seed, job.ignored = settings.secret_keys, seed, ignored
         value: T = self._run(self._read, data, job, what)
-        if job.unpinned:
+        if job.unpinned and not will_store:
             raise Unpinned(
                 f"Cannot read {what}: it lacks a field whose default differs each time.",
                 advice="Give that field a fixed default, or raise the version and migrate it.",
@@ -220,8 +238,7 @@ def untyped_text(value: object, what: str, settings: Settings, *, noted: bool = 
 def migrated_json(original: Json, migrated: object, what: str, settings: Settings) -> Json:
     """The stored form of what a migration returned, with the notes of what it left alone."""
     data = json_text.load(untyped_text(migrated, what, settings, noted=True))
-    has_notes = notes.NOTE in json_text.dump(original)
-    return notes.with_notes_of(notes.validated(original), data) if has_notes else data
+    return edited_json.with_notes_of(notes.validated(original), data, what)
 
 
 _cached_codec = lru_cache(maxsize=4096)(Codec[Any])

@@ -7,6 +7,8 @@ from perdure.storage.sealing import Keys
 
 Hook = Callable[[Any, "Job"], Any]
 HookFor = Callable[[Any], Hook]
+# By an instance's id: the instance, and its stored JSON, which has members that its class ignores.
+Ignored = dict[int, tuple[Any, dict[str, Any]]]
 
 _MAX_KEY_SHOWN = 60
 _MAX_STEPS_SHOWN = 24
@@ -25,6 +27,7 @@ class Job:
     seed: str | None = None  # for data that cannot be rewritten: what a new UUID derives from
     large: Any = None  # by id, the large parts that have been written
     hidden: Any = None  # the instances written that have attributes beside their fields
+    ignored: Ignored | None = None  # filled by reading, and used by writing
     on_instance: Any = None  # called with each instance that is read
 
     @classmethod

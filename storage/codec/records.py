@@ -71,6 +71,8 @@ class Record:
             and len(given := value.__pydantic_fields_set__) < len(parts)
         ):
             parts[NOTE] = {"unset": [name for name in parts if name not in given]}
+        if job.ignored and id(value) in job.ignored:
+            _put_back(job.ignored[id(value)][1], parts)
         if layout.hides and job.notes and (hidden := layout.hidden(value)):
             job.hidden = job.hidden or {}
             job.hidden[id(parts)] = parts, hidden
@@ -93,10 +95,12 @@ class Record:
         if job.outside and not self._is_dict:
             return self._from_outside(data, parts, note, job)
         missing = set() if self._is_dict else self._names - parts.keys()
+        ignores = False
         if parts.keys() != self._names:
             if job.exact and missing.difference(layout.set_later):
                 raise Misfit(f"expected every field of {self._name}", wrong_shape=True)
             if layout.extra == "ignore" and not job.exact:
+                ignores = not parts.keys() <= self._names
                 parts = {name: part for name, part in parts.items() if name in self._names}
             self._check_names(parts, layout.extra == "allow")
         try:
@@ -108,6 +112,8 @@ class Record:
             note = note | {"unset": [*note.get("unset", ()), *missing]}
             parts = self._with_defaults(parts, job)
         value = layout.build(parts, note)
+        if ignores and job.ignored is not None:
+            job.ignored[id(value)] = value, data
         if layout.finishers and (layout.hides or missing):
             self._derive(value, missing, job)
         if job.on_instance is not None or "state" in note:
@@ -184,6 +190,7 @@ class Record:
         """Validate the changed fields. A kept one changes only if it is derived from them."""
         layout = self.layout
         changed = [name for name in self._names if name in parts and name not in note["kept"]]
+        note = note | {"unset": [*note.get("unset", ()), *self._names - parts.keys()]}
         parts = self._with_defaults(layout.convert(parts, changed), job)
         value = layout.build(parts.copy(), note)
         for path, reason, error in layout.complaints(value) if isinstance(layout, Attrs) else ():
@@ -234,6 +241,14 @@ class Record:
     def read_root(self, data: Any, job: Job) -> Any:
         is_own = "wraps" in (note := note_of(data)) and "sealed" not in note
         return self.read(data if is_own else {"root": data}, job)
+
+
+def _put_back(stored: Parts, parts: Parts) -> None:
+    """Keep the stored members that a class lacks, since newer code may have added them."""
+    others = {name: part for name, part in stored.items() if name not in parts and name != NOTE}
+    parts |= others
+    if unset := [name for name in note_of(stored).get("unset", ()) if name in others]:
+        parts.setdefault(NOTE, {}).setdefault("unset", []).extend(unset)
 
 
 def _seems_fixed(factory: Any, value: Any, job: Job) -> bool:

@@ -61,7 +61,7 @@ def shortcut(layout: Any, hooks: dict[str, Hook], general: Hook, reading: bool) 
     part = "given[{!r}]" if reading else "given.__dict__[{!r}]" if layout.is_model else "given.{}"
     hidden = " or len(given.__dict__) != count" if layout.hides else ""
     source = _HOOK.format(
-        unusual=_NOT_USUAL_DATA if reading else f"type(given) is not cls{hidden}",
+        unusual=_NOT_USUAL_DATA if reading else f"type(given) is not cls or job.ignored{hidden}",
         names=", ".join(variables.values()),
         parts=", ".join(map(part.format, variables)),
         size=sum(len(name) + 4 for name in variables),

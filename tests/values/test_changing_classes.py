@@ -64,6 +64,43 @@ async def test_a_field_may_come_with_a_default_or_go_where_extras_are_ignored(co
         await conversation.read(Doc("values.doc", Before))
 
 
+@pytest.mark.parametrize("has_random_default", [False, True])
+async def test_old_code_keeps_the_fields_that_new_code_has_added(
+    conversation, open_client, has_random_default
+):
+    class Line(BaseModel):
+        name: str
+
+    class NewLine(Line):
+        tax: int = 0
+
+    class Old(BaseModel):
+        lines: list[Line] = []
+        id: UUID | None = Field(default_factory=uuid4 if has_random_default else lambda: None)
+
+    class New(BaseModel):
+        lines: list[NewLine] = []
+        notes: list[str] = []
+
+    async with conversation.commit() as tx:
+        draft = await tx.doc(Doc("values.doc", New))
+        draft.lines = [NewLine(name="a", tax=1), NewLine(name="b", tax=2), NewLine(name="c")]
+        draft.notes = ["keep"]
+    elsewhere = await (await open_client()).conversation(id=conversation.id)
+    async with elsewhere.commit() as tx:
+        del (await tx.doc(Doc("values.doc", Old))).lines[0]
+    async with elsewhere.commit() as tx:
+        (await tx.doc(Doc("values.doc", Old))).lines[0].name = "z"
+
+    expected = New(lines=[NewLine(name="z", tax=2), NewLine(name="c")], notes=["keep"])
+    assert state_of(await conversation.read(Doc("values.doc", New))) == state_of(expected)
+
+    async with conversation.commit() as tx:
+        newer = Doc("values.doc", Old, version=2, migrate=lambda value, _: value)
+        (await tx.doc(newer)).lines.clear()
+    assert "notes" not in await conversation.read("values.doc")
+
+
 @pytest.mark.parametrize("cls", [Model, Attributes, Data])
 async def test_a_documents_random_default_is_the_same_at_every_read(conversation, open_client, cls):
     await store(conversation, Doc("values.doc", Before))
