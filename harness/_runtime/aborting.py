@@ -26,6 +26,8 @@ class Aborting:
         self._attempt, self._sequencer, self._branches = attempt, sequencer, attempt.branches
         self.pending: Why | None = None
         self.why: Why | None = None
+        # The last read that took no turn, and so is in no entry, with the record's length then.
+        self.last_read: tuple[str, int] | None = None
         self._subtree: asyncio.Task[None] | None = None
 
     def request(self, why: Why) -> None:
@@ -33,8 +35,9 @@ class Aborting:
         if self.why is not None or self.pending is not None:
             return
         self.pending = why
-        if sequencer.open or sequencer.follower or self._attempt.claim.aborting:
-            sequencer.poke()
+        has_begun = sequencer.recorder.length or self.last_read
+        if has_begun or sequencer.open or self._attempt.claim.aborting:
+            sequencer.poke()  # it waits for the code to block, as on a rerun
         else:
             self.go_on()
 
@@ -58,7 +61,10 @@ class Aborting:
         return self._attempt.has_unreached_past and self._sequencer.has_own_work
 
     def _record(self, why: Why) -> None:
-        self._sequencer.recorder.add(["abort", why], due=False, decisive=True)
+        recorder = self._sequencer.recorder
+        if self.last_read is not None and self.last_read[1] == recorder.length:
+            recorder.add(["read", self.last_read[0]], due=False)  # a rerun must come this far
+        recorder.add(["abort", why], due=False, decisive=True)
 
     def deliver(self, why: Why) -> None:
         if self.why is None and self._branches.main is not None:

@@ -30,6 +30,10 @@ class Follower:
         self._pass_what_is_done()
         return self._at < len(self._order)
 
+    @property
+    def abort_is_next(self) -> bool:
+        return self.goes_further and self._order[self._at][0] == "abort"
+
     def go_on(self) -> bool:
         """Take one step, now that the code is blocked. Returns whether the record is used up."""
         if not self.goes_further:

@@ -109,13 +109,18 @@ class Sequencer:
 
     async def take_turn(self, name: str) -> None:
         """Hold a read back until it is its turn, which matters if other branches are under way."""
-        is_due_later = self.follower is not None and name in self._script.reads
+        # A read that comes where the record has an abort is one that the run was never given.
+        is_due_later = self.follower is not None and (
+            name in self._script.reads or self.follower.abort_is_next
+        )
         task = asyncio.current_task()
         if (
             not (is_due_later or self.open or self._branches.others)
             or self._attempt.is_put_down
             or self._attempt.over
         ):
+            if self.follower is None or not self.follower.goes_further:
+                self.aborting.last_read = name, self.recorder.length
             return
         if self.follower is None:
             self._add_news(name, None)

@@ -6,7 +6,7 @@ It is a list of entries, each a JSON array. These have an order, which a rerun m
     ["branch", wait, made]   another asyncio task did
     ["cancel", wait]         the code cancelled the wait
     ["end", name, found]     the code was told that the wait was over, or that the timer had fired
-    ["read", name]           it was given a read or a memo, while something else was under way
+    ["read", name]           it was given a read or a memo, beside other work or before an abort
     ["ticks", length, n, k]  its own timers of that length fired: the nth, and k in a row
     ["abort", why]           it was cancelled by an abort, or by its last attempt's timeout
     ["fork"]                 what came before was inherited, and binds only as long as it fits

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from perdure import durable
+from perdure import Doc, durable
 from tests.functions.helpers import DAY, go, until_receiving, until_true
 from tests.support.harness_fixtures import until_status
 from tests.tasks.helpers import ending, result
@@ -125,3 +125,39 @@ async def test_a_rerun_for_an_abort_gets_past_its_memos_to_its_clean_up(deploy, 
     await until_status(handle := await client.start(subject, None), "sleeping")
     await handle.abort()
     assert (await ending(handle), world.effects) == ("aborted", ["reserve", "release"])
+
+
+@pytest.mark.parametrize("pause", [None, 0.01], ids=["in a read", "in its own sleep"])
+@pytest.mark.parametrize("kind", ["read", "memo"])
+async def test_a_rerun_is_aborted_after_as_many_reads_as_its_run_was(
+    deploy, client, world, kind, pause
+):
+    counts, reading, doc = [], asyncio.Event(), Doc("polled", dict[str, int])
+
+    @durable("subject")
+    async def subject(ctx, _):
+        await ctx.call(world.act, "reserve")
+        count = 0
+        try:
+            while True:
+                await (ctx.read(doc) if kind == "read" else ctx.memo(f"memo {count}", 1))
+                count += 1
+                if count == 5:
+                    reading.set()
+                if pause:
+                    await asyncio.sleep(pause)
+        finally:
+            counts.append(count)
+            await ctx.call(world.held, f"release {count}")
+
+    await deploy(subject, drain=0)
+    handle = await client.start(subject, None)
+    await reading.wait()
+    await handle.abort()
+    await until_true(lambda: world.gates)
+    await deploy.stop()
+    world.gates[f"release {counts[0]}"].open()
+    await deploy(subject)
+
+    assert await ending(handle) == "aborted"
+    assert (counts[1:], world.effects) == (counts[:1], ["reserve", f"release {counts[0]}"])
