@@ -1,6 +1,7 @@
 import asyncio
 import os
 import signal
+import socket
 from datetime import timedelta
 
 from perdure import Failed
@@ -142,7 +143,7 @@ async def test_two_workers_that_recover_at_once_start_each_phase_once(
 async def test_a_task_that_completes_between_a_recoverys_read_and_write_stays_completed(
     proxy, client, spawn_worker, harness_on_schema, stage
 ):
-    slow = await spawn_worker(lease=LEASE)
+    slow = await spawn_worker(proxy.url, lease=LEASE)
     handle = await client.start(blocker, stage)
     await stage.reached("started")
 
@@ -151,9 +152,14 @@ async def test_a_task_that_completes_between_a_recoverys_read_and_write_stays_co
         recovery = proxy.hold(lambda request: b"ORDER BY id FOR NO KEY UPDATE" in request)
         slow.send_signal(signal.SIGSTOP)
         assert await asyncio.to_thread(recovery.sprung.wait, PATIENCE)
-        stage.note("finish")
+        # A worker that has rejoined drops its tasks, and the commit must not race with that.
+        marks = socket.gethostname().encode(), blocker.name.encode()  # of its registration
+        rejoining = proxy.hold(lambda request: all(mark in request for mark in marks))
         slow.send_signal(signal.SIGCONT)
+        assert await asyncio.to_thread(rejoining.sprung.wait, PATIENCE)
+        stage.note("finish")
         assert await handle.result(PATIENCE) == slow.pid
+        rejoining.released.set()
         recovery.released.set()
 
     assert await handle.result(0) == slow.pid
