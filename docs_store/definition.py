@@ -8,7 +8,7 @@ from attrs import frozen
 
 from perdure.docs_store.revisions import Stored
 from perdure.storage.checks import check_choice, check_name, check_version
-from perdure.storage.codec import JSON, Codec, Unpinned, codec_for, migrated_json
+from perdure.storage.codec import JSON, Codec, Unpinned, codec_for, stored_edit
 from perdure.storage.codec.hooks import Ignored
 from perdure.storage.codec.json_text import Json, dump
 from perdure.storage.errors import DefinitionError, InvalidValue, VersionError
@@ -198,7 +198,7 @@ def _migrated(doc: Doc[Any], stored: Stored, settings: Settings) -> Json:
             f"{versions}, whose `migrate` raised {type(error).__name__}. Fix that function."
         ) from error
     try:
-        return migrated_json(stored.data, migrated, "its value", settings)
+        return stored_edit(stored.data, migrated, "its value", settings)
     except InvalidValue as error:
         raise VersionError(
             f"{versions}, whose `migrate` gave a value that does not fit. {error}"

@@ -19,6 +19,7 @@ END = 2**62  # past every position
 
 ENTRY_COLUMNS = "id::text, conversation_id::text, kind, data, head::text, by_task_id::text, at, seq"
 _BY_ID = f"SELECT {ENTRY_COLUMNS} FROM $schema.entries WHERE id = :id"
+_DATA = "SELECT data FROM $schema.entries WHERE id = :id"
 _PAGE = f"""
 SELECT {ENTRY_COLUMNS} FROM $schema.entries
 WHERE conversation_id = :id AND seq >= :first AND seq <= :last ORDER BY seq {{order}} LIMIT :size
@@ -156,6 +157,12 @@ def read_entry(sql: Sql, id: str) -> Entry:
     if (row := sql.row(_BY_ID, id=id)) is None:
         raise not_found("entry", id)
     return to_entry(row)
+
+
+def read_stored_data(sql: Sql, id: str) -> str:
+    if (row := sql.row(_DATA, id=id)) is None:
+        raise not_found("entry", id)
+    return str(row[0])
 
 
 def read_page(

@@ -146,6 +146,7 @@ def _restored(origins: _Origins, edited: Json, mark: bool, path: _Path) -> Json:
 
 def _restored_object(origins: _Origins, edited: Json, mark: bool, path: _Path) -> Json:
     members = origins.members
+    mark = mark or origins.note.get("kept") is True  # an instance among JSON from outside
     kept = [k for k, item in edited.items() if members.get(k, _NEW).show_as(item)]
     note: dict[str, Json] = {"kept": kept} if mark and kept else {}
     for name, part in origins.note.items():

@@ -8,11 +8,11 @@ from perdure._client.fork_inputs import Edited, fork_input
 from perdure._commit.store import Store
 from perdure.docs_store.definition import Doc
 from perdure.storage import observer
-from perdure.storage.codec import untyped_text
-from perdure.storage.codec.json_text import dump
+from perdure.storage.codec import stored_edit, untyped_text
+from perdure.storage.codec.json_text import dump, load
 from perdure.storage.errors import InvalidValue
 from perdure.storage.ids import new_id
-from perdure.storage.notes import from_outside
+from perdure.storage.notes import from_outside, is_from_outside, sealed_whole
 from perdure.tasks.definition import Spec, defined
 from perdure.tasks.forks.copying import DocumentChanges, NewFork, fork_task
 from perdure.tasks.forks.cuts import edited_call, find_cut, refuse_repeated_effects
@@ -62,10 +62,12 @@ def _encode_result(store: Store, call: Node, value: object) -> str:
     if spec is not None and not (task.is_step or isinstance(value, Edited)):
         return spec.result.dump(value, what, settings)
     data = value.data if isinstance(value, Edited) else value
-    text = from_outside(untyped_text(data, what, settings, noted=True))
-    return (
-        text if spec is None or task.is_step else spec.result.pin(text, what, settings)[1] or text
-    )
+    source = str(call.outcome) if task.outcome_status == "completed" else "null"
+    text = dump(stored_edit(load(source), data, what, settings, mark=not is_from_outside(source)))
+    if spec is not None and not task.is_step:
+        return spec.result.pin(from_outside(text), what, settings)[1] or from_outside(text)
+    keys = settings.secret_keys
+    return from_outside(sealed_whole(text, keys) if keys and '"sealed"' in source else text)
 
 
 def _checked(changes: DocumentChanges) -> DocumentChanges:

@@ -235,10 +235,12 @@ def untyped_text(value: object, what: str, settings: Settings, *, noted: bool = 
     return json_text.dump(data, limit=job.limit, what=what)
 
 
-def migrated_json(original: Json, migrated: object, what: str, settings: Settings) -> Json:
-    """The stored form of what a migration returned, with the notes of what it left alone."""
-    data = json_text.load(untyped_text(migrated, what, settings, noted=True))
-    return edited_json.with_notes_of(notes.validated(original), data, what)
+def stored_edit(
+    original: Json, edited: object, what: str, settings: Settings, *, mark: bool = False
+) -> Json:
+    """The stored form of a migration's or a person's edit, with the notes of what it left alone."""
+    data = json_text.load(untyped_text(edited, what, settings, noted=True))
+    return edited_json.with_notes_of(notes.validated(original), data, what, mark=mark)
 
 
 _cached_codec = lru_cache(maxsize=4096)(Codec[Any])

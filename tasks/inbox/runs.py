@@ -11,8 +11,8 @@ from perdure.docs_store import entries
 from perdure.docs_store.events import publish
 from perdure.storage import observer
 from perdure.storage.checks import check_choice, check_name
-from perdure.storage.codec import JSON, untyped_text
-from perdure.storage.codec.json_text import MAX_DEPTH, dump, load
+from perdure.storage.codec import JSON, stored_edit, untyped_text
+from perdure.storage.codec.json_text import MAX_DEPTH, Json, dump, load
 from perdure.storage.errors import Advice, ConversationBusy, ConversationIdle, InvalidValue, Refused
 from perdure.storage.ids import new_id
 from perdure.storage.notes import shown
@@ -73,6 +73,14 @@ class NewSubmission:
     priority: int | None = None
 
 
+@frozen
+class EditedInput:
+    """Content that a person has made from the plain JSON of an earlier input."""
+
+    original: str  # as it is stored
+    edited: Json
+
+
 def new_input(
     settings: Settings,
     content: object,
@@ -85,7 +93,11 @@ def new_input(
 ) -> NewSubmission:
     check_choice(when_busy, "`when_busy`", ("follow_up", "steer", "reject"), InvalidValue)
     check_choice(when_idle, "`when_idle`", ("start", "reject"), InvalidValue)
-    text = untyped_text(content, "the submitted content", settings, noted=True)
+    what = "the submitted content"
+    if isinstance(content, EditedInput):
+        text = dump(stored_edit(load(content.original), content.edited, what, settings))
+    else:
+        text = untyped_text(content, what, settings, noted=True)
     if text.count("[") + text.count("{") >= MAX_DEPTH:
         JSON.to_json(
             [shown(text)],

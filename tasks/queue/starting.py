@@ -8,7 +8,7 @@ from attrs import define, evolve
 from structlog.typing import FilteringBoundLogger
 
 from perdure.storage import observer
-from perdure.storage.codec import Unpinned, migrated_json
+from perdure.storage.codec import Unpinned, stored_edit
 from perdure.storage.codec.json_text import dump, load
 from perdure.storage.errors import InvalidValue
 from perdure.storage.failures import describe
@@ -170,9 +170,9 @@ def _migrate(task: TaskRow, input: str, spec: Spec, settings: Settings) -> tuple
         migrated = spec.code.migration(stored)
         what = f"the migrated {task.name}"
         return (
-            dump(migrated_json(load(input), migrated.input, what, settings)),
+            dump(stored_edit(load(input), migrated.input, what, settings)),
             str(migrated.phase),
-            dump(migrated_json(load(args), dict(migrated.args), what, settings)),
+            dump(stored_edit(load(args), dict(migrated.args), what, settings)),
         )
     except Exception as error:
         message, error_type, _ = describe(error)

@@ -1,5 +1,6 @@
 """An edit of plain JSON keeps each item's own secret, zone and validated fields, or is refused."""
 
+import asyncio
 import json
 from datetime import datetime
 from itertools import permutations, product
@@ -8,8 +9,10 @@ from zoneinfo import ZoneInfo
 import pytest
 from pydantic import BaseModel, SecretStr, field_validator
 
-from perdure import Doc, InvalidValue
+from perdure import Context, Doc, InvalidValue, Runtime, durable, task
 from tests.values.helpers import dump_of, echo_of, state_of
+from tests.web.conftest import client_of
+from tests.web.console.reading import Reader
 
 KEY = "key-" * 8
 
@@ -160,3 +163,55 @@ async def test_a_secret_that_is_written_by_name_must_be_given_as_one(
 
     assert "hunter2" in repr(state_of(found))
     assert "hunter2" not in str(refusal.value) + dump_of(database_url, schema)
+
+
+@pytest.mark.parametrize("kind", ["call", "step"])
+async def test_an_edited_result_keeps_what_was_left_alone(open_worker, serve, kind):
+    async def load() -> list[Account]:
+        return accounts()
+
+    @durable(f"edited.{kind}")
+    async def caller(ctx: Context, _: None) -> list[Account]:
+        return await (ctx.call(ECHO, accounts()) if kind == "call" else ctx.step(load))
+
+    worker = await open_worker(caller, ECHO, secret_keys=[KEY])
+    await (source := await worker.start(caller, None)).wait(30)
+    (call,) = (await source.inspect()).calls
+    shown = [json.loads(each.model_dump_json()) for each in accounts()]
+    shown[1]["on"] = True
+
+    async with client_of(await serve(worker)) as client:
+        body = {"results": {call.identity: shown}}
+        made = await client.post(f"/api/tasks/{source.id}/forks", json=body)
+
+    expected = accounts()
+    expected[1].on = True
+    found = await (await worker.task(made.json()["id"])).result(30)
+    assert state_of(found) == state_of(expected)
+
+
+@pytest.mark.parametrize("as_instance", [True, False])
+async def test_an_input_that_is_edited_in_the_console_is_validated_once(
+    open_worker, serve, as_instance
+):
+    heard = asyncio.Queue()
+
+    @task("edited.responder")
+    async def responder(rt: Runtime[list[Account], None]):
+        heard.put_nowait(rt.input[0])
+        await rt.complete(None)
+
+    worker = await open_worker(responder, secret_keys=[KEY])
+    chat = await worker.conversation("chat", responder=responder)
+    raw = {"user": "ann", "password": "p", "opens": "2030-01-01T00:00:00Z", "cents": 1}
+    await (await chat.submit(accounts()[0] if as_instance else raw)).wait(30)
+    entry = await anext(chat.entries())
+
+    async with client_of(await serve(worker), follow_redirects=True) as client:
+        console = Reader(client)
+        page = await console.open(f"/conversations/chat/fork?at={entry.id}&edit=1")
+        await console.send(page.form("fork"), content=json.dumps(entry.data | {"on": True}))
+
+    first, second = await heard.get(), await heard.get()
+    assert first.cents == 100
+    assert state_of(second) == state_of(first.model_copy(update={"on": True}))

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from perdure._client.conversation import Conversation
 from perdure._client.harness import Harness
 from perdure.agent import pending_approvals, pending_questions
-from perdure.docs_store.entries import read_entry
+from perdure.docs_store.entries import read_entry, read_stored_data
 from perdure.docs_store.events import key_for_news
 from perdure.operations.activity import read_live_tasks, read_streams
 from perdure.operations.conversations import (
@@ -30,6 +30,7 @@ from perdure.storage.codec.json_text import Json
 from perdure.storage.errors import InvalidValue, NotFound, Refused
 from perdure.storage.internals import internals
 from perdure.storage.rows.records import ConversationRow
+from perdure.tasks.inbox.runs import EditedInput
 from perdure.web._server import while_wanted
 from perdure.web.console.texts import MOST_EDITED, excerpt, indented, visible
 from perdure.web.console.visits import Visit, action, view
@@ -194,7 +195,10 @@ async def fork(visit: Visit) -> Response:
     """A name is taken once, so a form that is sent twice finds the fork that it has made."""
     conversation, name = await _conversation(visit), visit.field("name").strip()
     at = await resolve_id(visit.harness, "entry", visit.field("at"))
-    content = _content(visit) if (edits := "content" in visit.form) else None
+    content = None
+    if edits := "content" in visit.form:
+        original = await internals(visit.harness).read(lambda sql: read_stored_data(sql, at))
+        content = EditedInput(original, _content(visit))
     try:
         point = {"before" if edits else "at": at}
         new = await conversation.fork(**point, name=name)
