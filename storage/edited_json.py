@@ -123,9 +123,9 @@ def _restored(origins: _Origins, edited: Json, mark: bool, path: _Path) -> Json:
     if not origins.values or note_of(edited):
         return edited
     has_parts = isinstance(edited, dict | list)
-    if not has_parts and len(origins.values) == 1 and not note_of(origins.values[0]):
-        return edited
-    alike = origins.by_view.get(_view(edited))
+    # Views are compared only to choose among origins, or to keep a wrapped one whole.
+    is_bare = len(origins.values) == 1 and "wraps" not in note_of(origins.values[0])
+    alike = None if is_bare else origins.by_view.get(_view(edited))
     if alike and not has_parts and not alike.agree:
         raise Misfit(
             f"this could be any of several {'secrets' if edited == MASK else 'values'}"
