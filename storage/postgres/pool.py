@@ -5,7 +5,6 @@ import contextvars
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakSet
 
@@ -60,7 +59,7 @@ class Database:
             max(2, settings.connections - 3), 2 * lock_timeout(settings)
         )
         self.history = History()
-        self.watchdog = Watchdog(self._look_if_in_use, partial(self._note_outage, "no reply came"))
+        self.watchdog = Watchdog(self._look_if_in_use, self._note_silence)
         self.patience = stall_timeout(settings) + _PAST_SERVERS_LIMIT
         self.outages: Outages | None = None  # a worker's
         self._loop = asyncio.get_running_loop()
@@ -136,6 +135,10 @@ class Database:
 
         if not self.closed and (self._lookout is None or self._lookout.done()):
             self._lookout = self._loop.create_task(look(), context=contextvars.Context())
+
+    def _note_silence(self) -> None:
+        self.renew()  # or each idle connection on the same path would take as long to be found out
+        self._note_outage("no reply came")
 
     def _note_outage(self, cause: str) -> None:
         if self.outages is not None and not self.closed:

@@ -47,7 +47,7 @@ class Line:
     def __init__(self, driver: DriverConnection, patience: float) -> None:
         self.driver, self.patience = driver, patience
         self.silence = 0.0
-        self.is_stale = False  # it leads to a server that is no longer the primary
+        self.is_stale = False  # its server is no longer the primary, or another has gone silent
 
 
 class Watchdog:

@@ -97,6 +97,20 @@ async def test_a_clients_commit_on_a_silent_connection_is_stored_once(proxy, ope
     assert [info.name async for info in client.tasks()] == ["first", "second"]
 
 
+async def test_one_silent_connection_has_the_idle_ones_replaced_too(proxy, open_client):
+    client = await open_client(url=proxy.url, lease=LEASE)
+    handle = await client.start("first", None)
+    await asyncio.gather(*(handle.info() for _ in range(8)))
+    proxy.silence_all()
+    await handle.info()
+    swallowed = proxy.swallowed
+
+    await asyncio.gather(*(client.start("later", None) for _ in range(8)))
+    await asyncio.gather(*(handle.info() for _ in range(8)))
+
+    assert (swallowed > 0, proxy.swallowed) == (True, swallowed)
+
+
 async def test_a_commit_too_large_for_one_message_is_split(proxy, open_worker):
     proxy.most_bytes = 1_000_000
     harness = await open_worker(*TASKS, url=proxy.url)

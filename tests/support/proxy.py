@@ -13,6 +13,7 @@ import attrs
 from tests.support.addresses import LOOPBACK, connection_parts, through_port
 
 READ_SIZE = 1 << 16
+TERMINATE = b"X\x00\x00\x00\x04"
 READY_FOR_QUERY = re.compile(rb"Z\x00\x00\x00\x05[ITE]\Z")
 
 
@@ -38,6 +39,7 @@ class Proxy:
         self.address = address
         self.delay = 0.0
         self.most_bytes = math.inf  # in one request; it hangs up on a larger one
+        self.swallowed = 0  # requests on silent connections, other than to close them
         self.refused = threading.Event()
         self._upstream = connection_parts(upstream_url)
         self._listener = socket.create_server((address, 0))
@@ -169,6 +171,7 @@ class Proxy:
     def _pass_requests(self, link):
         while request := link.client.recv(READ_SIZE):
             if link.silent:
+                self.swallowed += request != TERMINATE
                 continue
             link.unanswered += len(request)
             if link.unanswered > self.most_bytes:
