@@ -14,6 +14,7 @@ from perdure.testing._worker import Supervisor, worker_of
 
 _OTHER_WORKERS = "SELECT 1 FROM $schema.workers WHERE state = 'live' AND id <> :id LIMIT 1"
 _PAUSE = 0.005
+_TURNS = 30  # of the loop. Between a reply and the statement that it leads to, nothing shows work.
 _MARGIN = 0.001  # so that a jump to a deadline is sure to pass it
 
 
@@ -54,7 +55,11 @@ async def _quiet_for(parts: Parts) -> float:
     for awaited in store.waits:
         await awaited.look_now()
     await parts.read(lambda sql: sql.run("SELECT"))  # time for whoever that woke to show it
-    if not (at_rest() and store.database.is_idle) or store.commits != commits:
+    for _ in range(_TURNS):
+        if not (parts.committer.is_idle and store.database.is_idle):
+            return 0
+        await asyncio.sleep(0)
+    if not at_rest() or store.commits != commits:
         return 0
     return min(queued, store.timers.first_deadline - store.timers.earliest_now()) + _MARGIN
 

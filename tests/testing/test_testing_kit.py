@@ -23,6 +23,7 @@ from perdure import (
 from perdure.testing import CrashPoint
 
 DAY = 86_400
+READS = 300
 go = Signal("kit.go", str)
 tally = Doc("kit.tally", list[str], initial=list)
 effects = Counter()
@@ -127,6 +128,25 @@ async def test_idle_means_that_all_has_run_which_can(perdure_harness):
             await harness.run_until_idle()
             assert (await handle.info()).outcome.result == "yes"
         assert (await elsewhere.info()).blocked == "missing_task"
+
+
+async def test_a_worker_between_two_statements_is_not_idle(perdure_harness):
+    reads = 0
+
+    @durable("kit.reader")
+    async def reader(ctx, _):
+        nonlocal reads
+        waiting = asyncio.ensure_future(ctx.receive(go))  # so that the task counts as waiting
+        for _ in range(READS):
+            await ctx.read(tally)
+            reads += 1
+        await waiting
+
+    async with perdure_harness(tasks=[reader]) as harness:
+        for runs in range(1, 16):
+            await harness.start(reader, None)
+            await harness.run_until_idle()
+            assert reads == runs * READS
 
 
 async def test_work_that_never_rests_is_named(perdure_harness):
