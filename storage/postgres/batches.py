@@ -13,8 +13,6 @@ from perdure.storage.rows.flush import Flush
 from perdure.storage.rows.receipts import Receipt, lacks_witness
 from perdure.storage.rows.sql import Sql
 
-_PATIENCE = 8  # seconds; a batch is small and waits for no lock
-
 
 async def _text_from(
     wire: Wire, text: bytes, names: tuple[str, ...], parameters: dict[str, Any]
@@ -81,7 +79,7 @@ class BatchLine:
         self._database.check_open()
         driver = await self._database.connect_driver()
         wire = self._wire = Wire(driver, self._database.watchdog, pooler=False)
-        wire.line.patience = min(wire.line.patience, _PATIENCE)
+        wire.line.shorten_patience()  # a batch is small, and waits for no lock
         self._receipt = Receipt(new_id(), 0)
         return wire
 

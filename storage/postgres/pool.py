@@ -137,7 +137,10 @@ class Database:
             self._lookout = self._loop.create_task(look(), context=contextvars.Context())
 
     def _note_silence(self) -> None:
-        self.renew()  # or each idle connection on the same path would take as long to be found out
+        # The others take the same path, and each would take as long again to be found out.
+        self.renew()
+        for driver in self._drivers:
+            line_of(driver).shorten_patience()
         self._note_outage("no reply came")
 
     def _note_outage(self, cause: str) -> None:

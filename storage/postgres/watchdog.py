@@ -20,6 +20,7 @@ from perdure.storage.postgres.racing import DriverConnection
 
 _TICK = 0.25
 _SUSPICIOUS = 1.5  # seconds of silence, after which the server may have been replaced
+_SHORT_PATIENCE = 8  # longer than any wait for a lock
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
@@ -48,6 +49,10 @@ class Line:
         self.driver, self.patience = driver, patience
         self.silence = 0.0
         self.is_stale = False  # its server is no longer the primary, or another has gone silent
+
+    def shorten_patience(self) -> None:
+        if self.patience < math.inf:
+            self.patience = min(self.patience, _SHORT_PATIENCE)
 
 
 class Watchdog:

@@ -111,6 +111,19 @@ async def test_one_silent_connection_has_the_idle_ones_replaced_too(proxy, open_
     assert (swallowed > 0, proxy.swallowed) == (True, swallowed)
 
 
+@pytest.mark.slow
+async def test_one_silent_connection_has_the_busy_ones_given_up_too(proxy, open_client):
+    client = await open_client(url=proxy.url, lease=3600)
+    handle = await client.start("first", None)
+    await handle.info()
+    proxy.silence_all()
+
+    async with asyncio.timeout(PATIENCE):
+        info, _ = await asyncio.gather(handle.info(), client.start("later", None))
+
+    assert (info.name, proxy.swallowed > 1) == ("first", True)
+
+
 async def test_a_commit_too_large_for_one_message_is_split(proxy, open_worker):
     proxy.most_bytes = 1_000_000
     harness = await open_worker(*TASKS, url=proxy.url)
