@@ -10,7 +10,6 @@ from perdure.storage.shielding import shield
 from perdure.tasks.rules.transitions import Marked, begin_cleanup
 
 if TYPE_CHECKING:
-    from perdure._runtime.attempt import Attempt
     from perdure._runtime.sequencer import Sequencer
 
 Why: TypeAlias = Literal["abort", "timeout"]
@@ -22,8 +21,8 @@ class Aborting:
     Then it is delivered as a cancellation, and from there only code that handles that may wait.
     """
 
-    def __init__(self, attempt: "Attempt", sequencer: "Sequencer") -> None:
-        self._attempt, self._sequencer, self._branches = attempt, sequencer, attempt.branches
+    def __init__(self, sequencer: "Sequencer") -> None:
+        self._sequencer, self._branches = sequencer, sequencer.attempt.branches
         self.pending: Why | None = None
         self.why: Why | None = None
         # The last read that took no turn, and so is in no entry, with the record's length then.
@@ -36,7 +35,7 @@ class Aborting:
             return
         self.pending = why
         has_begun = sequencer.recorder.length or self.last_read
-        if has_begun or sequencer.open or self._attempt.claim.aborting:
+        if has_begun or sequencer.open or sequencer.attempt.claim.aborting:
             sequencer.poke()  # it waits for the code to block, as on a rerun
         else:
             self.go_on()
@@ -50,7 +49,7 @@ class Aborting:
         if self.pending is None:
             if self.why is not None and sequencer.open and not self.cancel_leftovers():
                 self._remind_of_leftovers()
-        elif not self._attempt.claim.records_order and self._is_on_its_way():
+        elif not self._sequencer.attempt.claim.records_order and self._is_on_its_way():
             sequencer.remind()
         elif not any(wait.makes_calls and wait.is_running for wait in sequencer.open.values()):
             self._record(self.pending)
@@ -58,7 +57,7 @@ class Aborting:
 
     def _is_on_its_way(self) -> bool:
         """Whether a rerun that has no record is yet to reach the point where it was cut off."""
-        return self._attempt.has_unreached_past and self._sequencer.has_own_work
+        return self._sequencer.attempt.has_unreached_past and self._sequencer.has_own_work
 
     def _record(self, why: Why) -> None:
         recorder = self._sequencer.recorder
@@ -123,11 +122,12 @@ class Aborting:
     async def subtree_ended(self) -> None:
         """Wait until all that the task began before the abort has ended."""
         if self._subtree is None:
-            self._subtree = self._attempt.committer.store.database.spawn(self._end_subtree())
+            database = self._sequencer.attempt.committer.store.database
+            self._subtree = database.spawn(self._end_subtree())
         await shield(self._subtree)
 
     async def _end_subtree(self) -> None:
-        attempt = self._attempt
+        attempt = self._sequencer.attempt
         await attempt.store_calls()
         await attempt.outlast_threads()
         while not await attempt.commit_aside(begin_cleanup):

@@ -18,9 +18,8 @@ _CALLS = ("call ", "map ")
 class Follower:
     """Goes through the record's order. It waits for what the code must do, and does the rest."""
 
-    def __init__(self, attempt: "Attempt", sequencer: "Sequencer") -> None:
-        self._attempt, self._sequencer = attempt, sequencer
-        self._script = attempt.past.script
+    def __init__(self, sequencer: "Sequencer") -> None:
+        self._sequencer, self._script = sequencer, sequencer.attempt.past.script
         self._order, self._at = self._script.order, 0
         self.begun: dict[str, Wait[Any]] = {}  # until the record's beginning of each is passed
 
@@ -46,7 +45,7 @@ class Follower:
         if self._is_inherited:
             self._drop_the_rest()
             return True
-        self._attempt.diverge(f"{misfit or self._describe_stall(entry)} {WAYS_OUT}")
+        self._sequencer.attempt.diverge(f"{misfit or self._describe_stall(entry)} {WAYS_OUT}")
         return False
 
     def _pass_what_is_done(self) -> None:
@@ -87,7 +86,7 @@ class Follower:
                 is_done = sequencer.ticks.replay(entry, sequencer.has_own_work)
                 self._at += bool(is_done)
                 return is_done is not None
-            case ["abort", why] if not self._attempt.branches.in_reads:
+            case ["abort", why] if not sequencer.attempt.branches.in_reads:
                 sequencer.aborting.deliver(why)
                 told = True
         self._at += told
@@ -95,7 +94,7 @@ class Follower:
 
     def _is_slow(self, entry: RecordEntry) -> bool:
         """Whether the code is busy by itself, and may yet do what the record says."""
-        sequencer, main = self._sequencer, self._attempt.branches.main
+        sequencer, main = self._sequencer, self._sequencer.attempt.branches.main
         main_is_stuck = entry[0] == "begin" and any(
             wait.task is main and wait.is_new for wait in sequencer.open.values()
         )

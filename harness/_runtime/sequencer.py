@@ -9,6 +9,7 @@ Code that has one wait open and no other branch needs none of this, and takes a 
 import asyncio
 import heapq
 import itertools
+import weakref
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
@@ -42,7 +43,7 @@ _QUICK_REFUSALS = 100  # after these, code that swallows its cancellation in a l
 
 class Sequencer:
     def __init__(self, attempt: "Attempt") -> None:
-        self._attempt, self._branches = attempt, attempt.branches
+        self.attempt, self._branches = attempt, attempt.branches
         self._timers = attempt.committer.store.timers
         claim, self._script = attempt.claim, attempt.past.script
         part = part_of(claim.step, handler=claim.unwinding)
@@ -55,8 +56,8 @@ class Sequencer:
         self.readers: dict[str, tuple[Branch, asyncio.Future[None]]] = {}  # waiting for a turn
         self.waiters: set[Branch] = set()  # the other branches that have made a wait
         self.setbacks = Setbacks()
-        self.aborting = Aborting(attempt, self)
-        self.follower = Follower(attempt, self) if self._script.order else None
+        self.aborting = Aborting(self)
+        self.follower = Follower(self) if self._script.order else None
         self._numbers: Counter[str] = Counter()
         self._unchecked: list[Wait[Any]] = []  # for timeouts around them
         self._unstarted: dict[Wait[Any], None] = {}
@@ -64,7 +65,7 @@ class Sequencer:
         self._news: list[tuple[float, int, Wait[Any] | OwnTimer | str]] = []
         self._arrivals = itertools.count()
         self._resuming: Wait[Any] | None = None  # it has been told, and its code is yet to go on
-        self._poked = self._check_all = False
+        self._poked = self._check_all = self._is_closed = False
         self._reminder: asyncio.TimerHandle | None = None
         self._refusals = 0
 
@@ -82,7 +83,7 @@ class Sequencer:
         return deadline
 
     async def wait(self, wait: Wait[T]) -> T:
-        attempt = self._attempt
+        attempt = self.attempt
         if attempt.is_put_down or not self.aborting.admits(wait):
             await self.refuse()
         self._begin(wait)
@@ -116,8 +117,8 @@ class Sequencer:
         task = asyncio.current_task()
         if (
             not (is_due_later or self.open or self._branches.others)
-            or self._attempt.is_put_down
-            or self._attempt.over
+            or self.attempt.is_put_down
+            or self.attempt.over
         ):
             if self.follower is None or not self.follower.goes_further:
                 self.aborting.last_read = name, self.recorder.length
@@ -139,7 +140,7 @@ class Sequencer:
         self._leave_places()
 
     def _leave_places(self) -> None:
-        places, waits = self._attempt.slot.places, self.open.values()
+        places, waits = self.attempt.slot.places, self.open.values()
         if places is None or not (places.are_held and waits):
             return
         if all(wait.is_running and wait.leaves_places for wait in waits):
@@ -149,7 +150,7 @@ class Sequencer:
                 places.leave()
 
     async def _take_places(self, wait: Wait[Any]) -> None:
-        places = self._attempt.slot.places
+        places = self.attempt.slot.places
         if places is not None and not places.are_held:
             self.caught_up(wait)
             await places.take()
@@ -219,7 +220,7 @@ class Sequencer:
         except Marked:
             self.aborting.request("abort")
         except PerdureError:
-            self._attempt.put_down("handover")
+            self.attempt.put_down("handover")
         finally:
             wait.is_running = wait.is_opening = False
             self._loading.discard(wait)
@@ -238,7 +239,7 @@ class Sequencer:
 
     async def _cancel(self, wait: Wait[Any]) -> None:
         """See a cancellation through, whatever further ones come meanwhile."""
-        if self._attempt.is_put_down or self._attempt.over:
+        if self.attempt.is_put_down or self.attempt.over:
             return
         wait.cancelled, wait.found, wait.over_at = True, None, None
         self._release(wait)
@@ -256,7 +257,7 @@ class Sequencer:
                 try:
                     await asyncio.wait([taking_back])
                 except asyncio.CancelledError:
-                    if self._attempt.is_put_down or self._attempt.over:
+                    if self.attempt.is_put_down or self.attempt.over:
                         taking_back.cancel()
         if not taking_back.cancelled():
             taking_back.result()
@@ -264,7 +265,7 @@ class Sequencer:
     async def _take_back(self, wait: Wait[Any]) -> None:
         await self._see_through(wait, wait.cancel)
         self._resuming = wait  # nothing else is told until its code has gone on
-        self._attempt.store_soon()  # the code goes on, and a crash may be its doing
+        self.attempt.store_soon()  # the code goes on, and a crash may be its doing
 
     def _record_cancellation(self, wait: Wait[Any]) -> None:
         wait.cancel_recorded = True
@@ -311,7 +312,9 @@ class Sequencer:
 
     def _next(self) -> None:
         self._poked = False
-        if self._attempt.is_put_down or self._attempt.over or self._resuming is not None:
+        if self._is_closed or self._resuming is not None:
+            return
+        if self.attempt.is_put_down or self.attempt.over:
             return
         self._adopt_timeouts()
         self._leave_places()
@@ -328,8 +331,8 @@ class Sequencer:
     def _go_live(self) -> None:
         """The record is used up, so what comes next is for the store and the clock to say."""
         self.follower = None
-        if self._attempt.is_trial:
-            self._attempt.put_down("handover")
+        if self.attempt.is_trial:
+            self.attempt.put_down("handover")
             return
         for wait in self.open.values():
             if wait.position is None:
@@ -452,10 +455,10 @@ class Sequencer:
             waits = [*filter(self.timeouts.is_recorded_around, self.open.values()), *waits]
         waits = [wait for wait in waits if wait.name in self.open and not wait.cancelled]
         if self.timeouts.adopt(waits, replaying=self.follower is not None) and check_all:
-            self._attempt.store_soon()  # no wait is starting whose commit would store it
+            self.attempt.store_soon()  # no wait is starting whose commit would store it
 
     def _timeout_is_due(self, timeout: Timeout) -> None:
-        if self._attempt.is_put_down:
+        if self.attempt.is_put_down:
             timeout.fire()
         else:
             self._add_news(timeout, timeout.deadline)
@@ -486,7 +489,7 @@ class Sequencer:
         if self.is_settling or self._unstarted or self.aborting.pending or self.has_own_work:
             return None
         if self.timeouts.adopt(self.open.values(), replaying=False):
-            self._attempt.store_soon()
+            self.attempt.store_soon()
         terms = Terms(until=self.timeouts.first_deadline)
         waits = self.open.values()
         if all(each.is_running and not each.cancelled and each.park(terms) for each in waits):
@@ -508,11 +511,14 @@ class Sequencer:
             hooks_of(self._timers.loop).when_quiet(self._branches, cancel_the_rest)
 
     def close(self) -> None:
-        self.put_down(for_good=not self._attempt.is_put_down)
+        self.put_down(for_good=not self.attempt.is_put_down)
         for task in self.waiters - self._branches.in_waits:
-            if self._attempt.is_put_down and not task.cancelling():
+            if self.attempt.is_put_down and not task.cancelling():
                 task.cancel()
         self.timeouts.close()
         self.aborting.close()
         if self._reminder is not None:
             self._reminder.cancel()
+        if not self._is_closed:
+            # A reference cycle would keep the task's values until a full collection.
+            self._is_closed, self.attempt = True, weakref.proxy(self.attempt)

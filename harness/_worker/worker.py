@@ -1,6 +1,7 @@
 """A worker: its heartbeat, its dispatcher and its chores, started and stopped together."""
 
 import asyncio
+import gc
 import math
 import time
 from contextlib import suppress
@@ -25,6 +26,15 @@ from perdure.tasks.queue.workers import describe_code
 _HANDOVER = 2.0
 _FOR_UNSAFE_WORK = 600
 _SETTLING = 0.5  # for code that has just begun a wait, or is being rerun, to come to rest
+
+
+def _collect_less_often() -> None:
+    """Give older Pythons the collector's threshold of 3.13, unless the host has set its own.
+
+    Tasks in flight outlive young collections, so these led to several full ones a second.
+    """
+    if gc.get_threshold() == (700, 10, 10):
+        gc.set_threshold(2000)
 
 
 class Worker:
@@ -73,6 +83,7 @@ class Worker:
         store.loops.start("chores", self._chores.serve)
         store.loops.start("parking", ParkingLoop(store, self._executions).serve)
         hooks_of(asyncio.get_running_loop())
+        _collect_less_often()
 
     def health(self) -> Health:
         """Any thread may ask."""
