@@ -62,7 +62,7 @@ NO_PLACE_AFTER_WAIT = Patch("harness/_runtime/sequencer.py", "await places.take(
 
 NO_ORDER = Patch(
     "harness/_runtime/sequencer.py",
-    "Follower(attempt, self) if self._script.order else None",
+    "Follower(self) if self._script.order else None",
     "None",
 )
 
